@@ -1,0 +1,45 @@
+"""Gymnasium environments whose optimum is known exactly, with agents and planners.
+
+Importing this package registers the environment ids. Everything else loads on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from bellgym.core.errors import NoPath
+
+if TYPE_CHECKING:
+    from bellgym.planning import Model, evaluate, plan, solve
+    from bellgym.wrappers import audit_shaping
+
+__version__ = "0.1.0"
+__all__ = ["ENV_IDS", "Model", "NoPath", "audit_shaping", "evaluate", "plan", "solve"]
+
+_ENV_CLASSES = {
+    "GridWorld-v0": "bellgym.envs.grid.env:GridWorldEnv",
+    "TabularMDP-v0": "bellgym.envs.tabular:TabularMDPEnv",
+}
+_HOMES = {
+    "Model": "planning",
+    "audit_shaping": "wrappers",
+    "evaluate": "planning",
+    "plan": "planning",
+    "solve": "planning",
+}
+_SUBPACKAGES = ("agents", "envs", "planning", "plots", "sb3", "wrappers")
+ENV_IDS = tuple(_ENV_CLASSES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"bellgym.{_HOMES[name]}"), name)
+    if name in _SUBPACKAGES:
+        return import_module(f"bellgym.{name}")
+    raise AttributeError(f"module 'bellgym' has no attribute {name!r}")
+
+
+for _id, _env_class in _ENV_CLASSES.items():
+    _vector_class = _env_class.removesuffix("Env") + "VectorEnv"
+    gymnasium.register(_id, entry_point=_env_class, vector_entry_point=_vector_class)

@@ -1,0 +1,13 @@
+"""The errors that callers may want to tell apart. All are `ValueError`s."""
+
+
+class NoPath(ValueError):
+    """No sequence of moves leads from the start to the goal."""
+
+
+class UnknownLayer(ValueError):
+    """An env or wrapper does something that bellgym cannot see into."""
+
+
+class UnboundedValues(ValueError):
+    """With gamma = 1, some return is infinite."""

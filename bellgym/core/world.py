@@ -1,0 +1,67 @@
+"""The compiled view of an environment, and the stack of wrappers around it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+
+import gymnasium as gym
+
+Env: TypeAlias = gym.Env[Any, Any]
+Class = TypeVar("Class", bound=type)
+
+# How a step ends.
+CONTINUES, FAILS, SUCCEEDS = 0, 1, 2
+
+
+class Outcome(NamedTuple):
+    """What a step pays, and how it ends: `CONTINUES`, `FAILS` or `SUCCEEDS`."""
+
+    reward: float
+    ending: int
+
+
+class World(Protocol):
+    """Copies of one task, numbered by `i`. Wrappers are worlds around an inner world.
+
+    A world knows no time limit: whoever steps it counts the steps.
+    """
+
+    def reset(self, i: int) -> None:
+        """Begin an episode."""
+
+    def step(self, i: int, action: Any) -> Outcome:
+        """Carry out a valid action."""
+
+    def state(self, i: int) -> Any:
+        """The true state: a number in a finite task, else a row of floats."""
+
+    def observe(self, i: int) -> Any:
+        """What a learner sees: a state's number, or a vector."""
+
+
+_known_layers: set[type] = set()
+
+
+def known_layer(cls: Class) -> Class:
+    """Vouch that a class's compiled form does all that its Python methods do.
+
+    Subclasses are not covered, since they may override anything.
+    """
+    _known_layers.add(cls)
+    return cls
+
+
+def is_known(layer: Env) -> bool:
+    """Whether a layer's exact class was vouched for, and the instance has not been patched."""
+    return type(layer) in _known_layers and not is_patched(layer)
+
+
+def is_patched(layer: Env) -> bool:
+    """Whether someone has replaced `step` or `reset` on this very instance."""
+    return "step" in vars(layer) or "reset" in vars(layer)
+
+
+def layers(env: Env) -> Iterator[Env]:
+    """The bare env, then each wrapper from the inside out."""
+    if isinstance(env, gym.Wrapper):
+        yield from layers(env.env)
+    yield env
