@@ -1,0 +1,36 @@
+"""Exact answers: models, dynamic programming, the gap of a policy, and shortest paths."""
+
+from bellgym.planning.evaluation import Evaluation, evaluate
+from bellgym.planning.horizon import FiniteHorizon, finite_horizon
+from bellgym.planning.model import Model
+from bellgym.planning.paths import Plan, plan
+from bellgym.planning.solution import Solution
+from bellgym.planning.solvers import (
+    PolicyValues,
+    policy_evaluation,
+    policy_improvement,
+    policy_iteration,
+    q_iteration,
+    solve,
+    value_iteration,
+)
+from bellgym.planning.textbook import Iterate
+
+__all__ = [
+    "Evaluation",
+    "FiniteHorizon",
+    "Iterate",
+    "Model",
+    "Plan",
+    "PolicyValues",
+    "Solution",
+    "evaluate",
+    "finite_horizon",
+    "plan",
+    "policy_evaluation",
+    "policy_improvement",
+    "policy_iteration",
+    "q_iteration",
+    "solve",
+    "value_iteration",
+]

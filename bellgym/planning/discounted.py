@@ -1,0 +1,154 @@
+"""The quickest way to V* for γ < 1."""
+
+from functools import partial
+
+import numpy as np
+
+from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.jit import compiled
+from bellgym.core.world import FAILS, SUCCEEDS
+from bellgym.planning import graph
+from bellgym.planning.bellman import (
+    EPSILON,
+    Bellman,
+    action_values,
+    bellman_of,
+    optimal_sweep,
+    residual,
+    rounding,
+    ties,
+)
+from bellgym.planning.breadth_first import solve_by_distance
+from bellgym.planning.chain import Chain, one_hot
+from bellgym.planning.model import Model
+from bellgym.planning.optimum import Optimum
+from bellgym.planning.transitions import expected_rewards
+from bellgym.planning.wavefront import Wavefront
+
+_UNDERFLOW = 1e-290
+
+
+def solve_discounted(model: Model, gamma: float, tolerance: float) -> Optimum:
+    """Try the special cases, then the general method."""
+    return (
+        solve_by_distance(model, gamma)
+        or _modified_policy_iteration(model, gamma, tolerance)
+        or _solve_relative_to_idling(model, gamma, tolerance)
+    )
+
+
+def _tie_margin(gamma: float) -> float:
+    """Well above rounding error, and well below what one wasted step costs."""
+    return max(1e-12, min(1e-9, 1e-3 * (1 - gamma)))
+
+
+@compiled
+def _follow(bellman: Bellman, policy: Ints, values: Floats, until_span: float) -> Floats:
+    """Evaluate a policy until the changes differ from state to state by at most `until_span`."""
+    updated = np.empty_like(values)
+    for _ in range(50):
+        low, high = np.inf, -np.inf
+        for state in range(len(values)):
+            updated[state] = bellman.backup(values, state, policy[state])
+            change = updated[state] - values[state]
+            low, high = min(low, change), max(high, change)
+        values, updated = updated, values
+        if high - low <= until_span:
+            break
+    return values
+
+
+def _modified_policy_iteration(model: Model, gamma: float, tolerance: float) -> Optimum | None:
+    """For tasks without an end whose states mix quickly; None if this is not one.
+
+    V* lies between TV + γ/(1 − γ)·min(TV − V) and the same with max (MacQueen's bounds).
+    """
+    if model.is_episodic or model.terminal.any():
+        return None
+    bellman, horizon = bellman_of(model, gamma), gamma / (1 - gamma)
+    values, policy = np.zeros(model.n_states), np.zeros(model.n_states, np.int64)
+    for iteration in range(1, 40):
+        updated, previous = np.empty_like(values), policy.copy()
+        low, high = optimal_sweep(bellman, values, updated, policy)
+        values = updated + horizon * (low + high) / 2
+        spread, noise = horizon * (high - low) / 2, rounding(model, values) / (1 - gamma)
+        if spread + noise <= tolerance or spread <= noise:
+            bound, idling = spread + noise, model.usual_reward / (1 - gamma)
+            if abs(values - idling).min() * (1 - gamma) <= 10 * bound:
+                return None  # Some state is too far from any reward to choose by these values.
+            optimal = partial(ties, bellman, values, _tie_margin(gamma), 2 * bound)
+            return Optimum(values, policy, bound, "modified_policy_iteration", iteration, optimal)
+        nearly_stable = np.count_nonzero(policy != previous) < 0.003 * len(policy)
+        aim = tolerance * (1 - gamma) if nearly_stable else 0.03 * (high - low)
+        values = _follow(bellman, policy, values, aim)
+    return None
+
+
+def _exact_policy_iteration(model: Model, bellman: Bellman, values: Floats) -> tuple[Floats, int]:
+    """Howard's method with linear solves, whose cost does not grow as γ nears 1."""
+    states, policy = np.arange(model.n_states), action_values(bellman, values).argmax(axis=1)
+    seen = set()
+    while (key := hash(policy.tobytes())) not in seen:
+        seen.add(key)
+        chain = Chain(model.table, one_hot(policy, model.n_actions), states)
+        rewards = np.where(model.terminal, 0.0, bellman.rewards[states, policy])
+        values = chain.total(rewards, bellman.gamma)
+        tied = ties(bellman, values, 1e-13)
+        policy = np.where(tied[states, policy], policy, action_values(bellman, values).argmax(1))
+    return values, len(seen)
+
+
+def _solve_relative_to_idling(model: Model, gamma: float, tolerance: float) -> Optimum:
+    """Solve for V − c/(1 − γ), where c is the usual reward, to a relative precision.
+
+    Far from the goal V differs from c/(1 − γ) by less than its last digit. The difference alone
+    is a small number with all its digits, so it still tells the actions apart.
+    """
+    usual = model.usual_reward
+    idling = usual / (1 - gamma)
+    rewards = expected_rewards(model.table, model.action_mask, usual, gamma * idling)
+    bellman = bellman_of(model, gamma, rewards)
+    excess, wavefront = np.zeros(model.n_states), Wavefront(model, bellman)
+    method = "gauss_seidel"
+    settled, iterations = wavefront.settle(excess, 1e-13, max_passes=12)
+    if not settled:
+        method = "exact_policy_iteration"
+        excess, iterations = _exact_policy_iteration(model, bellman, excess)
+
+    def error_bound() -> float:
+        noise = 8 * EPSILON * abs(idling)
+        return residual(model, bellman, excess) / (1 - gamma) + noise
+
+    if (bound := error_bound()) > tolerance:
+        wavefront.settle(excess, 2 * EPSILON, max_passes=6)
+        bound = error_bound()
+    policy = _arriving_policy(model, bellman, excess)
+    values = np.where(model.terminal, 0.0, excess + idling)
+    optimal = partial(ties, bellman, excess, _tie_margin(gamma))
+    return Optimum(values, policy, bound, method, iterations, optimal)
+
+
+def _arriving_policy(model: Model, bellman: Bellman, excess: Floats) -> Ints:
+    """Of equally good actions, one that leads to a goal, or else to some other end."""
+    tied = ties(bellman, excess, 1e-14)
+    policy = np.full(model.n_states, graph.UNREACHED)
+    graph.route(model.table, model.incoming, tied, tied & (model.endings == SUCCEEDS), policy)
+    if ((policy == graph.UNREACHED) & ~model.terminal).any():
+        graph.route(model.table, model.incoming, tied, tied & (model.endings == FAILS), policy)
+    routed = policy != graph.UNREACHED
+    if ((excess > 0) & (excess < _UNDERFLOW)).any() or _saturated(bellman, excess, tied, routed):
+        gamma = bellman.gamma
+        raise ValueError(
+            f"With gamma={gamma}, some states are so far from any reward that floating point "
+            f"cannot tell their actions apart. Use a larger gamma, such as {1 - (1 - gamma) / 10:g}."
+        )
+    policy[~routed] = tied[~routed].argmax(axis=1)
+    return policy
+
+
+def _saturated(bellman: Bellman, excess: Floats, tied: Bools, routed: Bools) -> bool:
+    """Whether, on the way to an end, a value has run into that of repeating an unusual reward."""
+    states, actions = np.divmod(np.flatnonzero(tied & (bellman.rewards != 0)), tied.shape[1])
+    forever = bellman.rewards[states, actions] / (1 - bellman.gamma)
+    flat = abs(forever - excess[states]) <= 1e-13 * abs(forever)
+    return bellman.gamma > 0 and bool((flat & routed[states] & (tied[states].sum(1) > 1)).any())
