@@ -1,0 +1,1 @@
+"""GridWorld: its maps, rules and pictures."""

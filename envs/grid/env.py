@@ -1,0 +1,117 @@
+"""GridWorld-v0."""
+
+from typing import Any
+
+from bellgym.core import checks
+from bellgym.core.world import known_layer
+from bellgym.envs.finite import FiniteEnv
+from bellgym.envs.grid.loading import inflated, load_layout
+from bellgym.envs.grid.task import GridPlan, GridTask
+from bellgym.envs.vector import NativeVectorEnv
+
+
+@known_layer
+class GridWorldEnv(FiniteEnv):
+    """Walk from a start to a goal on a grid. Cells are (row, col), with row 0 on top.
+
+    ## Actions
+    0 up, 1 down, 2 left, 3 right; with `moves=8` also up-left, up-right, down-left and down-right.
+    A move into a wall, off the map or across a wall's corner leaves the agent in place.
+
+    ## Observations
+    "index" is row × columns + col, "coordinates" is (row, col), and "image" is a uint8 picture.
+
+    ## Rewards
+    Each step pays one reward: that of the cell it enters, or of a bump, or of a portal.
+
+    ## Start and end
+    Entering a goal or a hole ends the episode. `reset(options={"start": ..., "goal": ...})` changes
+    either for one episode.
+
+    Arguments left at None take the preset's value if it has one, or else the default given here.
+
+    Args:
+        layout: A name, a path (text, MovingAI `.map` or ROS `.yaml`), a list of strings, or a
+            boolean array with True for walls. Letters: `#` wall, `.` free, `S` start, `G` goal,
+            `H` hole, `C` cliff.
+        shape: The size of an "empty", "random" or "maze" layout: (5, 5).
+        layout_seed: Their seed: 0.
+        wall_density: The share of walls in "random" (0.2), or the most in "maze".
+        start: A cell or "random": the layout's, or the first cell of its largest region.
+        goal: A cell or a list of any number: the layout's, or the last cell of that region.
+        moves: 4 or 8.
+        slip: The chance of moving at a right angle instead, half to each side: 0.
+        step_reward: For entering a free cell: 0.
+        goal_reward: For entering a goal: 100.
+        hole_reward: For entering a hole: −100.
+        cliff_reward: For entering a cliff, which sends the agent back to the start: −100.
+        bump_reward: For a move that goes nowhere: `step_reward`.
+        cell_rewards: {cell: reward} for entering particular cells, exits included.
+        portals: A list of (source, target, reward). Every action in a source leads to its target.
+        wind: Cells of upward push for each column or cell, or (down, right) for each cell.
+        robot_radius: Blocks the cells this near to a wall: metres on a ROS map, or else cells.
+        observation: "index", "coordinates" or "image".
+        max_steps: The episode limit, or None. "auto" is 10 per free cell, more with slip, and at
+            least 1,000.
+    """
+
+    task: GridTask
+
+    def __init__(
+        self,
+        layout: Any = "empty",
+        *,
+        shape: tuple[int, int] | None = None,
+        layout_seed: int | None = None,
+        wall_density: float | None = None,
+        start: Any = None,
+        goal: Any = None,
+        moves: int | None = None,
+        slip: float | None = None,
+        step_reward: float | None = None,
+        goal_reward: float | None = None,
+        hole_reward: float | None = None,
+        cliff_reward: float | None = None,
+        bump_reward: float | None = None,
+        cell_rewards: Any = None,
+        portals: Any = None,
+        wind: Any = None,
+        robot_radius: float = 0.0,
+        observation: str = "index",
+        max_steps: int | str | None = "auto",
+        render_mode: str | None = None,
+    ) -> None:
+        given = {
+            "start": start,
+            "goal": goal,
+            "moves": moves,
+            "slip": slip,
+            "step_reward": step_reward,
+            "goal_reward": goal_reward,
+            "hole_reward": hole_reward,
+            "cliff_reward": cliff_reward,
+            "bump_reward": bump_reward,
+            "cell_rewards": cell_rewards,
+            "portals": portals,
+            "wind": wind,
+        }
+        loaded = load_layout(layout, shape, layout_seed, wall_density)
+        if radius := checks.number("robot_radius", robot_radius, 0):
+            loaded = inflated(loaded, radius)
+        settings = loaded.settings | {key: x for key, x in given.items() if x is not None}
+        super().__init__(GridTask(loaded, settings, observation, max_steps), render_mode)
+
+    def shortest_path(self, metric: str, **options: Any) -> GridPlan:
+        """See `bellgym.plan`."""
+        return self.task.shortest_path(metric, **options)
+
+    def cell_at(self, x: float, y: float) -> tuple[int, int]:
+        """The cell of a ROS map that holds a point, given in metres."""
+        if self.task.frame is None:
+            raise ValueError("Only a ROS map has world coordinates.")
+        return self.task.frame.to_cell(checks.number("x", x), checks.number("y", y))
+
+
+@known_layer
+class GridWorldVectorEnv(NativeVectorEnv):
+    env_class = GridWorldEnv

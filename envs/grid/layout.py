@@ -1,0 +1,54 @@
+"""A map of tiles."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bellgym.core.arrays import Floats, Ints
+
+FREE, WALL, HOLE, CLIFF, GOAL, START = range(6)
+LETTERS = ".#HCGS"  # in the order of the tiles
+MAX_SIDE = 4096
+
+
+def check_size(rows: int, columns: int) -> None:
+    if not (1 <= rows <= MAX_SIDE and 1 <= columns <= MAX_SIDE):
+        raise ValueError(
+            f"A layout must have from 1 to {MAX_SIDE} rows and columns; got {rows}×{columns}."
+        )
+
+
+class Frame(NamedTuple):
+    """Where a map lies in the world: metres per cell, and the pose of its lower left corner."""
+
+    resolution: float
+    x: float
+    y: float
+    yaw: float
+    rows: int
+
+    def _rotation(self) -> Floats:
+        cos, sin = np.cos(self.yaw), np.sin(self.yaw)
+        return np.array([[cos, -sin], [sin, cos]])
+
+    def to_world(self, cells: ArrayLike) -> Floats:
+        """The (x, y) of the centres of (row, col) cells."""
+        row, col = np.asarray(cells, float).T
+        local = np.stack([col + 0.5, self.rows - row - 0.5], axis=-1) * self.resolution
+        return np.asarray(local @ self._rotation().T + (self.x, self.y))
+
+    def to_cell(self, x: float, y: float) -> tuple[int, int]:
+        """The (row, col) of the cell that holds a point."""
+        right, up = np.floor([x - self.x, y - self.y] @ self._rotation() / self.resolution)
+        return self.rows - 1 - int(up), int(right)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Tiles, with the settings that come with a preset and the frame of a ROS map."""
+
+    tiles: Ints  # (rows, columns) uint8
+    settings: dict[str, Any] = field(default_factory=dict)
+    frame: Frame | None = None

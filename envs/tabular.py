@@ -1,0 +1,68 @@
+"""TabularMDP-v0: any model as an env."""
+
+from typing import Any
+
+import gymnasium as gym
+
+from bellgym.core import checks
+from bellgym.core.arrays import Array, Bools
+from bellgym.core.world import known_layer
+from bellgym.envs.finite import FiniteEnv, FiniteTask
+from bellgym.envs.task import step_limit
+from bellgym.envs.vector import NativeVectorEnv
+from bellgym.planning.from_env import model_of
+from bellgym.planning.model import Model
+
+
+class ModelTask(FiniteTask):
+    def __init__(self, model: Model, max_steps: int | None) -> None:
+        starts, weights = model.start_states, model.start[model.start_states]
+        super().__init__(model.table, model.n_actions, model.terminal, starts, max_steps, weights)
+        self.knows_goals = model.knows_goals
+        self._legal = model.action_mask | model.terminal[:, None]
+        self.has_details = not self._legal.all()
+
+    def legal_actions(self, states: Array) -> Bools | None:
+        return self._legal[states] if self.has_details else None
+
+    def details(self, states: Array) -> dict[str, Array]:
+        return {"action_mask": self._legal[states].view("int8")} if self.has_details else {}
+
+    def variant(self, options: dict[str, Any]) -> "ModelTask":
+        checks.known_keys("reset(options=...)", options, ["start"])
+        task = self.copied()
+        task.set_starts([checks.integer("start", options["start"], 0, self.n_states - 1)])  # type: ignore[arg-type]
+        return task
+
+
+@known_layer
+class TabularMDPEnv(FiniteEnv):
+    """Samples from a model at compiled speed.
+
+    ## Spaces
+    States and actions are the model's numbers. If it has illegal actions, the legal ones are in
+    `info["action_mask"]` and `action_masks()`.
+
+    ## Rewards, start and end
+    The model's. `reset(options={"start": state})` starts one episode elsewhere.
+
+    Args:
+        model: A `bellgym.Model`, or an env or env id that has one.
+        max_steps: The episode limit, or None. "auto" is the model's own, if it has one, and
+            otherwise ten steps per state but at least 1,000.
+    """
+
+    def __init__(
+        self,
+        model: Any = "FrozenLake-v1",
+        max_steps: int | str | None = "auto",
+        render_mode: str | None = None,
+    ) -> None:
+        model = model_of(gym.make(model) if isinstance(model, str) else model)
+        limit = step_limit(max_steps, model.max_steps or max(1000, 10 * model.n_states))
+        super().__init__(ModelTask(model, limit), render_mode)
+
+
+@known_layer
+class TabularMDPVectorEnv(NativeVectorEnv):
+    env_class = TabularMDPEnv
