@@ -1,0 +1,32 @@
+"""The classic learners, and the parts that they are made of."""
+
+from bellgym.agents.agent import Agent
+from bellgym.agents.double_q import DoubleQ
+from bellgym.agents.dyna_q import DynaQ
+from bellgym.agents.expected_sarsa import ExpectedSarsa
+from bellgym.agents.exploration import Boltzmann, EpsilonGreedy, Greedy, IntervalEstimation
+from bellgym.agents.q_learning import QLearning
+from bellgym.agents.replay import Replay
+from bellgym.agents.sarsa import Sarsa
+from bellgym.agents.schedules import ExponentialSchedule, LinearSchedule
+from bellgym.agents.step_sizes import Kesten, VisitDecay
+from bellgym.agents.tabular import TabularAgent
+
+__all__ = [
+    "Agent",
+    "Boltzmann",
+    "DoubleQ",
+    "DynaQ",
+    "EpsilonGreedy",
+    "ExpectedSarsa",
+    "ExponentialSchedule",
+    "Greedy",
+    "IntervalEstimation",
+    "Kesten",
+    "LinearSchedule",
+    "QLearning",
+    "Replay",
+    "Sarsa",
+    "TabularAgent",
+    "VisitDecay",
+]

@@ -50,6 +50,7 @@ class CompiledEnv(gym.Env[Any, Any]):
         default_task: The task that a plain `reset()` begins.
         task: The current episode's task, which `reset(options=...)` may have varied.
         copies: The episode's state. A fused agent works on these very arrays.
+        n_resets: How often `reset` was called, by which an agent notices other users of its env.
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}  # noqa: RUF012
@@ -61,6 +62,7 @@ class CompiledEnv(gym.Env[Any, Any]):
         self.action_space = task.action_space
         self.default_task = self.task = task
         self.copies = task.allocate(1)
+        self.n_resets = 0
         self._n_actions = int(getattr(task.action_space, "n", 0))
         self._seeded_from: np.random.Generator | None = None
         self._window = Window()
@@ -89,6 +91,7 @@ class CompiledEnv(gym.Env[Any, Any]):
             self.task = task
             self._bind()
         self._restart()
+        self.n_resets += 1
         if self.render_mode == "human":
             self.render()
         return self._observe(), self._details()

@@ -17,7 +17,8 @@ from numba.core import event, types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NopythonTypeInference
-from numba.extending import overload, overload_method
+from numba.core.typing.templates import infer_getattr, make_overload_method_template
+from numba.extending import overload
 
 from bellgym.core.cache import SourceKeyedCache
 
@@ -60,10 +61,19 @@ _parameters_by_method: dict[str, list[str]] = {}
 
 def _teach_numba(name: str, signature: inspect.Signature) -> None:
     def choose(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return getattr(self.instance_class, name, None)
+        return getattr(self.instance_class, name)
 
     choose.__signature__ = signature  # type: ignore[attr-defined]
-    overload_method(types.BaseNamedTuple, name, strict=False, jit_options=_INLINED)(choose)
+    overload(choose, strict=False, jit_options=_INLINED)(choose)
+    template = make_overload_method_template(types.BaseNamedTuple, name, choose, inline="never")
+
+    @infer_getattr
+    class OnlyMethods(template):  # type: ignore[misc, valid-type]
+        """As `overload_method`, but leaves alone another tuple's field of the same name."""
+
+        def _resolve(self, owner: Any, attribute: str) -> Any:
+            is_method = inspect.isfunction(getattr(owner.instance_class, attribute, None))
+            return super()._resolve(owner, attribute) if is_method else None
 
 
 def kernel(cls: Class) -> Class:

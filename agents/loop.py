@@ -1,0 +1,76 @@
+"""The one training loop. It runs compiled on our envs, and as plain Python on any other."""
+
+from typing import Any, NamedTuple, Protocol
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.core.jit import hot_loop
+from bellgym.core.world import CONTINUES, World
+
+#: One more ending, for worlds that keep a time limit of their own.
+TIMES_OUT = -1
+
+Decision = tuple[int, int]  # a state and an action, as the learner numbers them
+
+
+class Feedback(NamedTuple):
+    """What came of an action. `age` counts the episode's steps before it, `time` the agent's."""
+
+    reward: float
+    terminated: bool
+    truncated: bool
+    age: int
+    time: int
+
+
+class Learner(Protocol):
+    def begin(self, observation: Any, time: int) -> Decision:
+        """Decide on an episode's first action."""
+
+    def command(self, decision: Decision) -> Any:
+        """The action to send to the world."""
+
+    def advance(self, decision: Decision, observation: Any, feedback: Feedback) -> Decision:
+        """Learn from a step and, unless the episode is over, decide on the next action."""
+
+
+class Position(NamedTuple):
+    """Where training stands."""
+
+    decision: Decision
+    time: int
+    age: int
+    episode_return: float
+
+
+def interact(
+    world: World,
+    learner: Learner,
+    position: Position,
+    until: int,
+    limit: int,
+    returns: Floats,
+    lengths: Ints,
+) -> tuple[Decision, int, int, float, int]:
+    """Learn until the time `until`, or until the episodes fill `returns` and `lengths`.
+
+    Returns the new position's fields, and the number of episodes that ended.
+    """
+    decision, time, age, total = position
+    n_episodes = 0
+    while time < until:
+        reward, ending = world.step(0, learner.command(decision))
+        terminated, truncated = ending > CONTINUES, ending == TIMES_OUT or age + 1 >= limit
+        feedback = Feedback(reward, terminated, truncated, age, time)
+        decision = learner.advance(decision, world.observe(0), feedback)
+        time, age, total = time + 1, age + 1, total + reward
+        if terminated or truncated:
+            returns[n_episodes], lengths[n_episodes] = total, age
+            world.reset(0)
+            decision = learner.begin(world.observe(0), time)
+            n_episodes, age, total = n_episodes + 1, 0, 0.0
+            if n_episodes == len(returns):
+                break
+    return decision, time, age, total, n_episodes
+
+
+interact_fused = hot_loop(interact)
