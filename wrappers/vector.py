@@ -1,0 +1,147 @@
+"""The shaping wrappers for our native vector envs. One compiled call shapes every copy."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+
+from bellgym.core.arrays import Array, Bools, Floats
+from bellgym.core.jit import entry_point, hot_loop
+from bellgym.core.world import Env, is_known, known_layer
+from bellgym.envs.task import Task
+from bellgym.envs.vector import Info, NativeVectorEnv, masked
+from bellgym.planning.from_env import unknown
+from bellgym.wrappers import shaping
+from bellgym.wrappers.bonuses import Bonus
+
+
+@hot_loop
+def _shape(
+    rule: Bonus,
+    chosen: Bools,
+    stepped: Bools,
+    arrived: Array,
+    terminated: Bools,
+    states: Array,
+    elapsed: Array,
+    bonuses: Floats,
+) -> None:
+    """Pay the chosen copies that were stepped, and set out anew with those that were reset."""
+    for i in range(len(chosen)):
+        if chosen[i] and stepped[i]:
+            bonuses[i] = rule.arrive(i, arrived[i], terminated[i])
+        if chosen[i] and elapsed[i] == 0:
+            rule.set_out(i, states[i])
+
+
+class VectorShaping(VectorWrapper):  # type: ignore[type-arg]
+    """Does for each copy what the single wrapper does, and takes the same arguments."""
+
+    single: type[shaping.ShapingWrapper]
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], *args: Any, **kwargs: Any) -> None:
+        base = getattr(env, "unwrapped", None)
+        if not isinstance(base, NativeVectorEnv):
+            raise ValueError(
+                "The vector wrappers need one of bellgym's native vector envs. For other envs, pass "
+                "the single wrapper in gym.make_vec(..., vectorization_mode='sync', wrappers=[...])."
+            )
+        super().__init__(env)
+        self._base, self._arguments = base, (args, kwargs)
+        self.recipe = self.single(base.prototype, *args, **kwargs).recipe
+        if self.recipe.locate:
+            raise ValueError(
+                "This wrapper would have to call a Python function for each copy. Use the single "
+                "wrapper in gym.make_vec(..., vectorization_mode='sync', wrappers=[...])."
+            )
+        self._rules: dict[Task, Bonus] = {}
+        self._shapers: dict[Task, Callable[..., None]] = {}
+        self._all = np.ones(self.num_envs, bool)
+
+    def _pay(
+        self, task: Task, chosen: Bools, stepped: Bools, terminated: Bools, bonuses: Floats
+    ) -> None:
+        states, _, elapsed = self._base.copies
+        arguments = chosen, stepped, self._base.arrived, terminated, states, elapsed, bonuses
+        if task not in self._shapers:
+            if task not in self._rules:
+                self._rules[task] = self.recipe.rule(task, states[0], self.num_envs)
+            rule = self._rules[task]
+            self._shapers[task] = partial(entry_point(_shape, rule, *arguments), rule)
+        self._shapers[task](*arguments)
+
+    def _bonuses(self, before: dict[int, Task], stepped: Bools, terminated: Bools) -> Floats:
+        """`before` is the base's `varied` from before the step."""
+        bonuses, base = np.zeros(self.num_envs), self._base
+        self._pay(base.task, self._all, stepped, terminated, bonuses)
+        for task in set(before.values()):  # Copies with a goal of their own overwrite the above.
+            chosen = np.array([before.get(i) is task for i in range(self.num_envs)])
+            self._pay(task, chosen, stepped, terminated, bonuses)
+        return bonuses
+
+    def reset(
+        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, Info]:
+        observations, info = self.env.reset(seed=seed, options=options)  # type: ignore[arg-type]
+        in_use = {self._base.task, *self._base.varied.values()}
+        self._rules = {task: rule for task, rule in self._rules.items() if task in in_use}
+        self._shapers = {}
+        self._bonuses(self._base.varied, ~self._all, ~self._all)
+        return observations, info
+
+    def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
+        base, before = self._base, dict(self._base.varied)
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        same_step = base.autoreset_mode is AutoresetMode.SAME_STEP
+        stepped = self._all if same_step else base.copies.elapsed > 0
+        bonuses = self._bonuses(before, stepped, np.ascontiguousarray(terminated, bool))
+        if "final_info" in info:
+            _report(info["final_info"], rewards, bonuses, info["_final_info"])
+            stepped = ~info["_final_info"]
+        _report(info, rewards, bonuses, stepped)
+        return observations, rewards + bonuses, terminated, truncated, info
+
+    def single_env(self) -> Env:
+        """One env with the same layers, for exact answers."""
+        inner: Any = self.env
+        if not is_known(inner):
+            raise unknown(inner)
+        return self.single(inner.single_env(), *self._arguments[0], **self._arguments[1])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_shapers": {}}
+
+
+def _report(info: Info, rewards: Floats, bonuses: Floats, present: Bools) -> None:
+    if np.count_nonzero(present):
+        raw, total = info.get("raw_reward", rewards), info.get("shaping_bonus", 0.0) + bonuses
+        info |= masked({"raw_reward": raw.copy(), "shaping_bonus": total}, present)
+
+
+@known_layer
+class BackstepPunishment(VectorShaping):
+    """See `bellgym.wrappers.BackstepPunishment`."""
+
+    single = shaping.BackstepPunishment
+
+
+@known_layer
+class RewardDistanceReduction(VectorShaping):
+    """See `bellgym.wrappers.RewardDistanceReduction`."""
+
+    single = shaping.RewardDistanceReduction
+
+
+@known_layer
+class PotentialShaping(VectorShaping):
+    """See `bellgym.wrappers.PotentialShaping`."""
+
+    single = shaping.PotentialShaping
+
+
+#: The vector form of each single wrapper.
+VECTOR_FORMS: dict[Any, type[VectorShaping]] = {
+    form.single: form for form in (BackstepPunishment, RewardDistanceReduction, PotentialShaping)
+}
