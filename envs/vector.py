@@ -1,7 +1,7 @@
 """The Gymnasium vector env around any task: one compiled call steps every copy."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -136,9 +136,16 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         outputs = np.empty(0), np.empty((4, 0), bool)
         return partial(entry_point(_step_copies, *arguments, actions, *outputs), *arguments)
 
+    def _resetter(self, task: Task) -> Callable[[Bools], None]:
+        arguments = task.world(self.copies), self.copies.elapsed, self._ended
+        return partial(entry_point(_reset_copies, *arguments, self._ended), *arguments)
+
+    @cached_property
+    def _reset_some(self) -> Callable[[Bools], None]:
+        return self._resetter(self.task)
+
     def _restart(self, task: Task, chosen: Bools) -> None:
-        arguments = task.world(self.copies), self.copies.elapsed, self._ended, chosen
-        entry_point(_reset_copies, *arguments)(*arguments)
+        (self._reset_some if task is self.task else self._resetter(task))(chosen)
         self.varied = {i: varied for i, varied in self.varied.items() if not chosen[i]}
         if task is not self.task:
             self.varied |= dict.fromkeys(np.flatnonzero(chosen).tolist(), task)
@@ -168,8 +175,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self._restart(task, chosen)
         if self._step_all is None and self._seeded.all():
             self._step_all = self._stepper(self.task, 0, n)
-        states = self.copies.states
-        return self.task.observations(states), masked(self.task.details(states), chosen)
+        return self.observations(), masked(self.task.details(self.copies.states), chosen)
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         """Step every copy."""
@@ -179,7 +185,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         info = {"is_success": flags[2], "_is_success": flags[3]} if n_stepped else {}
         if self.task.has_details:
             info |= self._details()
-        return self.task.observations(self.copies.states), rewards, flags[0], flags[1], info
+        return self.observations(), rewards, flags[0], flags[1], info
 
     def advance(self, actions: Any) -> tuple[Floats, Bools, int]:
         """The compiled part of a step: its rewards, flags and the number of copies stepped."""
@@ -218,22 +224,40 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded('Reset the copies that ended, with options={"reset_mask": ...}.')
         rewards, (terminated, truncated, success, present), _ = self.advance(actions)
         ended, info = terminated | truncated, {}
-        self.arrived = self.copies.states
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended):
-            self.arrived = self.copies.states.copy()
+        restarts = self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended)
+        if restarts:
             final = np.full(self.num_envs, None, object)
             for i in np.flatnonzero(ended):
-                final[i] = self.task.observer(self.arrived[i : i + 1])()
-            final_info = {"is_success": success.copy()} | self.task.details(self.arrived)
+                final[i] = self.observation_of(i)
+            final_info = {"is_success": success.copy()} | self.task.details(self.copies.states)
             info = {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}
             info["final_info"] = masked(final_info, ended)
-            self._restart(self.task, ended)
             present, success = ~ended, np.zeros_like(ended)
+        self.restart_ended(ended if restarts else None)
         if np.count_nonzero(present):
             info |= {"is_success": success, "_is_success": present}
         if self.task.has_details:
             info |= self._details()
-        return self.task.observations(self.copies.states), rewards, terminated, truncated, info
+        return self.observations(), rewards, terminated, truncated, info
+
+    def restart_ended(self, ended: Bools | None) -> None:
+        """Reset copies within the step that ended them, and keep where they had `arrived`."""
+        self.arrived = self.copies.states
+        if ended is not None:
+            self.arrived = self.copies.states.copy()
+            self._restart(self.task, ended)
+
+    def observations(self) -> Any:
+        """A fresh batch of observations."""
+        observations = self.task.observations(self.copies.states)
+        if self.varied and isinstance(observations, np.ndarray):  # An image shows its own goal.
+            for i in self.varied:
+                observations[i] = self.observation_of(i)
+        return observations
+
+    def observation_of(self, i: int) -> Any:
+        """A fresh observation of one copy."""
+        return self.varied.get(i, self.task).observer(self.copies.states[i : i + 1])()
 
     def _details(self) -> Info:
         return masked(self.task.details(self.copies.states), np.ones(self.num_envs, bool))
@@ -274,7 +298,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_step_all": None}
+        return {k: v for k, v in vars(self).items() if k != "_reset_some"} | {"_step_all": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

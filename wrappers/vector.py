@@ -72,8 +72,8 @@ class VectorShaping(VectorWrapper):  # type: ignore[type-arg]
             self._shapers[task] = partial(entry_point(_shape, rule, *arguments), rule)
         self._shapers[task](*arguments)
 
-    def _bonuses(self, before: dict[int, Task], stepped: Bools, terminated: Bools) -> Floats:
-        """`before` is the base's `varied` from before the step."""
+    def bonuses(self, before: dict[int, Task], stepped: Bools, terminated: Bools) -> Floats:
+        """The bonuses of the base's last step. `before` is its `varied` from before that step."""
         bonuses, base = np.zeros(self.num_envs), self._base
         self._pay(base.task, self._all, stepped, terminated, bonuses)
         for task in set(before.values()):  # Copies with a goal of their own overwrite the above.
@@ -88,7 +88,7 @@ class VectorShaping(VectorWrapper):  # type: ignore[type-arg]
         in_use = {self._base.task, *self._base.varied.values()}
         self._rules = {task: rule for task, rule in self._rules.items() if task in in_use}
         self._shapers = {}
-        self._bonuses(self._base.varied, ~self._all, ~self._all)
+        self.bonuses(self._base.varied, ~self._all, ~self._all)
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
@@ -96,7 +96,7 @@ class VectorShaping(VectorWrapper):  # type: ignore[type-arg]
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         same_step = base.autoreset_mode is AutoresetMode.SAME_STEP
         stepped = self._all if same_step else base.copies.elapsed > 0
-        bonuses = self._bonuses(before, stepped, np.ascontiguousarray(terminated, bool))
+        bonuses = self.bonuses(before, stepped, np.ascontiguousarray(terminated, bool))
         if "final_info" in info:
             _report(info["final_info"], rewards, bonuses, info["_final_info"])
             stepped = ~info["_final_info"]

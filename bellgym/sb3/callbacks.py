@@ -1,0 +1,62 @@
+"""Exact measurements while an SB3 model trains."""
+
+from typing import Any
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from bellgym.core import checks
+from bellgym.planning.evaluation import evaluate
+from bellgym.planning.from_env import model_of
+
+
+class ExactGapCallback(BaseCallback):
+    """Logs `exact/gap`, `exact/value`, `exact/is_optimal` and `exact/success_probability`.
+
+    Args:
+        problem: The env or `Model` to judge on; by default the training env. If that is shaped,
+            pass the unshaped one.
+        every: Steps between measurements. One more is made when training ends.
+        stop_when_optimal: End training at the first optimal policy.
+        deterministic: False judges the action probabilities.
+
+    Attributes:
+        history: A dict for each measurement, with the logged values and `timesteps`.
+    """
+
+    def __init__(
+        self,
+        problem: Any = None,
+        every: int = 1000,
+        *,
+        stop_when_optimal: bool = False,
+        deterministic: bool = True,
+    ) -> None:
+        super().__init__()
+        self._task = None if problem is None else model_of(problem)
+        self._every, self._due = checks.integer("every", every, 1), 0
+        self._stop_when_optimal, self._deterministic = stop_when_optimal, deterministic
+        self.history: list[dict[str, Any]] = []
+
+    def _on_training_start(self) -> None:
+        self._task = self._task or model_of(self.training_env)
+        self._due = self.model.num_timesteps + self._every
+
+    def _on_step(self) -> bool:
+        if self.num_timesteps < self._due:
+            return True
+        self._due = (self.num_timesteps // self._every + 1) * self._every
+        return not (self._measure() and self._stop_when_optimal)
+
+    def _on_training_end(self) -> None:
+        self._measure()
+        self.logger.dump(self.num_timesteps)
+
+    def _measure(self) -> bool:
+        result = evaluate(self.model, self._task, deterministic=self._deterministic)
+        names = ("gap", "value", "is_optimal", "success_probability")
+        entry = {name: getattr(result, name) for name in names}
+        for name, value in entry.items():
+            if value is not None:
+                self.logger.record(f"exact/{name}", float(value))
+        self.history.append({"timesteps": self.num_timesteps} | entry)
+        return result.is_optimal
