@@ -78,8 +78,13 @@ class TabularAgent(TDAgent):
         self.assemble(self.value_store(), self.n_states, exploration, replay, trace_decay)
         self._asks_for_masks = self._rule_out_illegal_actions()
 
+    @property
+    def exploration_span(self) -> int:
+        """The steps over which the default exploration fades: more for a larger table."""
+        return 2000 * self.n_states * self.n_actions
+
     def default_exploration(self) -> Exploration:
-        return EpsilonGreedy(LinearSchedule(1.0, 0.1, 2000 * self.n_states * self.n_actions))
+        return EpsilonGreedy(LinearSchedule(1.0, 0.1, self.exploration_span))
 
     def value_store(self) -> Values:
         return self.new_table("q")

@@ -28,7 +28,7 @@ _HOMES = {
     "plan": "planning",
     "solve": "planning",
 }
-_SUBPACKAGES = ("agents", "envs", "planning", "plots", "sb3", "wrappers")
+_SUBPACKAGES = ("agents", "envs", "experiments", "planning", "plots", "sb3", "wrappers")
 ENV_IDS = tuple(_ENV_CLASSES)
 
 

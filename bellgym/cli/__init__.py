@@ -1,0 +1,33 @@
+"""The command line. Each command imports what it needs only when it runs."""
+
+import sys
+
+import typer
+
+from bellgym.cli.listing import list_names
+from bellgym.cli.plan import plan
+from bellgym.cli.solve import solve
+from bellgym.cli.sweep import sweep
+from bellgym.cli.train import train
+
+app = typer.Typer(
+    help="Train, solve and plan on environments whose optimum is known exactly.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (train, solve, plan):
+    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+        _command
+    )
+app.command()(sweep)
+app.command("list")(list_names)
+
+
+def main() -> None:
+    """Run a command. A user's mistake ends in one message and the exit status 2."""
+    try:
+        app()
+    except (ValueError, OSError, ImportError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

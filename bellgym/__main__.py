@@ -1,0 +1,3 @@
+from bellgym.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""What the commands share: free-form options, and the form of their output."""
+
+import json
+import math
+import re
+import sys
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+Out = Annotated[
+    Path | None, typer.Option(help="The folder to write to; by default a new one in runs/.")
+]
+Layout = Annotated[str | None, typer.Option(help="GridWorld's map: a name or a file.")]
+
+
+def parse_value(text: str) -> Any:
+    """A number, true, false, none, a list such as 30x30 or 3,4, JSON, or else the text itself."""
+    if re.fullmatch(r"-?[\d.]+([x,]-?[\d.]+)+", text):
+        return [parse_value(part) for part in re.split("[x,]", text)]
+    words = {"true": True, "false": False, "none": None}
+    for convert in (lambda word: words[word.lower()], int, float, json.loads):
+        try:
+            return convert(text)  # type: ignore[no-untyped-call]
+        except (KeyError, ValueError, RecursionError):
+            continue
+    return text
+
+
+def parse_options(words: list[str], layout: str | None = None) -> dict[str, Any]:
+    """`--name value ...` as keyword arguments. Several values make a list, and none means True."""
+    given: dict[str, list[Any]] = {}
+    values = None
+    for word in words:
+        if word.startswith("--"):
+            name, equals, text = word[2:].partition("=")
+            values = given[name.replace("-", "_")] = [parse_value(text)] if equals else []
+        elif values is None:
+            raise ValueError(f"Expected an option such as --slip 0.2, but got {word!r}.")
+        else:
+            values.append(parse_value(word))
+    options = {name: x if len(x) > 1 else x[0] if x else True for name, x in given.items()}
+    return options | ({"layout": layout} if layout else {})
+
+
+def output_folder(out: Path | None, name: str) -> Path:
+    """`out`, or a folder that no earlier run has used."""
+    if out is None:
+        stem, number = re.sub(r"[^\w.-]+", "-", name), 1
+        while (out := Path("runs", f"{stem}-{number}")).exists():
+            number += 1
+    out.mkdir(parents=True, exist_ok=True)
+    return out
+
+
+def announcing_compilation() -> AbstractContextManager[None]:
+    from bellgym.core.jit import on_first_compile
+
+    message = "Compiling for this machine. That takes a few seconds, and only the first time."
+    return on_first_compile(lambda: print(message, file=sys.stderr))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def show(as_json: bool, data: dict[str, Any], lines: dict[str, Any]) -> None:
+    """Print `data` as JSON, or else `lines` as a table of labels and text."""
+    if as_json:
+        print(json.dumps(_finite(data), default=str))
+        return
+    width = max(map(len, lines))
+    for label, text in lines.items():
+        print(f"{label:<{width}}  {text}")

@@ -1,0 +1,90 @@
+"""`bellgym plan`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bellgym.cli import common
+from bellgym.cli.common import Json, Layout, Out
+
+_MOST_LISTED = 20
+
+
+def plan(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(help="A map, a layout's name or a MovingAI .scen file.")],
+    layout: Layout = None,
+    metric: Annotated[str, typer.Option(help="euclidean or steps.")] = "euclidean",
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Find shortest paths. Other options, such as --moves 8 or --goal 3 4, go to the env."""
+    options, suffix = common.parse_options(context.args), Path(source).suffix.lower()
+    with common.announcing_compilation():
+        if suffix == ".scen":
+            if options or metric != "euclidean":
+                raise ValueError("A scenario file takes only --layout, --out and --json.")
+            _run_scenarios(Path(source), layout, out, as_json)
+        else:
+            if layout and source != "GridWorld-v0":
+                raise ValueError(f"Name one map, not both {source} and {layout}.")
+            options["layout"] = (layout or "empty") if source == "GridWorld-v0" else source
+            _plan_on_map(options, metric, out, as_json)
+
+
+def _plan_on_map(options: dict[str, Any], metric: str, out: Path | None, as_json: bool) -> None:
+    from bellgym import planning
+    from bellgym.experiments.run import make_env
+    from bellgym.experiments.tables import write_csv
+    from bellgym.plots.figures import path_figure
+
+    env = make_env("GridWorld-v0", options)
+    found: Any = planning.plan(env, metric)
+    header, rows = ["row", "col"], found.path.tolist()
+    if found.world_xy is not None:
+        header += ["x", "y"]
+        rows = [cell + point for cell, point in zip(rows, found.world_xy.tolist(), strict=True)]
+    folder = common.output_folder(out, f"plan-{Path(options['layout']).stem}")
+    write_csv(folder / "path.csv", header, rows)
+    length = f"{found.length:.6g} {'steps' if metric == 'steps' else 'cells'}"
+    path_figure(env, found.path, f"Shortest path: {length}").savefig(folder / "path.png")
+    data = {"length": found.length, "path": rows, "actions": found.actions.tolist(), "out": folder}
+    lines = {"Length": length, "Wrote": f"{folder / 'path.csv'}, {folder / 'path.png'}"}
+    common.show(as_json, data, lines)
+
+
+def _run_scenarios(path: Path, layout: str | None, out: Path | None, as_json: bool) -> None:
+    from bellgym.core.progress import progress
+    from bellgym.envs.grid.scenarios import find_map, read_scenarios, run_scenarios
+    from bellgym.experiments.tables import write_csv
+
+    scenarios, rows = read_scenarios(path), []
+    verdicts = run_scenarios(scenarios, layout or find_map(path, scenarios))
+    with progress("Planning", len(scenarios), len(scenarios) > 500) as advance:
+        for scenario, status, length, detail in verdicts:
+            rows.append((scenario.row, status, length, scenario.optimal_length, detail))
+            advance(1)
+    header = ("row", "status", "length", "expected", "detail")
+    table = common.output_folder(out, f"plan-{path.stem}") / "scenarios.csv"
+    write_csv(table, header, rows)
+
+    counts = Counter(row[1] for row in rows)
+    problems = [row for row in rows if row[1] != "ok"]
+    lines = {
+        f"Row {row}": f"{status}: {detail}" for row, status, *_, detail in problems[:_MOST_LISTED]
+    }
+    if len(problems) > _MOST_LISTED:
+        lines["..."] = f"and {len(problems) - _MOST_LISTED:,} more"
+    lines["Rows"] = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
+    if mismatched := counts["mismatch"] + counts["no path"]:
+        lines["Mismatch"] = (
+            "the scenario seems to be made for another map, or another version of it"
+        )
+    listed = [dict(zip(header, row, strict=True)) for row in rows]
+    common.show(
+        as_json, {"counts": counts, "rows": listed, "table": table}, lines | {"Wrote": table}
+    )
+    if mismatched:
+        raise typer.Exit(1)

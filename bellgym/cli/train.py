@@ -1,0 +1,168 @@
+"""`bellgym train`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bellgym.cli import common
+from bellgym.cli.common import Json, Layout, Out
+
+if TYPE_CHECKING:
+    from bellgym.experiments.run import Run
+
+_WARM_UP_STEPS = 1
+
+
+def train(
+    context: typer.Context,
+    env_id: Annotated[str, typer.Argument(help="Any Gymnasium id.")] = "GridWorld-v0",
+    layout: Layout = None,
+    agent: Annotated[str, typer.Option(help="See `bellgym list`.")] = "q-learning",
+    wrapper: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--wrapper", "--wrappers", help="Such as rdr or rdr:bonus=50. May be repeated."
+        ),
+    ] = None,
+    steps: Annotated[
+        float | None, typer.Option(help="The budget; by default one that suits the task.")
+    ] = None,
+    seed: int = 0,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Train an agent, judge it on the unshaped task, and write it with a picture.
+
+    Any argument of the env or the agent is an option too: --slip 0.2, --gamma 0.9, --epsilon 0.1.
+    """
+    from bellgym.core import checks
+    from bellgym.experiments.measuring import Judge
+
+    with common.announcing_compilation():
+        run = _describe(env_id, common.parse_options(context.args, layout), wrapper or [], agent)
+        env = run.make_env()
+        learner, judge = run.make_agent(env, seed), Judge(run.make_env(shaped=False), episodes=100)
+        budget = _budget(learner) if steps is None else checks.integer("--steps", steps, 1)
+        folder = common.output_folder(out, f"{env_id}-{agent}")
+        audit = _audit(env, run.gamma) if judge.model else None
+        data, interrupted = _learn(learner, budget)
+        files = {"agent": folder / ("agent.npz" if "fused" in data else "agent.zip")}
+        learner.save(files["agent"])
+        verdict, evaluation = _judge(learner, judge)
+        files["picture"] = folder / "training.png"
+        _picture(learner, judge.env, evaluation).savefig(files["picture"])
+
+    data |= verdict | {"gamma": run.gamma, "seed": seed} | files
+    lines = _as_lines(data, learner)
+    if audit:
+        data["audit"] = {
+            "preserves_optimum": audit.preserves_optimum,
+            "return_lost": audit.return_lost,
+        }
+        lines["Shaping"] = str(audit)
+    common.show(as_json, data, lines | {"Wrote": ", ".join(map(str, files.values()))})
+    if interrupted:
+        raise typer.Exit(130)
+
+
+def _describe(env_id: str, options: dict[str, Any], wrappers: list[str], agent: str) -> "Run":
+    """Sort the options into the env's and the agent's."""
+    from bellgym.core import checks
+    from bellgym.experiments.names import agent_class, keywords
+    from bellgym.experiments.run import Run, env_keywords
+
+    for_env = env_keywords(env_id)
+    for_agent = [*(keywords(agent_class(agent)) or []), "epsilon", "temperature"]
+    if for_env is not None:
+        checks.known_keys(f"{env_id} with {agent}", options, for_env + for_agent)
+    settings = {k: x for k, x in options.items() if k in for_agent and k not in (for_env or [])}
+    layers = []
+    for name, _, arguments in (wrapper.partition(":") for wrapper in wrappers):
+        words = [f"--{argument}" for argument in arguments.split(",") if argument]
+        layers.append({"name": name} | common.parse_options(words))
+    return Run(
+        env_id, {k: x for k, x in options.items() if k not in settings}, layers, agent, settings
+    )
+
+
+def _budget(agent: Any) -> int:
+    """A table gets twice the span over which its default exploration fades."""
+    if not hasattr(agent, "fused"):
+        return 50_000
+    if not hasattr(agent, "q"):
+        return 200_000
+    return min(2 * int(agent.exploration_span), 2 * 10**9 if agent.fused else 10**6)
+
+
+def _audit(env: Any, gamma: float) -> Any:
+    from bellgym.core.world import layers
+    from bellgym.wrappers import audit_shaping
+    from bellgym.wrappers.shaping import ShapingWrapper
+
+    shaped = any(isinstance(layer, ShapingWrapper) for layer in layers(env))
+    return audit_shaping(env, gamma) if shaped else None
+
+
+def _learn(agent: Any, budget: int) -> tuple[dict[str, Any], bool]:
+    from bellgym.core.progress import progress
+
+    data, interrupted = {}, False
+    if hasattr(agent, "fused"):
+        data["fused"] = agent.fused
+        agent.learn(_WARM_UP_STEPS)  # so that compiling does not count as learning
+    before, began = agent.num_timesteps, time.perf_counter()
+    try:
+        if "fused" in data:
+            agent.learn(budget - before, progress_bar=True)
+        else:
+            with progress("Learning", budget) as advance:
+                agent.learn(budget, callback=lambda *_: advance(1) or True)
+    except KeyboardInterrupt:
+        print("Stopped early. Keeping what has been learned.", file=sys.stderr)
+        interrupted = True
+    rate = (agent.num_timesteps - before) / (time.perf_counter() - began)
+    return data | {"steps": agent.num_timesteps, "steps_per_second": rate}, interrupted
+
+
+def _judge(agent: Any, judge: Any) -> tuple[dict[str, Any], Any]:
+    from bellgym.planning import evaluate
+
+    if not judge.model:
+        measured = judge(agent)
+        sampled = {"success_rate": measured.success_rate, "mean_return": measured.value}
+        return sampled | {"episodes": judge.episodes, "gap": None, "is_optimal": None}, None
+    evaluation = evaluate(agent, judge.model)
+    names = ("value", "optimal_value", "gap", "is_optimal", "success_probability")
+    return {name: getattr(evaluation, name) for name in names}, evaluation
+
+
+def _picture(agent: Any, env: Any, evaluation: Any) -> Any:
+    from bellgym.plots import training_figure
+
+    if not hasattr(agent, "fused"):  # SB3 keeps the episodes in its monitor.
+        agent.episode_returns, agent.episode_lengths = (
+            agent.get_env().get_attr(name)[0] for name in ("episode_returns", "episode_lengths")
+        )
+    return training_figure(agent, env, evaluation)
+
+
+def _as_lines(data: dict[str, Any], agent: Any) -> dict[str, str]:
+    layer = getattr(agent, "unfused_layer", None)
+    way = ", fused" if data.get("fused") else f", stepping {type(layer).__name__}" * bool(layer)
+    lines = {"Trained": f"{data['steps']:,} steps at {data['steps_per_second']:,.0f} steps/s{way}"}
+    if data["gap"] is None:
+        lines["Mean return"] = f"{data['mean_return']:.6g} over {data['episodes']} fresh episodes"
+        if data["success_rate"] >= 0:
+            lines["Success"] = f"{data['success_rate']:.0%}"
+        return lines
+    lines["Learned value"] = f"{data['value']:.6g}"
+    lines["Optimal value"] = f"{data['optimal_value']:.6g}"
+    lines["Gap"] = f"{data['gap']:.3g} ({'optimal' if data['is_optimal'] else 'not optimal'})"
+    if data["success_probability"] is not None:
+        lines["Success"] = f"{data['success_probability']:.1%} within the episode limit"
+    if data["success_probability"] == 0 and not data["is_optimal"] and hasattr(agent, "q"):
+        lines["Hint"] = "If the goal is hard to find, try --wrapper rdr or --initial-q 100."
+    return lines

@@ -1,0 +1,191 @@
+"""A study's report: one HTML file that needs nothing else, and its figure for a paper."""
+
+import base64
+import io
+from html import escape
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.core.files import write_atomically
+from bellgym.experiments import statistics
+from bellgym.experiments.results import Curves, Results
+from bellgym.experiments.statistics import Estimate, bootstrap
+from bellgym.plots.curves import plain_axes
+
+_MOST_COMPARED = 30
+_MEASURES = {"gap": "exact gap", "success_rate": "success rate", "value": "return"}
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 70em; margin: 2em auto;
+  padding: 0 1em } img { width: 100% } div { overflow-x: auto } table { border-collapse: collapse }
+th, td { padding: .35em .8em; border-bottom: 1px solid #dde1e6; text-align: right }
+td { white-space: nowrap } th:first-child, td:first-child { text-align: left; white-space: normal }
+small, p { color: #5b6573 }
+"""
+
+
+class Summary(NamedTuple):
+    """What the report needs of one setting."""
+
+    label: str
+    steps: Ints
+    curve: Estimate
+    solved: Estimate
+    finals: Floats
+    steps_to_solve: Floats
+
+
+def _summary(label: str, curves: Curves, measure: str) -> Summary:
+    scores = getattr(curves, measure)
+    solved = curves.solved
+    bands = bootstrap(scores, statistics.mean), bootstrap(solved, statistics.mean)
+    return Summary(label, curves.steps, *bands, scores[:, -1].copy(), curves.first_steps(solved))
+
+
+def _summaries(results: Results) -> tuple[str, list[Summary]]:
+    """The first measure that every setting has, and each setting's summary by it."""
+    finished = (results.curves(label) for label in results.labels)
+    absent = {m for curves in finished for m in _MEASURES if np.isnan(getattr(curves, m)).any()}
+    measure = next((m for m in _MEASURES if m not in absent), "value")
+    named = ((label, results.curves(label)) for label in results.labels)
+    return measure, [
+        _summary(label, curves, measure) for label, curves in named if len(curves.seeds)
+    ]
+
+
+def _figure(measure: str, summaries: list[Summary]) -> Figure:
+    figure = Figure((11, 4.2 + 0.22 * (len(summaries) // 3)), layout="constrained")
+    axes = figure.subplots(1, 1 if measure == "value" else 2, squeeze=False)[0]
+    titles = f"mean {_MEASURES[measure]}", "fraction of seeds solved"
+    for ax, title, column in zip(axes, titles, ("curve", "solved"), strict=False):
+        for i, summary in enumerate(summaries):
+            value, low, high = getattr(summary, column)
+            style = {"color": f"C{i}", "linestyle": ("-", "--", ":")[i // 10 % 3]}
+            ax.plot(summary.steps, value, marker="o" * (len(value) == 1), **style)  # type: ignore[arg-type]
+            ax.fill_between(summary.steps, low, high, color=f"C{i}", alpha=0.18, linewidth=0)
+        if len(gaps := np.diff(summaries[0].steps)) and gaps[-1] > 5 * gaps[0]:
+            ax.set_xscale("log")
+        plain_axes(ax)
+        ax.set(xlabel="training steps", ylabel=title)
+    # Matplotlib would read text between dollar signs as mathematics.
+    labels = [summary.label.replace("$", r"\$") for summary in summaries]
+    figure.legend(axes[0].lines, labels, loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def _number(value: float) -> str:
+    if value == np.inf:
+        return "∞"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def _with_interval(estimate: Estimate) -> str:
+    value, low, high = map(_number, estimate)
+    return f"{value} <small>({low} to {high})</small>"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    """The header and each row's first cell are text; the other cells are HTML."""
+    head = "".join(f"<th>{escape(cell)}</th>" for cell in header)
+    body = "".join(
+        f"<tr><td>{escape(name)}</td>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
+        for name, *cells in rows
+    )
+    return f"<div><table><tr>{head}</tr>{body}</table></div>"
+
+
+def _results_table(measure: str, summaries: list[Summary]) -> str:
+    header = [
+        "setting",
+        "seeds",
+        f"final {_MEASURES[measure]}, IQM",
+        "solved",
+        "steps to solve, median",
+    ]
+    rows = [
+        [
+            summary.label,
+            f"{len(summary.finals):,}",
+            _with_interval(bootstrap(summary.finals, statistics.interquartile_mean)),
+            _with_interval(Estimate(*(bound[-1] for bound in summary.solved))),
+            _with_interval(bootstrap(summary.steps_to_solve, statistics.median)),
+        ]
+        for summary in summaries
+    ]
+    width = 3 if measure == "value" else len(header)
+    return _table(header[:width], [row[:width] for row in rows])
+
+
+def _contest(labels: list[str], scores: list[Floats]) -> str:
+    rows = [
+        [f"{i + 1}. {label}"]
+        + [
+            "" if own is other else f"{statistics.chance_of_beating(own, other):.2f}"
+            for other in scores
+        ]
+        for i, (label, own) in enumerate(zip(labels, scores, strict=True))
+    ]
+    return _table(["", *(str(i + 1) for i in range(len(labels)))], rows)
+
+
+def _findings(results: Results) -> list[str]:
+    measure, summaries = _summaries(results)
+    if not summaries:
+        return []
+    shown = summaries[:_MOST_COMPARED]
+    figure, picture = _figure(measure, shown), io.BytesIO()
+    figure.savefig(picture, format="svg")
+    with write_atomically(results.folder / "curves.pdf") as file:
+        figure.savefig(file, format="pdf")
+    source = "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+    labels, sign = [summary.label for summary in shown], -1 if measure == "gap" else 1
+    parts = [
+        "<h2>Learning curves</h2><p>The greedy policy on the unshaped task. Bands and brackets are "
+        "95% bootstrap intervals over seeds. Solved means optimal or, where there is no exact "
+        "model, at least 95% successful. The IQM is the mean of the middle half of the seeds.</p>",
+        f"<p>The figure and the contests show the first {_MOST_COMPARED} settings.</p>"
+        * (len(summaries) > _MOST_COMPARED),
+        f'<img alt="Learning curves" src="{source}"><h2>Results</h2>',
+        _results_table(measure, summaries),
+    ]
+    if len(shown) > 1:
+        parts += [
+            "<h2>Which beats which</h2><p>The probability that a run of the row's setting beats "
+            f"one of the column's. Ties count half.</p><h3>By final {_MEASURES[measure]}</h3>",
+            _contest(labels, [sign * summary.finals for summary in shown]),
+        ]
+        if measure != "value":
+            parts += [
+                "<h3>By steps to solve</h3>",
+                _contest(labels, [-s.steps_to_solve for s in shown]),
+            ]
+    return parts
+
+
+def write_report(results: Results) -> None:
+    """`report.html` and `curves.pdf`."""
+    n_failed = results.count(failed=True)
+    envs = ", ".join(dict.fromkeys(setting["run"]["env_id"] for setting in results.settings))
+    parts = [
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>{escape(envs)}</title><style>{_STYLE}</style><h1>{escape(envs)}</h1>",
+        f"<p>{results.count():,} runs finished, {n_failed:,} failed.</p>",
+        *_findings(results),
+    ]
+    if n_failed:
+        failures = (
+            [label, str(seed), escape(error[:200])]
+            for index, label in enumerate(results.labels)
+            for seed, error, _ in results.runs(index)
+            if error
+        )
+        parts += [
+            "<h2>Failed runs</h2><p>They are left out above. runs.csv lists them all.</p>",
+            _table(["setting", "seed", "error"], list(islice(failures, 20))),
+        ]
+    with write_atomically(results.folder / "report.html") as file:
+        file.write("\n".join(parts).encode())

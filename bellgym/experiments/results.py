@@ -1,0 +1,145 @@
+"""The record of a study: an SQLite file, to which each finished run is committed at once."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellgym import __version__
+from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.files import PathLike
+from bellgym.experiments.measuring import Measurement
+from bellgym.experiments.worker import Finished
+
+FILE, VERSION = "results.sqlite", 1
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS study (id INTEGER PRIMARY KEY, version INTEGER, settings TEXT);
+CREATE TABLE IF NOT EXISTS runs (
+    setting INTEGER, seed INTEGER, error TEXT, bellgym TEXT,
+    curve BLOB,  -- little-endian doubles: gap, is_optimal, success_rate, value at each checkpoint
+    PRIMARY KEY (setting, seed)
+);
+"""
+
+
+class Curves(NamedTuple):
+    """The finished runs of one setting. Each measure has shape (seeds, checkpoints)."""
+
+    seeds: Ints
+    steps: Ints
+    gap: Floats
+    is_optimal: Floats
+    success_rate: Floats
+    value: Floats
+
+    @property
+    def solved(self) -> Bools:
+        """Optimal where that is known, or else at least 95% successful."""
+        return np.where(np.isnan(self.is_optimal), self.success_rate >= 0.95, self.is_optimal > 0)
+
+    def first_steps(self, reached: Bools) -> Floats:
+        """For each seed, the first checkpoint at which `reached` holds; ∞ if it never does."""
+        return np.where(reached.any(axis=1), self.steps[reached.argmax(axis=1)], np.inf)
+
+
+class Results:
+    """What a study's folder holds.
+
+    Attributes:
+        settings: The resolved settings, as dicts.
+        labels: Their names, by which `curves` finds them.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        with self.connection() as database:
+            version, text = database.execute("SELECT version, settings FROM study").fetchone()
+        if version != VERSION:
+            raise ValueError(f"{folder} has format version {version}, which needs a newer bellgym.")
+        self.settings: list[dict[str, Any]] = json.loads(text)
+        self.labels: list[str] = [setting["label"] for setting in self.settings]
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        with _connected(self.folder) as database:
+            yield database
+
+    def missing_seeds(self, setting: int, n_seeds: int) -> Ints:
+        """The seeds that have not finished. Failed runs are tried again."""
+        query = "SELECT seed FROM runs WHERE setting = ? AND error = ''"
+        with self.connection() as database:
+            done = np.fromiter((seed for (seed,) in database.execute(query, (setting,))), np.int64)
+        return np.setdiff1d(np.arange(n_seeds), done)
+
+    def add(self, setting: int, runs: list[Finished]) -> None:
+        rows = [
+            (setting, seed, error, __version__, np.array(curve, "<f8").tobytes())
+            for seed, curve, error in runs
+        ]
+        with self.connection() as database, database:
+            database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", rows)
+
+    def runs(self, setting: int) -> Iterator[tuple[int, str, Floats]]:
+        """Each run's seed, error and (checkpoints, measures) curve, by seed."""
+        query = "SELECT seed, error, curve FROM runs WHERE setting = ? ORDER BY seed"
+        with self.connection() as database:
+            for seed, error, curve in database.execute(query, (setting,)):
+                yield seed, error, np.frombuffer(curve, "<f8").reshape(-1, len(Measurement._fields))
+
+    def curves(self, label: str) -> Curves:
+        """The measurements of one setting, without its failed runs."""
+        index = self.labels.index(label)
+        steps = np.array(self.settings[index]["checkpoints"])
+        row = np.dtype(
+            [("seed", np.int64), ("curve", float, (len(steps), len(Measurement._fields)))]
+        )
+        table = np.fromiter(((s, curve) for s, error, curve in self.runs(index) if not error), row)
+        return Curves(table["seed"], steps, *np.moveaxis(table["curve"], 2, 0))
+
+    def count(self, failed: bool = False) -> int:
+        """How many runs have finished, or else failed."""
+        with self.connection() as database:
+            query = "SELECT COUNT(*) FROM runs WHERE (error != '') = ?"
+            return int(database.execute(query, (failed,)).fetchone()[0])
+
+
+@contextmanager
+def _connected(folder: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(folder / FILE, timeout=60)) as database:
+            yield database
+    except sqlite3.Error as error:
+        raise OSError(
+            f"Cannot use {folder / FILE}: {error}. Runs stored so far are kept."
+        ) from None
+
+
+def load_results(folder: PathLike) -> Results:
+    """The results that `sweep` stored in a folder."""
+    if not Path(folder, FILE).is_file():
+        raise ValueError(f"{folder} holds no study: it has no {FILE}.")
+    return Results(Path(folder))
+
+
+def open_results(folder: Path, settings: list[dict[str, Any]], outputs: tuple[str, ...]) -> Results:
+    """Begin a record, or go on with one of the same study. Nothing else is ever overwritten."""
+    if not (folder / FILE).exists() and (taken := [n for n in outputs if (folder / n).exists()]):
+        raise ValueError(
+            f"{folder} already holds {taken[0]} from something else. Choose another folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(settings, sort_keys=True)
+    with _connected(folder) as database, database:
+        database.executescript(_SCHEMA)
+        database.execute("INSERT OR IGNORE INTO study VALUES (0, ?, ?)", (VERSION, text))
+    results = Results(folder)
+    if results.settings != json.loads(text):
+        raise ValueError(
+            f"{folder} holds a different study, and only the number of seeds may change. Choose "
+            "another folder; settings.json there shows what it holds."
+        )
+    return results

@@ -1,0 +1,192 @@
+"""A study: variants of a run, each over swept settings and many seeds."""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellgym.agents.parts import to_data
+from bellgym.core import checks
+from bellgym.core.files import PathLike, read_text
+from bellgym.envs.grid.loading import LAYOUT_NAMES, load_layout
+from bellgym.experiments.run import Run
+
+MAX_SETTINGS, MAX_SEEDS, MAX_DEPTH = 10_000, 10**7, 12
+_KEYS = ("version", "seeds", "steps", "measurements", "spacing", "episodes", "env", "variants")
+
+
+class Attachment(NamedTuple):
+    """A file that travels with the job."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One variant, with one value for each of its swept keys."""
+
+    variant: str
+    swept: dict[str, Any]
+    run: Run
+    checkpoints: list[int]
+    episodes: int
+    #: What stands in for the env's options that name files.
+    attachments: dict[str, Any]
+
+    @property
+    def values_text(self) -> str:
+        return ", ".join(f"{key}={value}" for key, value in self.swept.items())
+
+    @property
+    def label(self) -> str:
+        return f"{self.variant} ({self.values_text})" if self.swept else self.variant
+
+    def resolved(self) -> dict[str, Any]:
+        """All that decides its results, as JSON data."""
+        digests = {key: _digest(item) for key, item in self.attachments.items()}
+        return dict(to_data(vars(self) | {"run": vars(self.run), "attachments": digests}))
+
+
+def _digest(attachment: Any) -> str:
+    if isinstance(attachment, Attachment):
+        return hashlib.sha256(attachment.content).hexdigest()
+    described = repr((attachment.tiles.shape, attachment.frame)).encode()
+    return hashlib.sha256(described + attachment.tiles.tobytes()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Study:
+    """Every setting is run with the seeds 0 to `seeds` − 1."""
+
+    seeds: int
+    settings: list[Setting]
+
+
+def _sweeps(data: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], list[Any]]]:
+    """The place and the values of each `{ sweep = [...] }`."""
+    if len(path) > MAX_DEPTH:
+        raise ValueError(f"The study is nested more than {MAX_DEPTH} deep.")
+    if isinstance(data, dict) and "sweep" in data:
+        values = data["sweep"]
+        if len(data) > 1 or not isinstance(values, list) or not values:
+            raise ValueError(f"{_dotted(path)} must be {{ sweep = [one or more values] }}.")
+        if len(set(map(repr, values))) < len(values):
+            raise ValueError(f"{_dotted(path)} sweeps over the same value twice.")
+        yield path, values
+    elif isinstance(data, dict | list):
+        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _sweeps(item, (*path, key))
+
+
+def _dotted(path: tuple[Any, ...]) -> str:
+    return ".".join(map(str, path))
+
+
+def _filled(data: Any, values: dict[tuple[Any, ...], Any], path: tuple[Any, ...] = ()) -> Any:
+    if path in values:
+        return values[path]
+    if isinstance(data, dict):
+        return {key: _filled(item, values, (*path, key)) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_filled(item, values, (*path, key)) for key, item in enumerate(data)]
+    return data
+
+
+def _checkpoints(steps: object, study: dict[str, Any]) -> list[int]:
+    steps = checks.integer("steps", steps, 1)
+    n = checks.integer("measurements", study.get("measurements", 20), 1, 10_000)
+    if checks.one_of("spacing", study.get("spacing", "linear"), ["linear", "log"]) == "log":
+        points = np.geomspace(steps, min(steps, 100), n).round().astype(int).tolist()
+    else:
+        points = [-(-steps * k // n) for k in range(1, n + 1)]
+    return sorted(set(points))
+
+
+def _attachments(options: dict[str, Any], folder: Path, known: dict[Path, Any]) -> dict[str, Any]:
+    found = {}
+    for key in ("layout", "scene"):
+        name = options.get(key)
+        if not isinstance(name, str) or name in LAYOUT_NAMES or "\n" in name or len(name) > 1000:
+            continue
+        if (path := folder / name).is_file():
+            if path not in known:  # A ROS map is two files, so maps travel already loaded.
+                is_map = key == "layout"
+                known[path] = (
+                    load_layout(path) if is_map else Attachment(path.name, path.read_bytes())
+                )
+            found[key] = known[path]
+        elif Path(name).is_file():
+            raise ValueError(
+                f"{key} {name!r} must be given relative to the study file, in {folder}."
+            )
+    return found
+
+
+def _settings(study: dict[str, Any], variant: Any, folder: Path) -> Iterator[Setting]:
+    if not isinstance(variant, dict) or not all(
+        isinstance(part.get("env", {}), dict) for part in (study, variant)
+    ):
+        raise ValueError("env and each variant must be tables: [env] and [[variants]].")
+    merged = variant | {"env": study.get("env", {}) | variant.get("env", {})}
+    merged.setdefault("steps", study.get("steps"))
+    sweeps, files = dict(_sweeps(merged)), dict[Path, Any]()
+    episodes = checks.integer("episodes", study.get("episodes", 50), 1, 100_000)
+    for values in product(*sweeps.values()):
+        given = _filled(merged, dict(zip(sweeps, values, strict=True)))
+        options, agent = dict(given.pop("env")), given.pop("agent", "q-learning")
+        name, wrappers = given.pop("name", agent), given.pop("wrappers", [])
+        if "id" not in options:
+            raise ValueError('[env] needs an id, such as id = "GridWorld-v0".')
+        if not isinstance(name, str) or not name or not isinstance(wrappers, list):
+            raise ValueError(
+                f"A variant's name must be text, and its wrappers a list; see {name!r}."
+            )
+        checkpoints = _checkpoints(given.pop("steps"), study)
+        run = Run(options.pop("id"), options, wrappers, agent, given)
+        swept = dict(zip(map(_dotted, sweeps), values, strict=True))
+        yield Setting(name, swept, run, checkpoints, episodes, _attachments(options, folder, files))
+
+
+def load_study(source: PathLike | dict[str, Any]) -> Study:
+    """A study from a TOML file, or from the same content as a dict."""
+    if isinstance(source, dict):
+        data, folder = to_data(source), Path.cwd()
+    else:
+        try:
+            data, folder = tomllib.loads(read_text(source, max_megabytes=5)), Path(source).parent
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise ValueError(f"{source} is not valid TOML: {error}") from None
+    try:
+        data = json.loads(json.dumps(data, allow_nan=False, default=Path.__fspath__))
+    except (TypeError, ValueError, AttributeError):
+        raise ValueError("A study holds only text, finite numbers, lists and tables.") from None
+    checks.known_keys("The study", data, _KEYS)
+    checks.one_of("version", data.get("version", 1), [1])
+    variants = data.get("variants")
+    if not isinstance(variants, list) or not variants:
+        raise ValueError("The study needs at least one [[variants]] table.")
+    all_settings = (one for variant in variants for one in _settings(data, variant, folder))
+    settings = list(islice(all_settings, MAX_SETTINGS + 1))
+    if len(settings) > MAX_SETTINGS:
+        raise ValueError(f"The study has more than {MAX_SETTINGS:,} settings. Sweep fewer values.")
+    seen: set[str] = set()
+    for setting in settings:
+        if setting.label in seen:
+            raise ValueError(f"Two variants are called {setting.label!r}. Give each its own name.")
+        seen.add(setting.label)
+    return Study(checks.integer("seeds", data.get("seeds"), 1, MAX_SEEDS), settings)
+
+
+def with_seed(run: Run, seed: int) -> Run:
+    """The run in which each env option that is the word "seed" has become the run's seed."""
+    options = {
+        key: seed if isinstance(x, str) and x == "seed" else x for key, x in run.env_options.items()
+    }
+    return replace(run, env_options=options)
