@@ -30,7 +30,8 @@ def _count_from(q: Floats, threshold: float) -> int:
 @inlined
 def draw_from(q: Floats, threshold: float, rng: Random) -> int:
     """One of the actions that are worth at least `threshold`, each equally likely."""
-    skip, choice = below(_count_from(q, threshold), rng), 0
+    # Whole numbers keep this short, and the next step has to wait for it.
+    skip, choice = (below(2**40, rng) * _count_from(q, threshold)) >> 40, 0
     for action in range(len(q) - 1):
         skip -= q[action] >= threshold
         choice += skip >= 0
