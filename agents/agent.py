@@ -187,7 +187,7 @@ class Agent(ABC):
 
         def run(until: int) -> None:
             *position, n_episodes = loop(self._position, until, limit, *log)
-            self._position = Position(*position)  # type: ignore[arg-type]
+            self._position = Position(*position)
             self._returns.append(log[0][:n_episodes].copy())
             self._lengths.append(log[1][:n_episodes].copy())
             if isinstance(fusion, Fusion):
@@ -206,7 +206,7 @@ class Agent(ABC):
         return self.actions(observation, deterministic), None
 
     def save(self, path: PathLike) -> None:
-        """Write the agent, without its env, to exactly this path. An old file survives a failure."""
+        """Write the agent, but not its env, to exactly this path. A failure keeps the old file."""
         header = {
             "agent": type(self).__name__,
             "settings": to_data(self.settings),

@@ -103,7 +103,7 @@ class TabularAgent(TDAgent):
         return self._tables[0] if len(self._tables) == 1 else np.mean(self._tables, axis=0)
 
     def _rule_out_illegal_actions(self) -> bool:
-        """Apply all masks at once if they are known. Returns whether to ask at each step instead."""
+        """Apply all masks at once if they are known. Returns whether to ask at each step."""
         if not self.env.has_wrapper_attr("action_masks"):
             return False
         base, asked = self.env.unwrapped, self.env.get_wrapper_attr("action_masks")

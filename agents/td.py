@@ -84,7 +84,7 @@ class TDAgent(Agent):
         """Build the learner. `n_states` is None if `values` accepts any number as a state."""
         if not isinstance(exploration, Exploration):
             raise ValueError(
-                f"exploration must be such as EpsilonGreedy(0.1) or Boltzmann(1.0); got {exploration!r}."
+                f"exploration must be a part such as EpsilonGreedy(0.1); got {exploration!r}."
             )
         if replay is not None and not isinstance(replay, Replay):
             replay = Replay() if checks.flag("replay", replay) else None

@@ -1,4 +1,4 @@
-"""Replacing eligibility traces, kept as a short list so that their cost ignores the table's size."""
+"""Replacing eligibility traces, kept as a short list whose cost ignores the table's size."""
 
 import math
 from typing import NamedTuple

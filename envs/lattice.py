@@ -61,7 +61,7 @@ class Axes(NamedTuple):
     def move_lengths(self, metric: str = "euclidean") -> Floats:
         if metric == "steps":
             return np.ones(len(self.moves))
-        return np.sqrt(((self.moves * self.spacing) ** 2).sum(axis=1))
+        return np.asarray(np.linalg.norm(self.moves * self.spacing, axis=1))
 
 
 class LatticeTask(FiniteTask):
@@ -73,7 +73,7 @@ class LatticeTask(FiniteTask):
     step_reward: float
 
     def observe_coordinates(self) -> None:
-        self.observation_space = spaces.MultiDiscrete(self.axes.shape)
+        self.observation_space = spaces.MultiDiscrete(list(self.axes.shape))
 
     @cached_property
     def _coordinates(self) -> Ints:

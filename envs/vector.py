@@ -227,7 +227,7 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         restarts = self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended)
         if restarts:
             final = np.full(self.num_envs, None, object)
-            for i in np.flatnonzero(ended):
+            for i in np.flatnonzero(ended).tolist():
                 final[i] = self.observation_of(i)
             final_info = {"is_success": success.copy()} | self.task.details(self.copies.states)
             info = {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}

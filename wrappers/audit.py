@@ -130,7 +130,8 @@ def audit_shaping(
     shapers = [(layer, seen) for layer, seen in shapers if layer.shaping_gamma != gamma]
 
     true, shaped = model, model
-    previous = current = np.arange(model.n_states)
+    previous: Ints = np.arange(model.n_states)
+    current = previous
     if reward:
         shaped = replace(model, table=model.table._replace(rewards=_custom_rewards(model, reward)))
     if any(layer.recipe.remembers for layer, _ in shapers):

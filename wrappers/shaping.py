@@ -167,7 +167,7 @@ class BackstepPunishment(ShapingWrapper, RecordConstructorArgs):
         self, env: Env, penalty: float = 1.0, punish_bumps: bool = True, *, position: Any = None
     ) -> None:
         arguments: Any = {"penalty": penalty, "punish_bumps": punish_bumps, "position": position}
-        RecordConstructorArgs.__init__(self, **arguments)
+        RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         task = _task_of(env)
         super().__init__(env, BackstepRecipe(env.observation_space, task, **arguments))
 
@@ -182,16 +182,33 @@ class RewardDistanceReduction(ShapingWrapper, RecordConstructorArgs):
         gamma: The learner's discount.
         bonus: Instead, pay this much for each step that shrinks the distance. That is the classic
             rule, and an agent can farm it by stepping away and back.
-        **geometry: For another library's env: `position`, a function from an observation to
-            coordinates; `goal`, coordinates or such a function; `step_size`, the largest step (1);
-            and, unless the env has `P`, the `goal_reward` and `step_reward` that it pays.
+        position: For another library's env: a function from an observation to coordinates.
+        goal: With `position`: coordinates, or such a function.
+        step_size: With `position`: the length of the largest step.
+        goal_reward: What the env pays at the goal. Read from our envs, and from those with `P`.
+        step_reward: What it pays for other steps.
     """
 
     def __init__(
-        self, env: Env, gamma: float = 0.99, bonus: float | None = None, **geometry: Any
+        self,
+        env: Env,
+        gamma: float = 0.99,
+        bonus: float | None = None,
+        *,
+        position: Any = None,
+        goal: Any = None,
+        step_size: float = 1.0,
+        goal_reward: float | None = None,
+        step_reward: float | None = None,
     ) -> None:
-        RecordConstructorArgs.__init__(self, gamma=gamma, bonus=bonus, **geometry)
-        super().__init__(env, DistanceRecipe(env, _task_of(env), gamma, bonus, **geometry))
+        arguments: Any = {"gamma": gamma, "bonus": bonus, "position": position, "goal": goal}
+        arguments |= {
+            "step_size": step_size,
+            "goal_reward": goal_reward,
+            "step_reward": step_reward,
+        }
+        RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
+        super().__init__(env, DistanceRecipe(env, _task_of(env), **arguments))
 
 
 @known_layer

@@ -16,6 +16,8 @@ from bellgym.planning.from_env import unknown
 from bellgym.wrappers import shaping
 from bellgym.wrappers.bonuses import Bonus
 
+_USE_SINGLE = "pass the single wrapper in make_vec(..., vectorization_mode='sync', wrappers=[...])."
+
 
 @hot_loop
 def _shape(
@@ -36,7 +38,7 @@ def _shape(
             rule.set_out(i, states[i])
 
 
-class VectorShaping(VectorWrapper):  # type: ignore[type-arg]
+class VectorShaping(VectorWrapper):
     """Does for each copy what the single wrapper does, and takes the same arguments."""
 
     single: type[shaping.ShapingWrapper]
@@ -45,16 +47,16 @@ class VectorShaping(VectorWrapper):  # type: ignore[type-arg]
         base = getattr(env, "unwrapped", None)
         if not isinstance(base, NativeVectorEnv):
             raise ValueError(
-                "The vector wrappers need one of bellgym's native vector envs. For other envs, pass "
-                "the single wrapper in gym.make_vec(..., vectorization_mode='sync', wrappers=[...])."
+                "The vector wrappers need one of bellgym's native vector envs. For other envs, "
+                + _USE_SINGLE
             )
         super().__init__(env)
         self._base, self._arguments = base, (args, kwargs)
         self.recipe = self.single(base.prototype, *args, **kwargs).recipe
         if self.recipe.locate:
             raise ValueError(
-                "This wrapper would have to call a Python function for each copy. Use the single "
-                "wrapper in gym.make_vec(..., vectorization_mode='sync', wrappers=[...])."
+                "This wrapper would have to call a Python function for each copy. Instead, "
+                + _USE_SINGLE
             )
         self._rules: dict[Task, Bonus] = {}
         self._shapers: dict[Task, Callable[..., None]] = {}

@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from contextlib import AbstractContextManager
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,7 +25,7 @@ def parse_value(text: str) -> Any:
     words = {"true": True, "false": False, "none": None}
     for convert in (lambda word: words[word.lower()], int, float, json.loads):
         try:
-            return convert(text)  # type: ignore[no-untyped-call]
+            return convert(text)
         except (KeyError, ValueError, RecursionError):
             continue
     return text
@@ -48,10 +49,8 @@ def parse_options(words: list[str], layout: str | None = None) -> dict[str, Any]
 
 def output_folder(out: Path | None, name: str) -> Path:
     """`out`, or a folder that no earlier run has used."""
-    if out is None:
-        stem, number = re.sub(r"[^\w.-]+", "-", name), 1
-        while (out := Path("runs", f"{stem}-{number}")).exists():
-            number += 1
+    stem = re.sub(r"[^\w.-]+", "-", name)
+    out = out or next(p for n in count(1) if not (p := Path("runs", f"{stem}-{n}")).exists())
     out.mkdir(parents=True, exist_ok=True)
     return out
 

@@ -30,7 +30,7 @@ def solve(
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Print and draw the optimal values and policy. Other options, such as --slip 0.2, go to the env."""
+    """Print and draw the optimal values and policy. The env's arguments are options too."""
     from bellgym import planning, plots
     from bellgym.experiments.run import make_env
 

@@ -20,7 +20,7 @@ def number(
 ) -> float:
     """`value` as a finite float within [low, high], and strictly greater than `above`."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        result = float(value) if abs(value) < 1e300 else math.nan
+        result = float(value) if value < 1e300 and not value <= -1e300 else math.nan
         if low <= result <= high and result > above:
             return result
     limits = {"above": above, "at least": low, "at most": high}

@@ -64,7 +64,7 @@ def _figure(measure: str, summaries: list[Summary]) -> Figure:
         for i, summary in enumerate(summaries):
             value, low, high = getattr(summary, column)
             style = {"color": f"C{i}", "linestyle": ("-", "--", ":")[i // 10 % 3]}
-            ax.plot(summary.steps, value, marker="o" * (len(value) == 1), **style)  # type: ignore[arg-type]
+            ax.plot(summary.steps, value, marker="o" * (len(value) == 1), **style)
             ax.fill_between(summary.steps, low, high, color=f"C{i}", alpha=0.18, linewidth=0)
         if len(gaps := np.diff(summaries[0].steps)) and gaps[-1] > 5 * gaps[0]:
             ax.set_xscale("log")

@@ -84,7 +84,7 @@ class Run:
             if issubclass(cls, ShapingWrapper):
                 if not shaped:
                     continue
-                if "gamma" in (known or ["gamma"]):
+                if "gamma" in (known or []):
                     options.setdefault("gamma", self.gamma)
             with _blaming(cls.__name__):
                 env = cls(env, **options)

@@ -140,7 +140,7 @@ def _arriving_policy(model: Model, bellman: Bellman, excess: Floats) -> Ints:
         gamma = bellman.gamma
         raise ValueError(
             f"With gamma={gamma}, some states are so far from any reward that floating point "
-            f"cannot tell their actions apart. Use a larger gamma, such as {1 - (1 - gamma) / 10:g}."
+            f"cannot tell their actions apart. Use a larger gamma, such as {0.9 + gamma / 10:g}."
         )
     policy[~routed] = tied[~routed].argmax(axis=1)
     return policy

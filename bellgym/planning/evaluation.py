@@ -86,7 +86,7 @@ def evaluate(
     optimum, starts = best_optimum(model, gamma), model.start_states
     judged, offset = model, 0.0
     while judged.shaping and judged.shaping.gamma == gamma:
-        offset -= model.start[starts] @ (judged.shaping.potential * ~model.terminal)[starts]
+        offset -= float(model.start @ (judged.shaping.potential * ~model.terminal))
         judged = judged.shaping.original
     chain = Chain(judged.table, probabilities, starts)
     value = float(model.start[starts] @ chain.total(chain.rewards, gamma)[: len(starts)] + offset)

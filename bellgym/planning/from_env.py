@@ -61,7 +61,7 @@ def each(space: spaces.Space[Any] | None, batch: Any) -> Iterator[Any]:
     """The single observations in a batch."""
     if space is None or isinstance(space, spaces.Discrete):
         return iter(batch.tolist())
-    return iterate(space, batch) if isinstance(space, spaces.Dict) else iter(batch)
+    return iter(iterate(space, batch)) if isinstance(space, spaces.Dict) else iter(batch)
 
 
 def _flattened(space: spaces.Space[Any], present: Callable[[Ints], Any], states: Ints) -> Array:
@@ -106,14 +106,14 @@ def with_layer(model: Model, layer: Any) -> Model:
 
 def _same_task(one: Model, other: Model) -> bool:
     parts = [(*model.table, model.start, model.max_steps) for model in (one, other)]
-    return all(np.array_equal(a, b) for a, b in zip(*parts, strict=True))  # type: ignore[arg-type]
+    return all(np.array_equal(a, b) for a, b in zip(*parts, strict=True))
 
 
 def model_of(problem: Any) -> Model:
     """The model of a `Model`, an env, or a vector env whose copies all run one task."""
     if isinstance(problem, Model):
         return problem
-    models = []
+    models: list[Model] = []
     for env in single_envs(problem):
         bare, *outer = layers(env)
         model = bare_model(bare)

@@ -62,7 +62,7 @@ def search_back(incoming: Incoming, usable: Bools, seeds: Ints) -> tuple[Ints, I
 def states_with(actions: Bools) -> Ints:
     """The states in which an (S, A) mask holds any action."""
     states = np.flatnonzero(actions) // actions.shape[1]
-    return states[np.diff(states, prepend=-1) > 0]
+    return np.compress(np.diff(states, prepend=-1) > 0, states)
 
 
 @compiled

@@ -54,7 +54,7 @@ def _ask(policy: Any, model: Model, deterministic: bool) -> Array:
     live = np.flatnonzero(~model.terminal)
     shape = getattr(model.observation_space, "shape", None)
     width = int(np.prod(shape)) if shape else model.n_states
-    answers = []
+    answers: list[Any] = []
     for states in np.array_split(live, min(len(live), len(live) * width // _BATCH_NUMBERS + 1)):
         if hasattr(getattr(policy, "policy", policy), "obs_to_tensor"):
             answers.extend(_ask_sb3(policy, model, states, deterministic))

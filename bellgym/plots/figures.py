@@ -27,7 +27,7 @@ def _draw_values(ax: Axes, env: Env, model: Model, values: Floats, policy: Ints)
     for action in range(min(model.n_actions, 10)):
         states = live[policy[live] == action] if model.n_actions <= 10 else live[action::10]
         style = {"label": action} if model.n_actions <= 10 else {"color": "C0"}
-        ax.plot(states, values[states], ".", ms=4, **style)  # type: ignore[arg-type]
+        ax.plot(states, values[states], ".", ms=4, **style)
     plain_axes(ax)
     ax.set(xlabel="state", ylabel="value")
     if model.n_actions <= 10:

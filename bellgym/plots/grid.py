@@ -68,12 +68,18 @@ def draw_policy(ax: Axes, env: Env, values: Floats, policy: Ints) -> None:
         steps = moves[policy.reshape(tiles.shape)[free]]
         length, lift = (0.36, 0.13) if side <= _MOST_NUMBERS else (0.7, 0)
         down, right = (steps / np.linalg.norm(steps, axis=1, keepdims=True) * length).T
-        style = {"angles": "xy", "scale_units": "xy", "units": "xy", "scale": 1, "pivot": "middle"}
+        style: Any = {
+            "angles": "xy",
+            "scale_units": "xy",
+            "units": "xy",
+            "scale": 1,
+            "pivot": "middle",
+        }
         ax.quiver(
             cols, rows - lift, right, down, width=length / 8, color="#1c2430", zorder=3, **style
         )
     if side <= _MOST_NUMBERS:
-        for row, col in zip(rows, cols, strict=True):
+        for row, col in zip(rows.tolist(), cols.tolist(), strict=True):
             text = f"{values[row * tiles.shape[1] + col]:.3g}".replace("-", "−")
             size = min(12, 88 / side)
             ax.text(col, row + 0.29, text, ha="center", va="center", fontsize=size, zorder=4)

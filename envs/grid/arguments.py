@@ -40,7 +40,7 @@ def _wind(wind: Any, shape: tuple[int, ...]) -> Ints:
     ):
         raise ValueError(
             f"wind must be whole cells: upward for each of the {shape[1]} columns or for each "
-            f"cell, or (down, right) for each cell; got shape {given.shape} and dtype {given.dtype}."
+            f"cell, or (down, right) for each cell; got {given.dtype} of shape {given.shape}."
         )
     pushes = given.astype(np.int64)
     if given.ndim < 3:

@@ -18,7 +18,7 @@ def random_walls(shape: tuple[int, int], rng: np.random.Generator, density: floa
 
 
 def maze(shape: tuple[int, int], rng: np.random.Generator, density: float | None) -> Ints:
-    """One way between any two cells. A `density` knocks out walls until about that share is left."""
+    """One way between any two cells. A `density` knocks out walls down to about that share."""
     tiles = np.full(shape, WALL, np.uint8)
     _dig(tiles, rng.random(tiles[::2, ::2].size))
     if density is not None:

@@ -69,7 +69,7 @@ def _fill(
 
 
 def build_lattice(tiles: Ints, rules: Rules, home: int) -> Lattice:
-    """The dynamics on a map whose start is an ordinary free tile. A cliff sends the agent `home`."""
+    """The dynamics on a map whose start is a free tile. A cliff sends the agent `home`."""
     by_tile = {
         FREE: rules.step_reward,
         _BUMP: rules.bump_reward,

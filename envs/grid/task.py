@@ -72,7 +72,7 @@ class GridTask(LatticeTask):
         return int(cell[0] * self.tiles.shape[1] + cell[1])
 
     def _cell(self, state: int) -> Cell:
-        return divmod(int(state), self.tiles.shape[1])
+        return divmod(int(state), int(self.tiles.shape[1]))
 
     @cached_property
     def _largest_region(self) -> Ints:
@@ -147,7 +147,7 @@ class GridTask(LatticeTask):
         )
 
     def _endings_for(self, goal: Any) -> Ints:
-        endings = self.dynamics.endings * (self.dynamics.endings != SUCCEEDS)
+        endings: Ints = self.dynamics.endings * (self.dynamics.endings != SUCCEEDS)
         endings[[self._state(cell) for cell in checked_goals(goal, self.tiles)]] = SUCCEEDS
         return endings
 
