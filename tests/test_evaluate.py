@@ -1,0 +1,100 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import wrappers
+from helpers import corridor, grid
+from numpy.testing import assert_allclose
+from pytest import approx  # noqa: PT013
+from scipy import sparse
+
+from bellgym import Model, evaluate, plan, solve
+from bellgym.envs.grid.env import GridWorldEnv
+from bellgym.planning import policy_evaluation
+
+
+def test_a_detour_has_its_exact_gap_and_mistake():
+    result = evaluate([1, 3, 0, 3, 3, 0], grid(["S.G", "..."]), gamma=0.9)
+    assert (result.value, result.optimal_value) == (approx(72.9), approx(90))
+    assert (result.gap, result.is_optimal, result.mistakes.tolist()) == (approx(17.1), False, [0])
+
+
+def test_ties_and_unreached_states_are_no_mistakes():
+    env = grid(["S.", ".G"])
+    for policy in (
+        [3, 1, 0, 0],
+        [1, 0, 3, 0],
+        [[0, 0.5, 0, 0.5], [0, 1, 0, 0], [0, 0, 0, 1], [0] * 4],
+    ):
+        assert evaluate(policy, env).is_optimal
+        assert evaluate(policy, env).gap == 0
+
+
+def test_undiscounted_loops_are_not_optimal():
+    assert evaluate([0, 0, 0], corridor(2), 1).gap == 100
+    assert not evaluate([0, 0, 0], corridor(2), 1).is_optimal
+    assert evaluate([0, 0, 0], corridor(2, step_reward=-1), 1).value == -np.inf
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(1, 0), (2, 0.64), (3, 0.64 * 1.4), (None, 1)])
+def test_success_is_within_the_limit(limit, expected):
+    env = corridor(2, slip=0.2, max_steps=limit)
+    assert evaluate([3, 3, 3], env).success_probability == approx(expected)
+    assert evaluate([3] * 3, corridor(2, max_steps=limit)).success_probability == (limit != 1)
+
+
+def test_success_is_unknown_without_goals():
+    model = Model.from_arrays(np.ones((2, 1, 2)) / 2, np.ones((2, 1)), terminal=[1])
+    assert evaluate([0, 0], model).success_probability is None
+
+
+def test_large_chains_agree_with_sweeps():
+    rng, n = np.random.default_rng(0), 3000
+    links = sparse.coo_array(
+        (np.full(4 * n, 0.25), (np.arange(4 * n) // 4, rng.integers(n, size=4 * n)))
+    )
+    mixing = Model.from_arrays(links, rng.random((n, 1)))
+    for model in (mixing, Model.from_env(grid("random", shape=(40, 40), slip=0.1))):
+        policy = rng.dirichlet(np.ones(model.n_actions), model.n_states)
+        assert_allclose(
+            evaluate(policy, model).values, policy_evaluation(policy, model).values, atol=1e-6
+        )
+
+
+@pytest.mark.parametrize("mode", ["index", "coordinates", "image"])
+def test_functions_see_the_envs_observations(mode):
+    for env in (grid(observation=mode), wrappers.FlattenObservation(grid(observation=mode))):
+        solution = solve(env)
+        assert evaluate(lambda observation: solution.predict(observation)[0], env).is_optimal  # noqa: B023
+
+
+def test_vector_envs_and_everyday_wrappers():
+    policy = solve(grid())
+    assert evaluate(policy, wrappers.RecordEpisodeStatistics(grid())).success_probability == 1
+    for mode in (None, "sync"):
+        env = gym.make_vec("GridWorld-v0", 2, mode, max_episode_steps=7)
+        assert evaluate(policy, env).success_probability == 0
+    with pytest.raises(ValueError, match="differ"):
+        solve(gym.vector.SyncVectorEnv([grid, lambda: grid(slip=0.1)]))
+
+
+def test_unknown_layers_are_refused_by_name():
+    class MyGrid(GridWorldEnv):
+        pass
+
+    for env, name in (
+        (wrappers.TransformReward(grid(), abs), "TransformReward"),
+        (MyGrid(), "MyGrid"),
+        (gym.make("Blackjack-v1"), "BlackjackEnv"),
+        (gym.make("Taxi-v4", fickle_passenger=True), "fickle_passenger"),
+    ):
+        for answer in (solve, plan):
+            with pytest.raises(ValueError, match=name):
+                answer(env)
+
+
+@pytest.mark.parametrize(
+    "policy", [[0, 0], [4, 0, 0], [-1, 0, 0], [1.5, 0, 0], np.ones((3, 4)), "right"]
+)
+def test_bad_policies(policy):
+    with pytest.raises(ValueError, match="policy"):
+        evaluate(policy, corridor(2))

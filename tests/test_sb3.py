@@ -1,0 +1,84 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from helpers import grid
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common import env_util
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+
+from bellgym import evaluate, solve
+from bellgym.agents import QLearning
+from bellgym.sb3 import ExactGapCallback, make_vec_env
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [
+        (PPO, {"n_steps": 512}),
+        (DQN, {"learning_rate": 1e-3, "target_update_interval": 250, "exploration_fraction": 0.3}),
+    ],
+)
+def test_sb3_learns_the_default_grid(algorithm, settings, tmp_path):
+    model = algorithm("MlpPolicy", grid(), seed=0, **settings)
+    model.set_logger(configure(str(tmp_path), ["csv"]))
+    callback = ExactGapCallback(every=500, stop_when_optimal=True)
+    model.learn(60_000, callback)
+    assert evaluate(model, model.get_env()).is_optimal
+    assert callback.history[0]["gap"] > callback.history[-1]["gap"] == 0
+    assert "exact/gap" in (tmp_path / "progress.csv").read_text()
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN, MaskablePPO])
+@pytest.mark.parametrize("observation", ["index", "coordinates", "image"])
+def test_the_exact_policy_is_the_one_that_sb3_plays(algorithm, observation):
+    options = {"shape": (2, 3), "observation": observation}
+    settings = {"buffer_size": 10} if algorithm is DQN else {"n_steps": 32}
+    policy = "CnnPolicy" if observation == "image" else "MlpPolicy"
+    model = algorithm(policy, make_vec_env("GridWorld-v0", 2, 0, options), seed=0, **settings)
+    model.exploration_rate = 0.5
+    first = grid(**options).reset()[0]
+    assert (
+        evaluate(model, model.get_env()).policy[0, model.predict(first, deterministic=True)[0]] == 1
+    )
+    drawn = [model.predict(first)[0] for _ in range(400)]
+    chances = evaluate(model, model.get_env(), deterministic=False).policy[0]
+    np.testing.assert_allclose(np.bincount(drawn) / 400, chances, atol=0.08)
+
+
+def test_evaluate_policy_takes_our_policies():
+    for observation in ("index", "coordinates"):
+        env = grid(observation=observation)
+        for policy in (QLearning(env, seed=0).learn(20_000), solve(env)):
+            vec_env = make_vec_env("GridWorld-v0", 3, env_kwargs={"observation": observation})
+            assert evaluate_policy(policy, vec_env, 6, return_episode_rewards=True) == (
+                [100] * 6,
+                [8] * 6,
+            )
+
+
+def test_subprocess_workers_find_the_env():
+    env = env_util.make_vec_env("bellgym:GridWorld-v0", 2, vec_env_cls=SubprocVecEnv)
+    env.reset()
+    assert env.step([1, 3])[0].tolist() == [5, 1]
+    env.close()
+
+
+def test_vec_env_attributes_options_and_pictures():
+    env = make_vec_env("GridWorld-v0", 2)
+    env.set_options([{"start": (1, 1)}, {}])
+    assert env.reset().tolist() == [6, 0]
+    assert env.reset().tolist() == [0, 0]
+    assert env.render().shape == (480, 240, 3)
+    assert env.get_attr("render_mode") == ["rgb_array"] * 2
+    assert not env.has_attr("nonsense")
+
+
+def test_other_wrappers_are_never_dropped():
+    env = make_vec_env("GridWorld-v0", 2, wrapper_class=gym.wrappers.FlattenObservation)
+    assert isinstance(env, DummyVecEnv)
+    assert env.reset().shape == (2, 25)
+    with pytest.raises(ValueError, match="VecNormalize"):
+        solve(VecNormalize(env))
