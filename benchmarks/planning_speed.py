@@ -1,0 +1,149 @@
+"""Solving, beside QuantEcon and SciPy: python benchmarks/planning_speed.py [--methods]
+
+Every timed solve of ours starts from a model that has never been solved. `--methods` instead times
+our own methods against each other, on models of 10² to 10⁶ states.
+"""
+
+import sys
+import time
+from dataclasses import replace
+
+import gymnasium as gym
+import numpy as np
+from quantecon.markov import DiscreteDP
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from timing import Row, best_seconds, print_rows
+
+from bellgym import Model, solve
+from bellgym.planning.solvers import METHODS
+from bellgym.planning.transitions import entry_rows
+
+TOLERANCE = 1e-6
+
+
+def grid(side, slip, layout="random", walled_off=True):
+    options = {"slip": slip, "step_reward": -1, "goal_reward": -1}
+    model = Model.from_env(gym.make("GridWorld-v0", layout=layout, shape=(side, side), **options))
+    if walled_off:
+        return model
+    walls = solve(model, 0.999).values < -999.999
+    walls |= model.terminal & (np.bincount(model.table.successors, minlength=side**2) == 0)
+    return Model.from_env(gym.make("GridWorld-v0", layout=walls.reshape(side, side), **options))
+
+
+def random_model(n, n_actions=8, n_successors=5):
+    rng, size = np.random.default_rng(0), n * n_actions
+    where = np.repeat(np.arange(size), n_successors), rng.integers(n, size=size * n_successors)
+    chances = rng.dirichlet(np.ones(n_successors), size).ravel()
+    return Model.from_arrays(
+        sparse.coo_array((chances, where), (size, n)), rng.random((n, n_actions))
+    )
+
+
+def quantecon_problem(model, gamma):
+    """Without the walls, and with one absorbing state for all endings."""
+    table, live = model.table, np.flatnonzero(~model.terminal)
+    n, n_actions = len(live) + model.is_episodic, model.n_actions
+    place = np.full(model.n_states, n - 1)
+    place[live] = np.arange(len(live))
+    states, actions = np.divmod(entry_rows(table), n_actions)
+    size = len(live) * n_actions
+    where = place[states] * n_actions + actions, place[table.successors]
+    matrix, rewards = (
+        sparse.csr_matrix((table.probabilities, where), (size, n)),
+        model.rewards[live].ravel(),
+    )
+    if model.is_episodic:
+        matrix, rewards = sparse.vstack([matrix, np.eye(1, n, n - 1)], "csr"), np.append(rewards, 0)
+    return DiscreteDP(rewards, matrix, gamma, *np.divmod(np.arange(len(rewards)), n_actions)), live
+
+
+def against_quantecon(job, model, gamma, target):
+    problem, live = quantecon_problem(model, gamma)
+    truth = solve(model, gamma, tolerance=TOLERANCE / 10).values[live]
+
+    def theirs(k):
+        options = {
+            "v_init": np.zeros(problem.num_states),
+            "epsilon": 2 * TOLERANCE,
+            "max_iter": 10**6,
+        }
+        values = problem.solve("modified_policy_iteration", k=k, **options).v
+        assert abs(values[: len(live)] - truth).max() < 1.1 * TOLERANCE
+
+    def ours():
+        assert abs(solve(replace(model), gamma).values[live] - truth).max() < 1.1 * TOLERANCE
+
+    ks = (5, 10, 20, 50, 150)
+    k = ks[np.argmin(best_seconds(*(lambda k=k: theirs(k) for k in ks), repeats=1))]
+    mine, peer = best_seconds(ours, lambda: theirs(k), repeats=3 if model.is_episodic else 20)
+    return Row(job, 1e3 * mine, f"QuantEcon modified PI, k={k}", 1e3 * peer, "ms", target)
+
+
+def against_dijkstra(model):
+    """SciPy gets its reversed graph built, and so do we."""
+    table = model.table
+    edges = (
+        table.successors.astype(np.int32),
+        (entry_rows(table) // model.n_actions).astype(np.int32),
+    )
+    graph = sparse.csr_array((np.ones(len(edges[0])), edges), (model.n_states,) * 2)
+    goal = table.successors[table.endings.argmax()]
+    graph.data[:] = 1
+    distances = dijkstra(graph, indices=goal)
+    expected = -(1 - 0.999**distances) / 0.001
+    assert abs(solve(model, 0.999).values - expected)[~model.terminal].max() < TOLERANCE
+    mine, peer = best_seconds(lambda: solve(model, 0.999), lambda: dijkstra(graph, indices=goal))
+    return Row("deterministic 1000×1000 grid", 1e3 * mine, "SciPy `dijkstra`", 1e3 * peer, "ms", 2)
+
+
+def rows():
+    yield against_quantecon("slippery 316×316 grid", grid(316, 0.2, walled_off=False), 0.999, 3)
+    yield against_quantecon("the same with walled-off cells", grid(316, 0.2), 0.999, 20)
+    yield against_quantecon("random MDP of 10⁴ states", random_model(10_000), 0.99, 2)
+    yield against_dijkstra(grid(1000, 0))
+
+
+def milliseconds(model, method, patience):
+    """The time of one solve, which is given up after `patience` seconds."""
+
+    def watch(_):
+        if time.process_time() > began + patience:
+            raise TimeoutError
+
+    times = []
+    while sum(times) < 0.2:
+        began = time.process_time()
+        try:
+            solve(
+                replace(model, memo={}),
+                0.999,
+                method,
+                on_iterate=None if method == "auto" else watch,
+            )
+        except TimeoutError:
+            return f"> {1e3 * patience:,.0f}"
+        times.append(time.process_time() - began)
+    return f"{1e3 * min(times):,.1f}"
+
+
+def compare_methods():
+    print("| model, ms |", " | ".join(METHODS), "|\n" + "|---" * (len(METHODS) + 1) + "|")
+    kinds = {
+        "maze": lambda side: grid(side + 1, 0, "maze"),
+        "slippery maze": lambda side: grid(side + 1, 0.2, "maze"),
+        "slippery open map": lambda side: grid(side, 0.2, "empty"),
+        "random MDP": lambda side: random_model(side**2),
+    }
+    for name, make in kinds.items():
+        for method in METHODS:
+            solve(make(10), 0.9, method)
+        for side in (10, 100, 1000):
+            model = make(side)
+            times = (milliseconds(model, method, patience=5) for method in METHODS)
+            print(f"| {name}, {side**2:,} states |", " | ".join(times), "|", flush=True)
+
+
+if __name__ == "__main__":
+    compare_methods() if "--methods" in sys.argv else print_rows(rows())
