@@ -1,0 +1,1 @@
+"""RobotArm: its scenes, geometry, configuration space and plans."""

@@ -1,0 +1,85 @@
+"""A small renderer for faces and capsules. At each pixel, the nearest shape shows."""
+
+import copy
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from bellgym.core.arrays import Array, Floats
+
+Color: TypeAlias = tuple[int, int, int]
+
+BACKGROUND = (255, 255, 255)
+_OVERSAMPLING = 2  # Shapes have hard edges, which shrinking a larger picture smooths.
+_AZIMUTH_DEG, _ELEVATION_DEG = -35.0, 28.0  # where a spatial scene is seen from
+_LIGHT = np.array([-0.3, -0.8, 0.52])  # from the upper left, in the picture's own directions
+
+
+def _camera(dims: int) -> Floats:
+    """The directions that point right, up and at the viewer, as rows."""
+    if dims == 2:
+        return np.eye(3)
+    around, up = np.radians([_AZIMUTH_DEG, _ELEVATION_DEG])
+    right = np.array([-np.sin(around), np.cos(around), 0])
+    out = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+    return np.array([right, np.cross(out, right), out])
+
+
+class Canvas:
+    """A square view of the ball with the given `center` and `radius`, `size` pixels wide."""
+
+    def __init__(self, dims: int, center: Floats, radius: float, size: int) -> None:
+        self.dims, self.center, self.radius = dims, center, radius
+        self.pixel = 2 * radius / size  # in the scene's units
+        self._side, self._scale = size * _OVERSAMPLING, _OVERSAMPLING / self.pixel
+        self._camera = _camera(dims)
+        self._colors = np.full((self._side, self._side, 3), BACKGROUND, np.uint8)
+        self._depths = np.full((self._side, self._side), -np.inf)
+
+    def copy(self) -> Self:
+        return copy.deepcopy(self)
+
+    def image(self) -> Array:
+        """uint8, (size, size, 3)."""
+        return np.array(Image.fromarray(self._colors).reduce(_OVERSAMPLING))
+
+    def _seen(self, points: Floats) -> Floats:
+        """Column, row and nearness."""
+        view = (points - self.center) @ self._camera.T * self._scale * (1, -1, 1)
+        return np.asarray(view + np.array([self._side / 2, self._side / 2, 0]))
+
+    def _window(self, low: Floats, high: Floats) -> tuple[Any, Array, Array]:
+        """The part of the picture within a bounding box, and its pixels' columns and rows."""
+        (left, top), (right, bottom) = np.clip([low[:2], high[:2] + 2], 0, self._side).astype(int)
+        part = np.s_[top:bottom, left:right]
+        return part, np.arange(left, right)[None], np.arange(top, bottom)[:, None]
+
+    def _paint(self, part: Any, covered: Array, depths: Array, color: Any) -> None:
+        shown = covered & (depths >= self._depths[part])
+        np.copyto(self._depths[part], depths, where=shown)
+        self._colors[part][shown] = color
+
+    def face(self, vertices: Floats, color: Color) -> None:
+        """A flat polygon, shaded by how it faces the light."""
+        corners = self._seen(vertices)
+        normal = np.cross(corners, np.roll(corners, -1, axis=0)).sum(axis=0)
+        part, columns, rows = self._window(corners.min(axis=0), corners.max(axis=0))
+        if abs(normal[2]) < 1e-6 or not columns.size or not rows.size:
+            return
+        normal *= np.sign(normal[2]) / np.linalg.norm(normal)
+        stencil = Image.new("1", (columns.size, rows.size))
+        outline = (corners[:, :2] - (columns.min(), rows.min())).clip(-1e7, 1e7)
+        ImageDraw.Draw(stencil).polygon(outline.ravel().tolist(), fill=1)
+        depths = (normal @ corners[0] - normal[0] * columns - normal[1] * rows) / normal[2]
+        lit = np.array(color) * (0.8 + 0.42 * normal @ _LIGHT)
+        self._paint(part, np.asarray(stencil), depths, lit.clip(0, 255))
+
+    def capsule(self, one: Floats, other: Floats, radius: float, color: Color) -> None:
+        """All within `radius` of a segment."""
+        (a, b), radius = self._seen(np.array([one, other])), radius * self._scale
+        part, columns, rows = self._window(np.minimum(a, b) - radius, np.maximum(a, b) + radius)
+        along, x, y = b - a, columns - a[0], rows - a[1]
+        share = ((x * along[0] + y * along[1]) / (along[:2] @ along[:2] or 1)).clip(0, 1)
+        room = radius**2 - (x - share * along[0]) ** 2 - (y - share * along[1]) ** 2
+        self._paint(part, room > 0, a[2] + share * along[2] + np.sqrt(abs(room)), color)

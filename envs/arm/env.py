@@ -1,0 +1,106 @@
+"""RobotArm-v0."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.core.world import known_layer
+from bellgym.envs.arm.route import ArmPlan
+from bellgym.envs.arm.scene import Scene, load_scene
+from bellgym.envs.arm.space import ConfigurationSpace
+from bellgym.envs.arm.task import ArmTask
+from bellgym.envs.finite import FiniteEnv
+from bellgym.envs.vector import NativeVectorEnv
+
+
+@known_layer
+class RobotArmEnv(FiniteEnv):
+    """Move an arm past obstacles, on a lattice of joint angles. Every legal move is certified.
+
+    ## Actions
+    Action k turns each joint by `moves[k]` lattice steps: −1, 0 or 1. One that would hit something
+    or leave a joint's limits leaves the arm in place. The others are marked in
+    `info["action_mask"]` and by `action_masks()`.
+
+    ## Observations
+    "coordinates" is each joint's lattice index, from its lowest angle. "index" is the state's
+    number, in row-major order. "features" are floats from −1 to 1: the cosine and sine of each
+    joint that turns freely or the scaled angle of each limited one, then the tool's position
+    over the arm's length.
+
+    ## Rewards
+    Reaching the goal pays `goal_reward`. Any other step pays `step_reward`, even if it is blocked.
+
+    ## Start and end
+    Reaching the goal ends the episode. `reset(options={"start": ..., "goal": ...})` changes either
+    for one episode, as do `goal_position` and `goal_tolerance`. If no path leads to the goal,
+    `reset`, `solve` and `plan` raise `NoPath`.
+
+    Args:
+        scene: A preset's name, the path of a TOML file, or the same content as a dict.
+        resolution: Lattice points per full turn, or one number per joint, in place of the scene's.
+        start: Angles in degrees or "random", in place of the scene's.
+        goal: Angles in degrees, in place of the scene's goal.
+        moves: "all" turns any set of joints at once; "single" turns one.
+        step_reward: For a step that does not reach the goal.
+        goal_reward: For the step that does.
+        observation: "coordinates", "index" or "features".
+        max_steps: The episode limit, or None. "auto" is enough for ten full turns of each joint,
+            and at least 1,000.
+    """
+
+    task: ArmTask
+
+    def __init__(
+        self,
+        scene: Any = "two-link",
+        *,
+        resolution: Any = None,
+        start: Any = None,
+        goal: Any = None,
+        moves: str = "all",
+        step_reward: float = 0.0,
+        goal_reward: float = 100.0,
+        observation: str = "coordinates",
+        max_steps: int | str | None = "auto",
+        render_mode: str | None = None,
+    ) -> None:
+        loaded = load_scene(scene, resolution).with_ends({"start": start, "goal": goal})
+        task = ArmTask(loaded, moves, step_reward, goal_reward, observation, max_steps)
+        super().__init__(task, render_mode)
+
+    @property
+    def scene(self) -> Scene:
+        """The arm and its obstacles, with the current episode's start and goal."""
+        return self.task.scene
+
+    @property
+    def configuration_space(self) -> ConfigurationSpace:
+        """The lattice: which poses are free, and which motions."""
+        return self.task.space
+
+    @property
+    def moves(self) -> Ints:
+        """(actions, joints) The lattice steps by which each action turns each joint."""
+        return self.task.axes.moves.copy()
+
+    def angles_deg(self, states: ArrayLike | None = None) -> Floats:
+        """The joint angles now, or in the given states, such as those of `solve(env).path()`."""
+        numbers = np.asarray(self.copies.states[0] if states is None else states)
+        if (
+            numbers.dtype.kind not in "iu"
+            or ((numbers < 0) | (numbers >= self.task.n_states)).any()
+        ):
+            raise ValueError(f"states must be whole numbers from 0 to {self.task.n_states - 1:,}.")
+        return self.task.space.angles(numbers)
+
+    def shortest_path(self, metric: str, **options: Any) -> ArmPlan:
+        """See `bellgym.plan`. With `shorten=True`, certified shortcuts leave the lattice."""
+        return self.task.shortest_path(metric, **options)
+
+
+@known_layer
+class RobotArmVectorEnv(NativeVectorEnv):
+    env_class = RobotArmEnv

@@ -1,0 +1,84 @@
+"""Which joint angles the lattice holds, and whether it fits in memory."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+
+import numpy as np
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.envs.arm import machine
+from bellgym.envs.arm.kinematics import Arm
+from bellgym.envs.arm.scene import MIN_RESOLUTION
+from bellgym.envs.lattice import Axes
+
+_MAX_STATES = 2**31 - 1
+
+
+def _multiples(limits: Sequence[float], resolution: int) -> range:
+    """The multiples of the step, 360° / resolution, at which a joint can stand."""
+    if math.isinf(limits[0]):
+        return range(-(resolution // 2), resolution - resolution // 2)
+    low, high = (limit * resolution / 360 for limit in limits)
+    return range(math.ceil(low - 1e-9), math.floor(high + 1e-9) + 1)
+
+
+def _shape(arm: Arm, resolution: Sequence[int]) -> tuple[int, ...]:
+    return tuple(map(len, map(_multiples, arm.limits_deg.tolist(), resolution)))
+
+
+def _moves(n_joints: int, one_joint: bool) -> Ints:
+    """In dictionary order, so that the k-th move from the end undoes the k-th."""
+    if one_joint:
+        each = np.eye(n_joints, dtype=np.int64)
+        return np.concatenate([-each, each[::-1]])
+    every = np.indices((3,) * n_joints, np.int64).reshape(n_joints, -1).T - 1
+    return np.ascontiguousarray(every[every.any(axis=1)])
+
+
+def require_room(arm: Arm, resolution: Sequence[int], one_joint: bool, n_checks: int) -> None:
+    """Refuse a lattice that would take more than half of the memory, and name one that fits."""
+    n_joints, budget = len(arm.joints), machine.memory_bytes() // 2
+    n_moves = 2 * n_joints if one_joint else 3**n_joints - 1
+
+    def n_bytes(n_states: int) -> int:
+        # A neighbour and a payoff per move, a gap per check, and room to search for a path.
+        return n_states * (5 * n_moves + 8 * n_checks + 80) + 24 * n_moves * (n_joints + n_checks)
+
+    def too_large(resolution: Sequence[int]) -> bool:
+        n_states = math.prod(max(size, 1) for size in _shape(arm, resolution))
+        return n_states > _MAX_STATES or n_bytes(n_states) > budget
+
+    if not too_large(resolution):
+        return
+    candidates = range(MIN_RESOLUTION, max(resolution) + 1)
+    n_fitting = bisect_right(candidates, False, key=lambda n: too_large([n] * n_joints))
+    advice = (
+        f"resolution = {candidates[n_fitting - 1]} would fit" if n_fitting else "No resolution fits"
+    )
+    n_states = math.prod(_shape(arm, resolution))
+    raise ValueError(
+        f"The lattice would have {_rounded(n_states)} states with {_rounded(n_moves)} actions, "
+        f"and need {_rounded(-(-n_bytes(n_states) // 10**9))} GB of memory; the limit here is "
+        f"{budget / 1e9:.1f} GB. {advice}. Joints in arm.locked_deg take no room"
+        + ("." if one_joint else ', and moves="single" takes less.')
+    )
+
+
+def _rounded(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
+
+
+def joint_axes(arm: Arm, resolution: Sequence[int], one_joint: bool) -> tuple[Axes, list[Floats]]:
+    """The lattice's axes, and the angles along each."""
+    ticks = []
+    for joint, limits, n in zip(arm.joints, arm.limits_deg.tolist(), resolution, strict=True):
+        multiples = _multiples(limits, n)
+        if not multiples:
+            raise ValueError(
+                f"arm.limits_deg[{joint}] holds no multiple of {360 / n:g}°, so the joint has no "
+                "lattice point. Use a finer resolution, or lock the joint."
+            )
+        ticks.append((np.arange(multiples.start, multiples.stop) * 360 / n).clip(*limits))
+    moves = _moves(len(ticks), one_joint)
+    return Axes(_shape(arm, resolution), 360 / np.array(resolution), arm.wraps, moves), ticks

@@ -1,0 +1,133 @@
+"""Where an arm's links are, given its joint angles.
+
+Joint k turns link k, which runs from frame k to frame k + 1. Frames follow the standard
+Denavit–Hartenberg convention, Rz(q + offset)·Tz(d)·Tx(a)·Rx(α). A planar arm has d = α = 0.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.jit import compiled, inlined, kernel
+from bellgym.envs.arm.distances import Point, moved
+
+MAX_ANGLE = 36_000.0
+
+
+@inlined
+def _turned(u: Point, v: Point, cos: float, sin: float) -> tuple[Point, Point]:
+    """Two axes of a frame, after a turn about the third."""
+    return (
+        (cos * u[0] + sin * v[0], cos * u[1] + sin * v[1], cos * u[2] + sin * v[2]),
+        (cos * v[0] - sin * u[0], cos * v[1] - sin * u[1], cos * v[2] - sin * u[2]),
+    )
+
+
+@kernel
+class Linkage(NamedTuple):
+    """The compiled form of an arm."""
+
+    table: Floats  # (links, 5) d, a, cos α, sin α, and the offset in degrees with any locked angle
+    columns: Ints  # (links,) where each joint's angle is in a pose; −1 if it is locked
+
+    def place(self, pose: Floats, n_links: int, points: Floats) -> None:
+        """Write the far ends of the first links to `points[1:]`. The base stays at 0."""
+        x, y, z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
+        origin = (0.0, 0.0, 0.0)
+        for k in range(n_links):
+            column = self.columns[k]
+            angle = math.radians(self.table[k, 4] + (pose[column] if column >= 0 else 0.0))
+            x, y = _turned(x, y, math.cos(angle), math.sin(angle))
+            origin = moved(moved(origin, z, self.table[k, 0]), x, self.table[k, 1])
+            y, z = _turned(y, z, self.table[k, 2], self.table[k, 3])
+            points[k + 1, 0], points[k + 1, 1], points[k + 1, 2] = origin
+
+
+@compiled
+def _place_all(linkage: Linkage, poses: Floats, points: Floats) -> None:
+    for i in range(len(poses)):
+        linkage.place(poses[i], len(linkage.table), points[i])
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """A serial arm with capsule links. A pose holds the moving joints' angles, in degrees.
+
+    Attributes:
+        dh: (links, 4) d, a, α and the joint's offset; the angles in degrees.
+        radius: Of every link.
+        dims: 2 for a planar arm, else 3.
+        joints: The numbers of the joints that move.
+        locked_deg: The angle of each other joint.
+        limits_deg: (joints, 2) Each moving joint's range; ±∞ if it turns freely.
+        self_collision: Whether links can hit each other.
+    """
+
+    dh: Floats
+    radius: float
+    dims: int
+    joints: tuple[int, ...]
+    locked_deg: dict[int, float]
+    limits_deg: Floats
+    self_collision: bool
+
+    @cached_property
+    def wraps(self) -> Bools:
+        """Which moving joints turn freely."""
+        return np.isinf(self.limits_deg[:, 0])
+
+    @cached_property
+    def lengths(self) -> list[float]:
+        """Of each link."""
+        return [math.hypot(d, a) for d, a, _, _ in self.dh.tolist()]
+
+    @cached_property
+    def reach(self) -> float:
+        """The links' total length."""
+        return sum(self.lengths)
+
+    @cached_property
+    def linkage(self) -> Linkage:
+        table, columns = [], []
+        for k, (d, a, alpha, offset) in enumerate(self.dh.tolist()):
+            twist = math.radians(alpha)
+            table.append(
+                (d, a, math.cos(twist), math.sin(twist), offset + self.locked_deg.get(k, 0))
+            )
+            columns.append(-1 if k in self.locked_deg else self.joints.index(k))
+        return Linkage(np.array(table), np.array(columns, np.int64))
+
+    def lever(self, joint: int, link: int) -> float:
+        """No point of a link's centre line gets further than this from an earlier joint's axis."""
+        return abs(float(self.dh[joint, 1])) + sum(self.lengths[joint + 1 : link + 1])
+
+    def checked_poses(self, angles_deg: ArrayLike) -> Floats:
+        """Poses of shape (..., joints) as a contiguous array of finite floats."""
+        poses = np.ascontiguousarray(angles_deg, np.float64)
+        if poses.shape[-1] != len(self.joints) or not abs(poses).max(initial=0) <= 2 * MAX_ANGLE:
+            raise ValueError(
+                f"angles_deg must hold {len(self.joints)} finite angles per pose, one for each "
+                f"moving joint; got an array of shape {poses.shape}."
+            )
+        return poses
+
+    def points(self, angles_deg: ArrayLike) -> Floats:
+        """(..., links + 1, dims) The base, then the far end of each link. The last is the tool."""
+        poses = self.checked_poses(angles_deg)
+        shape = (len(self.dh) + 1, 3)
+        points = np.zeros((*poses.shape[:-1], *shape))
+        _place_all(self.linkage, poses.reshape(-1, len(self.joints)), points.reshape(-1, *shape))
+        return points[..., : self.dims]
+
+    def tool_position(self, angles_deg: ArrayLike) -> Floats:
+        """(..., dims) The far end of the last link."""
+        return self.points(angles_deg)[..., -1, :]
+
+    def wrapped(self, angles_deg: Floats) -> Floats:
+        """The same poses, with the angles of freely turning joints from −180° up to 180°."""
+        return np.asarray(angles_deg - 360 * self.wraps * np.floor((angles_deg + 180) / 360))

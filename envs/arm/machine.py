@@ -1,0 +1,55 @@
+"""Using the computer well: its memory, its cores, and the patience of whoever waits."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+
+PATIENCE_SECONDS = 2.0
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@cache
+def memory_bytes() -> int:
+    """The memory of this computer or container; 8 GB where the system does not tell."""
+    sizes = []
+    with suppress(AttributeError, ValueError, OSError):
+        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for path in _CONTAINER_LIMITS:
+        with suppress(ValueError, OSError):
+            sizes.append(int(Path(path).read_text()))
+    return min(sizes, default=8 * 10**9)
+
+
+def n_cores() -> int:
+    """How many cores this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def share_out(work: Callable[[slice], None], total: int, chunk: int, description: str) -> None:
+    """Call `work` on slices that cover `range(total)`, on every core.
+
+    If that takes long, a progress bar appears on standard error.
+    """
+    parts = [slice(first, min(first + chunk, total)) for first in range(0, total, chunk)]
+    work(parts[0])  # Alone, since it may have to compile.
+    if len(parts) == 1:
+        return
+    with ExitStack() as stack:
+        pool = ThreadPoolExecutor(n_cores())
+        stack.callback(pool.shutdown, cancel_futures=True)  # Ctrl-C waits for one chunk only.
+        deadline, bar = time.monotonic() + PATIENCE_SECONDS, None
+        for done, _ in enumerate(pool.map(work, parts[1:]), 2):
+            if bar is None and time.monotonic() >= deadline:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = Progress(console=Console(stderr=True), redirect_stdout=False)
+                stack.enter_context(bar).add_task(description, total=len(parts))
+            if bar is not None:
+                bar.update(bar.task_ids[0], completed=done)

@@ -1,0 +1,133 @@
+"""Obstacles: as a scene describes them, and packed for compiled code."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.core.jit import compiled, inlined, kernel
+from bellgym.envs.arm.distances import (
+    Point,
+    dot,
+    minus,
+    point,
+    squared_to_box,
+    squared_to_point,
+    squared_to_polygon,
+    squared_to_segment,
+)
+
+
+class Ball(NamedTuple):
+    """A sphere, or a circle if the scene is planar."""
+
+    label: str
+    center: Floats  # (3,)
+    radius: float
+
+
+class Polygon(NamedTuple):
+    """A filled polygon whose edges do not cross."""
+
+    label: str
+    vertices: Floats  # (n, 3), with z = 0
+
+
+class Box(NamedTuple):
+    """A box in any orientation."""
+
+    label: str
+    center: Floats  # (3,)
+    half_size: Floats  # (3,)
+    axes: Floats  # (3, 3) the direction of each side, as a row
+
+
+Obstacle: TypeAlias = Ball | Polygon | Box
+_BALL, _POLYGON, _BOX = range(3)
+
+
+@inlined
+def _in_frame(offset: Point, axes: Floats, row: int) -> Point:
+    return (
+        dot(offset, point(axes, row)),
+        dot(offset, point(axes, row + 1)),
+        dot(offset, point(axes, row + 2)),
+    )
+
+
+@kernel
+class Obstacles(NamedTuple):
+    """Each obstacle lies within a ball, which rules most of them out cheaply."""
+
+    balls: Floats  # (n, 4) centre and radius
+    parts: Ints  # (n, 3) the kind, and the first and stop row in `vectors`
+    vectors: Floats  # (m, 3) a polygon's vertices, or a box's three axes and half size
+
+    def distance_from(self, a: Point, b: Point, enough: float) -> float:
+        """From the segment ab to the nearest obstacle, or `enough` if that is less."""
+        nearest = enough
+        for k in range(len(self.balls)):
+            center, radius = point(self.balls, k), self.balls[k, 3]
+            squared = squared_to_point(a, b, center)
+            if squared >= (nearest + radius) ** 2:
+                continue
+            kind, first, stop = self.parts[k, 0], self.parts[k, 1], self.parts[k, 2]
+            if kind == _BALL:
+                distance = math.sqrt(squared) - radius
+            elif kind == _POLYGON:
+                distance = math.sqrt(squared_to_polygon(a, b, self.vectors, first, stop))
+            else:
+                one = _in_frame(minus(a, center), self.vectors, first)
+                other = _in_frame(minus(b, center), self.vectors, first)
+                distance = math.sqrt(squared_to_box(one, other, point(self.vectors, first + 3)))
+            if distance <= 0.0:
+                return 0.0
+            nearest = min(nearest, distance)
+        return nearest
+
+
+def pack(obstacles: Sequence[Obstacle]) -> Obstacles:
+    """The compiled form of a list of obstacles."""
+    balls, parts = [], []
+    vectors: list[list[float]] = []
+    for obstacle in obstacles:
+        first = len(vectors)
+        if isinstance(obstacle, Ball):
+            kind, center, radius = _BALL, obstacle.center.tolist(), obstacle.radius
+        elif isinstance(obstacle, Polygon):
+            kind, vertices = _POLYGON, obstacle.vertices.tolist()
+            center = [(min(values) + max(values)) / 2 for values in zip(*vertices, strict=True)]
+            radius = max(math.dist(center, vertex) for vertex in vertices)
+            vectors += vertices
+        else:
+            kind, center, radius = _BOX, obstacle.center.tolist(), math.hypot(*obstacle.half_size)
+            vectors += [*obstacle.axes.tolist(), obstacle.half_size.tolist()]
+        balls.append((*center, radius))
+        parts.append((kind, first, len(vectors)))
+    return Obstacles(
+        np.array(balls, np.float64).reshape(-1, 4),
+        np.array(parts, np.int64).reshape(-1, 3),
+        np.array(vectors, np.float64).reshape(-1, 3),
+    )
+
+
+@compiled
+def touching_edges(vertices: Floats) -> tuple[int, int]:
+    """Two edges of a polygon that cross, touch or fold onto each other; (−1, −1) if none do.
+
+    Edge i leads from vertex i to the next, which must be a different point.
+    """
+    n = len(vertices)
+    for i in range(n):
+        a, b = point(vertices, i), point(vertices, (i + 1) % n)
+        negligible = 1e-22 * dot(minus(b, a), minus(b, a))
+        after = point(vertices, (i + 2) % n)
+        if min(squared_to_point(a, b, after), squared_to_point(b, after, a)) <= negligible:
+            return i, (i + 1) % n
+        for j in range(i + 2, n if i else n - 1):
+            c, d = point(vertices, j), point(vertices, (j + 1) % n)
+            if squared_to_segment(a, b, c, d) <= negligible:
+                return i, j
+    return -1, -1

@@ -1,0 +1,108 @@
+"""From a path on the lattice to a motion between the very angles that were asked for."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from bellgym.core.arrays import Floats
+from bellgym.envs.arm.collisions import Collisions
+from bellgym.envs.arm.ends import Ends
+from bellgym.envs.arm.scene import Scene
+from bellgym.envs.arm.space import ConfigurationSpace
+from bellgym.planning.paths import Plan
+
+_SHORTENING_PASSES = 4
+_SHORTENING_POINTS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class ArmPlan(Plan):
+    """A certified motion. `path` and `actions` are its way on the lattice, before any shortening.
+
+    Attributes:
+        angles_deg: (n, joints) Waypoints, from the start to the goal as they were given. From one
+            to the next, a joint that turns freely takes the short way round.
+        unwrapped_deg: The same without jumps at ±180°, ready for linear interpolation. Its last
+            row may differ from the goal by whole turns.
+    """
+
+    angles_deg: Floats
+    unwrapped_deg: Floats
+
+
+def _lengths(waypoints: Floats) -> Floats:
+    return np.asarray(np.sqrt(((waypoints[1:] - waypoints[:-1]) ** 2).sum(axis=1)))
+
+
+def subdivided(waypoints: Floats, longest_deg: float) -> Floats:
+    """The same motion, with waypoints added until no stretch is longer than `longest_deg`."""
+    counts = np.ceil(_lengths(waypoints) / longest_deg).astype(int)
+    pieces = [
+        np.linspace(one, other, count, endpoint=False)
+        for (one, other), count in zip(pairwise(waypoints), counts, strict=True)
+    ]
+    return np.concatenate([*pieces, waypoints[-1:]])
+
+
+def evenly_spaced(waypoints: Floats, count: int) -> Floats:
+    """`count` poses along a motion, from its first to its last."""
+    travelled = np.append(0, _lengths(waypoints).cumsum())
+    marks = np.linspace(0, travelled[-1], count)
+    return np.column_stack([np.interp(marks, travelled, angles) for angles in waypoints.T])
+
+
+def _skipping_ahead(waypoints: Floats, collisions: Collisions) -> Floats:
+    """From each waypoint, go straight to the last one that a certified motion reaches."""
+    kept = [0]
+    while (here := kept[-1]) < len(waypoints) - 1:
+        reachable = np.flatnonzero(collisions.can_move(waypoints[here], waypoints[here + 2 :]))
+        kept.append(here + 2 + int(reachable[-1]) if len(reachable) else here + 1)
+    return waypoints[kept]
+
+
+def _shortened(waypoints: Floats, collisions: Collisions) -> Floats:
+    """Pull a motion taut, from each end in turn. Every new stretch is certified."""
+    spacing = _lengths(waypoints).sum() / _SHORTENING_POINTS
+    for _ in range(_SHORTENING_PASSES if spacing else 0):
+        waypoints = _skipping_ahead(subdivided(waypoints, spacing), collisions)[::-1]
+    return waypoints
+
+
+def _joined(waypoints: Floats, pose: Floats, collisions: Collisions) -> Floats:
+    """A motion that begins at `pose`, not at its lattice point, which it skips if it can."""
+    skips = len(waypoints) > 1 and bool(collisions.can_move(pose, waypoints[1]))
+    return np.concatenate([pose[None], waypoints[int(skips) :]])
+
+
+def _in_turn_of(poses: Floats, rough: Floats) -> Floats:
+    """`poses`, moved by whole turns to where `rough` is, without taking on its rounding."""
+    return np.asarray(poses + 360 * np.round((rough - poses) / 360))
+
+
+def arm_plan(
+    found: Plan, scene: Scene, space: ConfigurationSpace, ends: Ends, metric: str, shorten: bool
+) -> ArmPlan:
+    """The motion along a shortest path of states."""
+    assert scene.start is not None
+    assert ends.start is not None
+    axes, collisions = space.axes, space.collisions
+    coordinates = axes.coordinates(found.path)
+    turns = np.concatenate([ends.start.turn[None], axes.moves[found.actions] * axes.spacing])
+    waypoints = _in_turn_of(space.angles_at(coordinates), scene.start + turns.cumsum(axis=0))
+    if ends.goal and ends.goal.distance:
+        goal = _in_turn_of(np.asarray(scene.goal), waypoints[-1] - ends.goal.turn)
+        waypoints = _joined(waypoints[::-1], goal, collisions)[::-1]
+    if ends.start.distance:
+        waypoints = _joined(waypoints, scene.start, collisions)
+    if shorten:
+        waypoints = _shortened(waypoints, collisions)
+    # Once wrapped, half a turn or more would be taken for a turn the other way.
+    if (abs(waypoints[1:] - waypoints[:-1]) * axes.wraps >= 179).any():
+        waypoints = subdivided(waypoints, 170)
+    angles = scene.arm.wrapped(waypoints)
+    if ends.goal:
+        angles[-1] = scene.goal
+    angles[0] = scene.start
+    length = found.length if metric == "steps" else float(_lengths(waypoints).sum())
+    return ArmPlan(coordinates, found.actions, length, angles, np.ascontiguousarray(waypoints))

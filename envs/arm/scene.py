@@ -1,0 +1,153 @@
+"""A scene: an arm, its obstacles, a start and a goal."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from reprlib import repr as brief
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellgym.core import checks
+from bellgym.core.arrays import Floats
+from bellgym.core.files import read_text
+from bellgym.envs.arm import fields
+from bellgym.envs.arm.kinematics import MAX_ANGLE, Arm
+from bellgym.envs.arm.obstacles import Obstacle
+from bellgym.envs.arm.presets import SCENES
+from bellgym.envs.arm.read_arm import read_arm
+from bellgym.envs.arm.read_obstacles import read_obstacles
+
+VERSION = 1
+MIN_RESOLUTION, MAX_RESOLUTION = 3, 1_000_000
+_GOAL_KEYS = ("goal_deg", "goal_position", "goal_tolerance")
+#: What `reset` and `plan` can change. `start` and `goal` are short for the keys in degrees.
+END_KEYS = ("start", "goal", "start_deg", *_GOAL_KEYS)
+
+
+class ToolGoal(NamedTuple):
+    """Any pose that puts the tool within `tolerance` of `position`."""
+
+    position: Floats
+    tolerance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A checked scene.
+
+    Attributes:
+        resolution: Lattice points per full turn, for each moving joint.
+        start: A pose, or None to start at random.
+        goal: A pose, or a place for the tool.
+    """
+
+    arm: Arm
+    obstacles: tuple[Obstacle, ...]
+    resolution: tuple[int, ...]
+    start: Floats | None
+    goal: Floats | ToolGoal
+
+    def with_ends(self, options: Mapping[str, Any]) -> "Scene":
+        """The scene with another start or goal, given by any of `END_KEYS`."""
+        given = {key: value for key, value in options.items() if value is not None}
+        for short in ("start", "goal"):
+            if short in given and f"{short}_deg" in given:
+                raise ValueError(f"{short} and {short}_deg mean the same. Give only one.")
+            if short in given:
+                given[f"{short}_deg"] = given.pop(short)
+        start = _start(given["start_deg"], self.arm) if "start_deg" in given else self.start
+        if not any(key in given for key in _GOAL_KEYS):
+            return replace(self, start=start)
+        if isinstance(self.goal, ToolGoal) and "goal_deg" not in given:
+            given = dict(zip(_GOAL_KEYS[1:], self.goal, strict=True)) | given
+        return replace(self, start=start, goal=_goal(given, self.arm))
+
+
+def _pose(key: str, value: Any, arm: Arm) -> Floats:
+    read = partial(fields.numbers, key, value, low=-MAX_ANGLE, high=MAX_ANGLE)
+    if arm.locked_deg and fields.is_list(value) and len(value) == len(arm.dh):
+        every = read(len(arm.dh))
+        for joint, angle in arm.locked_deg.items():
+            if every[joint] != angle:
+                raise ValueError(
+                    f"{key} has {every[joint]:g}° for joint {joint}, locked at {angle:g}°."
+                )
+        pose = [every[joint] for joint in arm.joints]
+    else:
+        pose = read(len(arm.joints), "angles, one for each moving joint")
+    for joint, angle, (low, high) in zip(arm.joints, pose, arm.limits_deg.tolist(), strict=True):
+        if not low <= angle <= high:
+            raise ValueError(
+                f"{key} has {angle:g}° for joint {joint}, whose limits are {low:g}° to {high:g}°."
+            )
+    return np.array(pose)
+
+
+def _start(value: object, arm: Arm) -> Floats | None:
+    return None if isinstance(value, str) and value == "random" else _pose("start_deg", value, arm)
+
+
+def _goal(settings: Mapping[str, Any], arm: Arm) -> Floats | ToolGoal:
+    given = tuple(key for key in _GOAL_KEYS if key in settings)
+    if given == _GOAL_KEYS[:1]:
+        return _pose("goal_deg", settings["goal_deg"], arm)
+    if given != _GOAL_KEYS[1:]:
+        raise ValueError(
+            "The goal is either goal_deg, or goal_position with goal_tolerance; "
+            f"got {' and '.join(given) or 'none of them'}."
+        )
+    position = fields.numbers("goal_position", settings["goal_position"], arm.dims, "coordinates")
+    return ToolGoal(np.array(position), fields.length("goal_tolerance", settings["goal_tolerance"]))
+
+
+def _resolution(value: Any, arm: Arm) -> tuple[int, ...]:
+    if not fields.is_list(value):
+        value = [value] * len(arm.joints)
+    elif len(value) == len(arm.dh):
+        value = [value[joint] for joint in arm.joints]
+    counts = fields.items("resolution", value, "numbers, one per moving joint", len(arm.joints))
+    return tuple(checks.integer("resolution", n, MIN_RESOLUTION, MAX_RESOLUTION) for n in counts)
+
+
+def _settings(source: object) -> Mapping[str, Any]:
+    if isinstance(source, Mapping):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise ValueError(f"scene must be a preset's name, a path or a dict; got {brief(source)}.")
+    if isinstance(source, str) and not Path(source).suffix and not Path(source).is_file():
+        source = checks.one_of("scene, unless it is a file or a dict,", source, SCENES)
+    if source in SCENES:
+        return SCENES[str(source)]
+    try:
+        return tomllib.loads(read_text(source, max_megabytes=2))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"{source} is not valid TOML: {error}.") from None
+
+
+def load_scene(source: object, resolution: object = None) -> Scene:
+    """Read and check a scene.
+
+    Args:
+        source: A preset's name, the path of a TOML file, or such a file's content as a dict.
+        resolution: In place of the scene's own.
+    """
+    settings = _settings(source)
+    version = settings.get("version", VERSION)
+    if type(version) is not int or version != VERSION:
+        raise ValueError(
+            f"The scene has version = {brief(version)}; this bellgym reads version {VERSION}."
+        )
+    optional = ("version", "resolution", "obstacles", *_GOAL_KEYS)
+    fields.table("The scene", settings, ("arm", "start_deg"), optional)
+    arm = read_arm(settings["arm"])
+    return Scene(
+        arm,
+        read_obstacles(settings.get("obstacles", ()), arm.dims),
+        _resolution(settings.get("resolution", 72) if resolution is None else resolution, arm),
+        _start(settings["start_deg"], arm),
+        _goal(settings, arm),
+    )

@@ -1,0 +1,96 @@
+"""An arm's configuration space, as a lattice of poses joined by certified motions."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.envs.arm.certify import measure_poses, scratch_for, sweeps_of
+from bellgym.envs.arm.collisions import Collisions
+from bellgym.envs.arm.edges import Survey, block_all, connect, label_regions, list_points
+from bellgym.envs.arm.joint_axes import joint_axes, require_room
+from bellgym.envs.arm.machine import share_out
+
+_POSES_PER_CHUNK = 2**14
+_EDGES_PER_CHUNK = 2**18
+
+
+class ConfigurationSpace:
+    """Everything about a scene that does not depend on its start and goal.
+
+    Args:
+        collisions: The arm among its obstacles.
+        resolution: Lattice points per full turn, for each moving joint.
+        one_joint: Whether a move turns one joint only.
+
+    Attributes:
+        axes: The lattice's shape and moves.
+        ticks: For each moving joint, the angles along its axis.
+        free: (S,) Whether each state's pose is free. Reshape it to `axes.shape` for a map.
+        neighbors: (S, moves) Where each move leads: back to the state itself if it is blocked.
+        regions: (S,) Equal for states that are connected; −1 for poses in collision.
+        movable: (S,) Whether a state has any move that is not blocked.
+    """
+
+    def __init__(
+        self, collisions: Collisions, resolution: tuple[int, ...], one_joint: bool
+    ) -> None:
+        self.arm, self.collisions, self.resolution = collisions.arm, collisions, resolution
+        checker = collisions.checker
+        require_room(self.arm, resolution, one_joint, len(checker.links))
+        self.axes, self.ticks = joint_axes(self.arm, resolution, one_joint)
+        shape, spacing, wraps, moves = self.axes
+        self._all_ticks = np.concatenate(self.ticks)
+        self._first_ticks = np.array((0, *shape[:-1])).cumsum()
+        n_states, turns = math.prod(shape), moves * spacing
+        self.free = np.empty(n_states, bool)
+        self.neighbors = np.empty((n_states, len(moves)), np.uint32)
+        gaps, sweeps = np.empty((n_states, len(checker.links))), sweeps_of(checker, turns)
+        survey = Survey(np.array(shape), wraps, moves, turns, sweeps, gaps, self.free)
+        widest = sweeps.max(axis=0)
+
+        def measure(part: slice) -> None:
+            block_all(self.neighbors, part.start, part.stop)
+            poses, scratch = self._points(part)[1], scratch_for(checker)
+            measure_poses(checker, poses, widest, gaps[part], self.free[part], scratch)
+
+        def certify(part: slice) -> None:
+            coordinates, poses = self._points(part)
+            scratch = scratch_for(checker)
+            connect(checker, survey, part.start, coordinates, poses, self.neighbors, scratch)
+
+        share_out(measure, n_states, _POSES_PER_CHUNK, "Checking poses")
+        share_out(certify, n_states, 1 + _EDGES_PER_CHUNK // len(moves), "Certifying motions")
+        self.regions = label_regions(self.neighbors, self.free)
+        # A region bears the number of its first state, which can move if others follow it.
+        followers = self.free & (self.regions != np.arange(n_states))
+        self.movable = followers.copy()
+        self.movable[self.regions[followers]] = True
+
+    def _points(self, part: slice) -> tuple[Ints, Floats]:
+        """The indices and the poses of a run of states."""
+        size = (part.stop - part.start, len(self.ticks))
+        coordinates, poses = np.empty(size, np.int64), np.empty(size)
+        list_points(np.array(self.axes.shape), self._all_ticks, part.start, coordinates, poses)
+        return coordinates, poses
+
+    def angles(self, states: Any) -> Floats:
+        """(..., joints) The poses of states, given by their numbers."""
+        return self.angles_at(self.axes.coordinates(states))
+
+    def angles_at(self, coordinates: Ints) -> Floats:
+        """(..., joints) The poses at lattice indices."""
+        return np.asarray(self._all_ticks.take(coordinates + self._first_ticks))
+
+    def states_near(self, position: Floats, tolerance: float) -> Ints:
+        """The free states whose tool is within `tolerance` of `position`."""
+        near = self.free.copy()
+
+        def compare(part: slice) -> None:
+            offsets = self.arm.tool_position(self._points(part)[1]) - position
+            # The allowance keeps rounding from deciding about a pose exactly at the tolerance.
+            near[part] &= np.einsum("ij,ij->i", offsets, offsets) <= tolerance**2 * (1 + 1e-9)
+
+        share_out(compare, len(near), _POSES_PER_CHUNK, "Finding the goal")
+        return np.flatnonzero(near)
