@@ -65,7 +65,7 @@ def test_plans_and_regions_agree_with_scipy(seed, metric):
 
 @pytest.mark.parametrize("moves", ["all", "single"])
 def test_a_plans_actions_walk_its_path(moves):
-    env = make("clutter", start=[1, 2], goal=[172, -3], moves=moves, step_reward=-2)
+    env = make("clutter", start=[1, 2], goal=[178, -1], moves=moves, step_reward=-2)
     assert env.action_space.n == {"all": 8, "single": 4}[moves]
     plan, (observation, info) = bellgym.plan(env), env.reset()
     for k, action in enumerate(plan.actions):
@@ -73,7 +73,7 @@ def test_a_plans_actions_walk_its_path(moves):
         assert info["action_mask"][action]
         observation, reward, terminated, _, info = env.step(action)
         assert (reward, terminated) == ((100, True) if k == len(plan.actions) - 1 else (-2, False))
-    assert env.angles_deg().tolist() == [170, -5]
+    assert env.angles_deg().tolist() == [-180, 0]
 
 
 def test_a_blocked_action_is_masked_and_leaves_the_arm_in_place():

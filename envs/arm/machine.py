@@ -8,6 +8,8 @@ from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
+from bellgym.core.progress import progress
+
 PATIENCE_SECONDS = 2.0
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -43,13 +45,10 @@ def share_out(work: Callable[[slice], None], total: int, chunk: int, description
     with ExitStack() as stack:
         pool = ThreadPoolExecutor(n_cores())
         stack.callback(pool.shutdown, cancel_futures=True)  # Ctrl-C waits for one chunk only.
-        deadline, bar = time.monotonic() + PATIENCE_SECONDS, None
+        deadline, advance = time.monotonic() + PATIENCE_SECONDS, None
         for done, _ in enumerate(pool.map(work, parts[1:]), 2):
-            if bar is None and time.monotonic() >= deadline:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bar = Progress(console=Console(stderr=True), redirect_stdout=False)
-                stack.enter_context(bar).add_task(description, total=len(parts))
-            if bar is not None:
-                bar.update(bar.task_ids[0], completed=done)
+            if advance:
+                advance(1)
+            elif time.monotonic() >= deadline:
+                advance = stack.enter_context(progress(description, len(parts)))
+                advance(done)

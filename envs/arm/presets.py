@@ -63,11 +63,11 @@ _CLUTTER = [
 
 SCENES: dict[str, dict[str, Any]] = {
     "two-link": {
-        "resolution": 18,
+        "resolution": 12,
         "start_deg": [0, 0],
-        "goal_deg": [100, -40],
-        "arm": {"links": [1.0, 0.8], "radius": 0.02, "limits_deg": [[-40, 140], [-120, 120]]},
-        "obstacles": [_circle(1.25, 0.95, 0.25)],
+        "goal_deg": [90, -30],
+        "arm": {"links": [1.0, 0.8], "radius": 0.02, "limits_deg": [[-30, 120], [-120, 60]]},
+        "obstacles": [_circle(1.35, 0.85, 0.2)],
     },
     "clutter": {
         "resolution": 72,
