@@ -6,10 +6,8 @@ Run `python benchmarks/arm.py`. It needs Linux and the `peers` extra.
 import math
 import os
 import resource
-import subprocess
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -18,6 +16,7 @@ import gymnasium as gym
 import numpy as np
 import shapely
 from ompl import base, geometric, util
+from timing import Row, best_seconds, print_rows
 
 import bellgym
 from bellgym.core.arrays import Array, Bools, Floats
@@ -33,23 +32,6 @@ FOUR_LINKS = TWO_LINKS | {
     "goal_deg": [180, 0, 0, 0],
     "arm": {"links": [0.6, 0.5, 0.4, 0.3], "radius": 0.02},
 }
-
-
-def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return min(times)
-
-
-def report(work: str, ours: float, peer: str, theirs: float, target: float) -> None:
-    verdict = "met" if theirs / ours >= target else "MISSED"
-    print(
-        f"{work}: {ours * 1e3:.3g} ms; {peer} {theirs * 1e3:.4g} ms; "
-        f"{theirs / ours:.2f}× against a target of {target:g}×: {verdict}"
-    )
 
 
 def make(scene: Scene, **options: Any) -> gym.Env[Any, Any]:
@@ -86,13 +68,14 @@ def shapely_checker(scene: Scene) -> Callable[[Floats], Bools]:
     return lambda poses: ~shapely.intersects(grown, arm_lines(scene, poses))
 
 
-def poses_checked() -> None:
+def poses_checked() -> Row:
     poses = np.random.default_rng(0).uniform(-180, 180, (N_POSES, 2))
     ours = make(TWO_LINKS).get_wrapper_attr("configuration_space").collisions.is_free
     theirs = shapely_checker(TWO_LINKS)
     assert (ours(poses) == theirs(poses)).mean() > 0.995
-    seconds = [best_seconds(partial(check, poses)) for check in (ours, theirs)]
-    report(f"{N_POSES:,} poses, 2 links, 8 obstacles", seconds[0], "Shapely", seconds[1], 10)
+    seconds = best_seconds(partial(ours, poses), partial(theirs, poses))
+    our_rate, their_rate = N_POSES / np.array(seconds)
+    return Row("poses checked, 2 links, 8 obstacles", our_rate, "Shapely", their_rate, "/s", 10)
 
 
 def ompl_planner(scene: Scene) -> Callable[[Floats, Floats], Any]:
@@ -140,53 +123,57 @@ def random_ends(env: gym.Env[Any, Any]) -> list[tuple[Floats, Floats]]:
     return pairs
 
 
-def queries(name: str, env: gym.Env[Any, Any], pairs: list[tuple[Floats, Floats]]) -> None:
+def queries(name: str, env: gym.Env[Any, Any], pairs: list[tuple[Floats, Floats]]) -> list[Row]:
     """OMPL is random, so each side counts its mean over the pairs."""
+    rrt_connect = ompl_planner(TWO_LINKS)
+    seconds = best_seconds(
+        lambda: [bellgym.plan(make(TWO_LINKS, start=start, goal=goal)) for start, goal in pairs],
+        lambda: [bellgym.plan(env, start=start, goal=goal) for start, goal in pairs],
+        lambda: [rrt_connect(start, goal) for start, goal in pairs],
+    )
+    first, later, theirs = 1e3 * np.array(seconds) / len(pairs)
+    return [
+        Row(f"{name}, building the lattice", first, "OMPL RRTConnect", theirs, "ms", 1),
+        Row(f"{name}, lattice already built", later, "OMPL RRTConnect", theirs, "ms", 2),
+    ]
 
-    def mean_seconds(query: Callable[[Floats, Floats], object]) -> float:
-        return best_seconds(lambda: [query(*pair) for pair in pairs], 5) / len(pairs)
 
-    theirs = mean_seconds(ompl_planner(TWO_LINKS))
-    first = mean_seconds(lambda start, goal: bellgym.plan(make(TWO_LINKS, start=start, goal=goal)))
-    later = mean_seconds(lambda start, goal: bellgym.plan(env, start=start, goal=goal))
-    report(f"{name}, building the lattice", first, "OMPL RRTConnect", theirs, 1)
-    report(f"{name}, lattice already built", later, "OMPL RRTConnect", theirs, 2)
-
-
-def three_joints() -> None:
+def three_joints() -> Row:
     space = make(THREE_LINKS).get_wrapper_attr("configuration_space")
     poses = space.angles(np.arange(len(space.free)))
-    ours = best_seconds(lambda: bellgym.plan(make(THREE_LINKS)))
-    theirs = best_seconds(partial(shapely_checker(THREE_LINKS), poses))
-    work = f"3 joints, {len(poses):,} states built, certified and planned"
-    report(work, ours, "Shapely, points only,", theirs, 0.5)
+    ours, theirs = best_seconds(
+        lambda: bellgym.plan(make(THREE_LINKS)),
+        partial(shapely_checker(THREE_LINKS), poses),
+        repeats=3,
+    )
+    job = f"3 joints, {len(poses):,} states: built, certified and planned"
+    return Row(job, ours, "Shapely, lattice points only", theirs, "s", 0.5)
 
 
-def four_joints() -> None:
-    seconds = best_seconds(lambda: bellgym.plan(make(FOUR_LINKS)), 1)
+def four_joints() -> str:
+    """It runs first, so that the peak memory is its own."""
+    bellgym.plan(make(TWO_LINKS))  # compiles
+    began = time.perf_counter()
+    bellgym.plan(make(FOUR_LINKS))
+    seconds = time.perf_counter() - began
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    verdict = "met" if peak <= 4 else "MISSED"
-    print(
-        f"4 joints, {36**4:,} states built and planned on {len(os.sched_getaffinity(0))} cores: "
-        f"{seconds:.1f} s; peak memory {peak:.2f} GB against a limit of 4 GB: {verdict}"
+    return (
+        f"4 joints, {36**4:,} states: built and planned in {seconds:.1f} s on "
+        f"{len(os.sched_getaffinity(0))} cores, with a peak of {peak:.2f} GB; "
+        f"the target is 4 GB{', missed' if peak > 4 else ''}.\n"
     )
 
 
-def main() -> None:
-    bellgym.plan(make(THREE_LINKS, resolution=24, start=[1, 1, 1], goal=[170, 1, 1]))  # compiles
-    if sys.argv[1:] == ["four-joints"]:
-        four_joints()
-        return
-    # In a process of its own, so that the peak memory is its own.
-    subprocess.run([sys.executable, __file__, "four-joints"], check=True)
-    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    poses_checked()
+def rows() -> Iterator[Row]:
     env = make(TWO_LINKS)
     own_ends = np.array(TWO_LINKS["start_deg"]), np.array(TWO_LINKS["goal_deg"])
-    queries("the scene's own query", env, [own_ends] * N_QUERIES)
-    queries("random queries", env, random_ends(env))
-    three_joints()
+    yield poses_checked()
+    yield from queries("the scene's own query", env, [own_ends] * N_QUERIES)
+    yield from queries("random queries", env, random_ends(env))
+    yield three_joints()
 
 
 if __name__ == "__main__":
-    main()
+    print(four_joints())
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    print_rows(rows())

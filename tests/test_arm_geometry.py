@@ -14,7 +14,7 @@ from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.read_arm import read_arm
 from bellgym.envs.arm.read_obstacles import read_obstacles
 
-quick = settings(max_examples=300, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=300)
 # Small whole numbers make parallel, touching and collinear cases common.
 whole = st.integers(-3, 3).map(float)
 segments = st.lists(st.tuples(whole, whole, whole), min_size=2, max_size=2, unique=True)

@@ -3,7 +3,6 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 from arm_oracles import make
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
@@ -11,9 +10,8 @@ from stable_baselines3.common.env_checker import check_env
 
 import bellgym
 from bellgym.agents import DoubleQ, DynaQ, ExpectedSarsa, QLearning, Sarsa
+from bellgym.sb3 import make_vec_env
 from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction
-
-torch.set_num_threads(1)
 
 
 class Witness(gym.Wrapper):
@@ -68,8 +66,14 @@ def test_stable_baselines_accepts_the_env(observation):
 
 @pytest.mark.parametrize("algorithm", [PPO, MaskablePPO])
 def test_ppo_solves_the_default_scene(algorithm):
-    env = Witness(make()) if algorithm is MaskablePPO else make()
-    model = algorithm("MlpPolicy", env, n_steps=512, seed=0, device="cpu").learn(12_000)
-    result = bellgym.evaluate(model, make())
+    env = make_vec_env("RobotArm-v0", 16, seed=0)
+    model = algorithm("MlpPolicy", env, n_steps=128, seed=0, device="cpu").learn(36_000)
+    result = bellgym.evaluate(model, env)
     assert result.success_probability == 1
     assert result.value >= 0.95 * result.optimal_value
+
+
+def test_maskable_ppo_takes_only_legal_actions():
+    model = MaskablePPO("MlpPolicy", Witness(make()), n_steps=256, n_epochs=1, seed=0, device="cpu")
+    model.learn(256)
+    assert not model.rollout_buffer.action_masks.all()

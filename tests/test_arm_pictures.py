@@ -13,17 +13,17 @@ from bellgym.plots import arm as plots
 
 def test_render_puts_the_arm_the_goal_and_the_obstacle_in_place():
     env = make(render_mode="rgb_array")
-    env.reset(options={"start": [80, 0], "goal": [0, 0]})
+    env.reset(options={"start": [90, 0], "goal": [0, 0]})
     image = env.render()
 
     def color_at(x, y):
         row, column = (0.5 + np.array([-y, x]) / (2 * 1.08 * 1.82)) * len(image)
         return tuple(image[int(row), int(column)].tolist())
 
-    assert color_at(0.5 * np.cos(np.radians(80)), 0.5 * np.sin(np.radians(80))) == drawing.ARM_COLORS[0]
+    assert color_at(0, 0.5) == drawing.ARM_COLORS[0]
     assert color_at(1.4, 0) == drawing.GOAL_COLORS[0]
-    assert color_at(1.25, 0.95) == pytest.approx(drawing.OBSTACLE_COLOR, abs=5)
-    assert color_at(1.25, -0.95) == (255, 255, 255)
+    assert color_at(1.35, 0.85) == pytest.approx(drawing.OBSTACLE_COLOR, abs=5)
+    assert color_at(1.35, -0.85) == (255, 255, 255)
     assert env.task.describe(env.task.ends.goals[0]).endswith("tool at (1.800, 0.000)\n")
 
 

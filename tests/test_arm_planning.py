@@ -77,7 +77,7 @@ def test_a_plans_actions_walk_its_path(moves):
 
 
 def test_a_blocked_action_is_masked_and_leaves_the_arm_in_place():
-    env = make(step_reward=-1)
+    env = make(step_reward=-1, resolution=18)
     for action, move in enumerate(env.moves):
         _, info = env.reset(options={"start": [20, 0]})
         target = np.array([20, 0]) + 20 * move
@@ -85,7 +85,8 @@ def test_a_blocked_action_is_masked_and_leaves_the_arm_in_place():
         assert info["action_mask"][action] == env.action_masks()[action] == free
         assert env.step(action)[1] == -1
         assert env.angles_deg().tolist() == (target.tolist() if free else [20, 0])
-    _, info = env.reset(options={"start": [-40, -120]})
+    assert not env.reset(options={"start": [20, 0]})[1]["action_mask"].all()
+    _, info = env.reset(options={"start": [-20, -120]})
     assert env.moves[info["action_mask"] == 1].tolist() == [[0, 1], [1, 0], [1, 1]]
 
 
@@ -157,19 +158,19 @@ def test_a_start_at_the_goal_has_a_plan_but_no_episode():
 
 def test_options_last_one_episode_and_bad_ones_change_nothing():
     env = make()
-    env.reset(options={"start_deg": [0, -20], "goal": [0, -40]})
-    assert bellgym.plan(env).length == 20
+    env.reset(options={"start_deg": [0, -30], "goal": [0, -60]})
+    assert bellgym.plan(env).length == 30
     for options in (
-        {"start": [40, 0]},
+        {"start": [30, 0]},
         {"strat": [0, 0]},
         {"goal": [0]},
-        {"goal": [0, -20]} | {"start": [0, -20]},
+        {"goal": [0, 0]},
     ):
         with pytest.raises(ValueError, match=r"start|goal"):
             env.reset(options=options)
     assert env.step(env.moves.tolist().index([0, -1]))[1:3] == (100, True)
     env.reset()
-    assert bellgym.plan(env).angles_deg[[0, -1]].tolist() == [[0, 0], [100, -40]]
+    assert bellgym.plan(env).angles_deg[[0, -1]].tolist() == [[0, 0], [90, -30]]
 
 
 def test_random_starts_can_all_reach_the_goal():

@@ -8,13 +8,19 @@ import typer
 
 from bellgym.cli import common
 from bellgym.cli.common import Json, Layout, Out
+from bellgym.cli.plan_arm import plan_arm
 
 _MOST_LISTED = 20
 
 
 def plan(
     context: typer.Context,
-    source: Annotated[str, typer.Argument(help="A map, a layout's name or a MovingAI .scen file.")],
+    source: Annotated[
+        str,
+        typer.Argument(
+            help="A map, a layout's name, a MovingAI .scen file, an arm's .toml or RobotArm-v0."
+        ),
+    ],
     layout: Layout = None,
     metric: Annotated[str, typer.Option(help="euclidean or steps.")] = "euclidean",
     out: Out = None,
@@ -27,6 +33,10 @@ def plan(
             if options or metric != "euclidean":
                 raise ValueError("A scenario file takes only --layout, --out and --json.")
             _run_scenarios(Path(source), layout, out, as_json)
+        elif suffix == ".toml" or source == "RobotArm-v0":
+            if layout or (suffix and "scene" in options):
+                raise ValueError("An arm takes one scene, and no --layout.")
+            plan_arm(options | ({"scene": source} if suffix else {}), metric, out, as_json)
         else:
             if layout and source != "GridWorld-v0":
                 raise ValueError(f"Name one map, not both {source} and {layout}.")

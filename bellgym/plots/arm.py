@@ -111,7 +111,8 @@ def _show_slice(ax: Axes, task: ArmTask, pair: Sequence[int], pose: Floats) -> N
     poses = np.tile(pose, (*grids[0].shape, 1))
     poses[..., list(pair)] = np.stack(grids, axis=-1)
     blocked = np.atleast_2d(~task.space.collisions.is_free(poses)).astype(float)
-    extent = (*ranges.ravel(), -1, 1)[:4]
+    left, right, bottom, top, *_ = *ranges.ravel(), -1, 1
+    extent = left, right, bottom, top
     ax.imshow(blocked, _SHADES, vmin=0, vmax=1, origin="lower", extent=extent, aspect="auto")
 
 
@@ -204,12 +205,14 @@ class _Overview:
         joints, start = task.scene.arm.joints, _start_of(task, plan)
         indices = range(len(joints))
         # Every pair up to four joints; beyond that, each joint with the next.
-        pairs = list(combinations(indices, 2) if len(joints) <= 4 else pairwise(indices)) or [(0,)]
+        chosen = combinations(indices, 2) if len(joints) <= 4 else pairwise(indices)
+        pairs = [list(pair) for pair in chosen] or [[0]]
         n_rows = min(2, len(pairs))
         n_columns = -(-len(pairs) // n_rows)
         widths = [5.5, 5.5 * n_columns / n_rows]
         self.figure = Figure(figsize=(sum(widths) + 0.5, 5.8), dpi=110, layout="constrained")
-        left, right = self.figure.subfigures(1, 2, width_ratios=widths)
+        grid = self.figure.add_gridspec(1, 2, width_ratios=widths)
+        left, right = (self.figure.add_subfigure(grid[k]) for k in range(2))
         self.backdrop = _workspace_backdrop(task, plan)
         self.image = _show_workspace(left.add_subplot(), task, self.backdrop, start)
         self.cursors: list[tuple[Line2D, Sequence[int]]] = []

@@ -44,6 +44,8 @@ def _free(checker: Checker, poses: Floats) -> Bools:
 
 def _can_part(arm: Arm, link: int, other: int) -> bool:
     """Whether some pose keeps two links apart. The first one tried nearly always does."""
+    if sum(arm.lengths[other + 1 : link]) <= 2 * arm.radius:
+        return False
     checker = _checker(arm, pack([]), [(link, other)])
     low, high = np.where(arm.wraps[:, None], (-180, 180), arm.limits_deg).T
     rng = np.random.default_rng(0)
