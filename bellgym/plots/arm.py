@@ -224,7 +224,7 @@ class _Overview:
             if len(pairs) > 1:
                 ax.set_title("")
         if len(pairs) > 1:
-            right.suptitle("Configuration space, projected: darker where more poses are blocked")
+            right.suptitle("Configuration space, projected (darker: more blocked)")
         entries = ax.get_legend_handles_labels()
         if len(pairs) < n_rows * n_columns:
             right.legend(*entries, loc="center", bbox_to_anchor=(0.85, 0.27), frameon=False)
