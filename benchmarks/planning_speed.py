@@ -6,6 +6,7 @@ our own methods against each other, on models of 10² to 10⁶ states.
 
 import sys
 import time
+from copy import copy
 from dataclasses import replace
 
 import gymnasium as gym
@@ -59,7 +60,8 @@ def quantecon_problem(model, gamma):
     return DiscreteDP(rewards, matrix, gamma, *np.divmod(np.arange(len(rewards)), n_actions)), live
 
 
-def against_quantecon(job, model, gamma, target):
+def against_quantecon(job, model, gamma, target, ks, repeats):
+    unsolved = copy(model)
     problem, live = quantecon_problem(model, gamma)
     truth = solve(model, gamma, tolerance=TOLERANCE / 10).values[live]
 
@@ -73,11 +75,10 @@ def against_quantecon(job, model, gamma, target):
         assert abs(values[: len(live)] - truth).max() < 1.1 * TOLERANCE
 
     def ours():
-        assert abs(solve(replace(model), gamma).values[live] - truth).max() < 1.1 * TOLERANCE
+        assert abs(solve(copy(unsolved), gamma).values[live] - truth).max() < 1.1 * TOLERANCE
 
-    ks = (5, 10, 20, 50, 150)
-    k = ks[np.argmin(best_seconds(*(lambda k=k: theirs(k) for k in ks), repeats=1))]
-    mine, peer = best_seconds(ours, lambda: theirs(k), repeats=3 if model.is_episodic else 20)
+    mine, *peers = best_seconds(ours, *(lambda k=k: theirs(k) for k in ks), repeats=repeats)
+    peer, k = min(zip(peers, ks, strict=True))
     return Row(job, 1e3 * mine, f"QuantEcon modified PI, k={k}", 1e3 * peer, "ms", target)
 
 
@@ -99,9 +100,12 @@ def against_dijkstra(model):
 
 
 def rows():
-    yield against_quantecon("slippery 316×316 grid", grid(316, 0.2, walled_off=False), 0.999, 3)
-    yield against_quantecon("the same with walled-off cells", grid(316, 0.2), 0.999, 20)
-    yield against_quantecon("random MDP of 10⁴ states", random_model(10_000), 0.99, 2)
+    """QuantEcon's k, its sweeps per improvement, is tried at several values; the best counts."""
+    connected, walled = grid(316, 0.2, walled_off=False), grid(316, 0.2)
+    yield against_quantecon("slippery 316×316 grid", connected, 0.999, 3, (10, 20, 50), 3)
+    yield against_quantecon("the same with walled-off cells", walled, 0.999, 20, (50, 150), 1)
+    mdp = random_model(10_000)
+    yield against_quantecon("random MDP of 10⁴ states", mdp, 0.99, 2, (3, 5, 10, 20), 20)
     yield against_dijkstra(grid(1000, 0))
 
 

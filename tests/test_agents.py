@@ -64,7 +64,7 @@ def test_fused_stepped_and_resumed_runs_are_identical(kind, settings):
 def test_limits_and_recorders_are_fused_with_their_records():
     inner, agents = [], []
     for outermost in (lambda env: env, gym.Wrapper):
-        inner.append(RecordEpisodeStatistics(TimeLimit(noisy(), 7), buffer_length=10))
+        inner.append(RecordEpisodeStatistics(TimeLimit(noisy(), 7), 10, stats_key="inner"))
         env = outermost(RecordEpisodeStatistics(BackstepPunishment(inner[-1])))
         agents.append(QLearning(env, seed=0).learn(500).learn(500))
     assert agents[0].fused

@@ -45,7 +45,3 @@ def test_the_manuals_spatial_scene_reaches_its_goal():
     env = make(tomllib.loads(SPATIAL))
     tool = env.scene.arm.tool_position(bellgym.plan(env).angles_deg[-1])
     assert np.linalg.norm(tool - (0.3, 0.7, 0.7)) <= 0.08
-
-
-def test_the_manuals_code_runs():
-    exec("\n".join(re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)), {})

@@ -79,7 +79,7 @@ def test_nothing_leaks_between_episodes_and_info_adds_up():
 
 @every_wrapper
 def test_specs_and_pickles_rebuild_a_wrapper(wrapper, arguments):
-    env, actions = wrapper(grid(**NOISY), **arguments), [DOWN, UP, RIGHT, LEFT, LEFT]
+    env, actions = wrapper(grid(**NOISY), **arguments), [DOWN, UP, RIGHT, LEFT, RIGHT]
     assert rewards(gym.make(env.spec), actions) == rewards(env, actions) != [0] * 5
     assert pickle.loads(pickle.dumps(env)).step(RIGHT) == env.step(RIGHT)
 

@@ -37,7 +37,7 @@ class Bellman(NamedTuple):
         for action in range(self.rewards.shape[1]):
             q = self.backup(values, state, action)
             choice = action if q > best else choice
-            best = max(best, q)
+            best = q if q > best else best
         return (best if best > -np.inf else 0.0), choice
 
 

@@ -43,13 +43,27 @@ def _tie_margin(gamma: float) -> float:
 
 
 @compiled
+def _restricted(bellman: Bellman, policy: Ints) -> Bellman:
+    """The policy's actions alone, packed together so that they stay in the processor's cache."""
+    offsets, rewards = np.zeros(len(policy) + 1, np.uint32), np.empty((len(policy), 1))
+    successors, onward = np.empty_like(bellman.successors), np.empty_like(bellman.onward)
+    for state, action in enumerate(policy):
+        row, size = state * bellman.rewards.shape[1] + action, offsets[state]
+        for k in range(bellman.offsets[row], bellman.offsets[row + 1]):
+            successors[size], onward[size] = bellman.successors[k], bellman.onward[k]
+            size += 1
+        offsets[state + 1], rewards[state, 0] = size, bellman.rewards[state, action]
+    return Bellman(offsets, successors, onward, rewards, bellman.gamma)
+
+
+@compiled
 def _follow(bellman: Bellman, policy: Ints, values: Floats, until_span: float) -> Floats:
     """Evaluate a policy until the changes differ from state to state by at most `until_span`."""
-    updated = np.empty_like(values)
+    chain, updated = _restricted(bellman, policy), np.empty_like(values)
     for _ in range(50):
         low, high = np.inf, -np.inf
         for state in range(len(values)):
-            updated[state] = bellman.backup(values, state, policy[state])
+            updated[state] = chain.backup(values, state, 0)
             change = updated[state] - values[state]
             low, high = min(low, change), max(high, change)
         values, updated = updated, values

@@ -117,4 +117,8 @@ def model_of(
     rows, successors, probabilities = rows[live], successors[live], probabilities[live]
     endings = np.where(goals, SUCCEEDS, ends * FAILS)[successors]
     table = from_entries(shape, rows, successors, probabilities, rewards.ravel()[rows], endings)
-    return Model(table, ends, starts, legal, knows_goals=goal is not None)
+    model = Model(table, ends, starts, legal, knows_goals=goal is not None)
+    vars(model)["rewards"] = np.where(
+        legal, np.ascontiguousarray(rewards), -np.inf
+    )  # No need to sum them.
+    return model
