@@ -32,7 +32,7 @@ def medians(results):
 
 
 def draw(ax, found):
-    never = 2 * STUDY["steps"]
+    never = 4 * STUDY["steps"]
     for k, name in enumerate(("greedy policy first arrives", "greedy policy first is optimal")):
         value, low, high = np.minimum([pair[k] for pair in found.values()], never).T
         rows = np.arange(len(found)) + 0.3 * k - 0.15

@@ -44,7 +44,8 @@ class Lattice(NamedTuple):
 
     def outcome(self, state: int, action: int, k: int) -> tuple[float, Transition]:
         veer = k + int(self.slip == 1)
-        return self.slip / 2 if veer else 1 - self.slip, self.move(state, self.veers[action, veer])
+        direction = self.veers[action, veer] if veer else action
+        return self.slip / 2 if veer else 1 - self.slip, self.move(state, direction)
 
 
 class Axes(NamedTuple):

@@ -11,6 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
+DEFAULT_ENV = "GridWorld-v0"
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 Out = Annotated[
     Path | None, typer.Option(help="The folder to write to; by default a new one in runs/.")
@@ -45,6 +47,13 @@ def parse_options(words: list[str], layout: str | None = None) -> dict[str, Any]
             values.append(parse_value(word))
     options = {name: x if len(x) > 1 else x[0] if x else True for name, x in given.items()}
     return options | ({"layout": layout} if layout else {})
+
+
+def env_and_options(first: str, words: list[str], layout: str | None) -> tuple[str, dict[str, Any]]:
+    """If the id is left out, the parser mistakes the first free-form option for it."""
+    if first.startswith("--"):
+        first, words = DEFAULT_ENV, [first, *words]
+    return first, parse_options(words, layout)
 
 
 def output_folder(out: Path | None, name: str) -> Path:

@@ -19,7 +19,7 @@ def solve(
     context: typer.Context,
     env_id: Annotated[
         str, typer.Argument(help="One of our ids, or a toy_text id.")
-    ] = "GridWorld-v0",
+    ] = common.DEFAULT_ENV,
     layout: Layout = None,
     gamma: Annotated[float, typer.Option(help="The discount.")] = 0.99,
     method: Annotated[
@@ -35,7 +35,8 @@ def solve(
     from bellgym.experiments.run import make_env
 
     with common.announcing_compilation():
-        env = make_env(env_id, common.parse_options(context.args, layout))
+        env_id, options = common.env_and_options(env_id, context.args, layout)
+        env = make_env(env_id, options)
         solution = planning.solve(env, gamma, method, tolerance, theta=theta)
     picture = common.output_folder(out, f"solve-{env_id}") / "solution.png"
     plots.policy_figure(env, solution).savefig(picture)

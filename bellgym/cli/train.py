@@ -17,7 +17,7 @@ _WARM_UP_STEPS = 1
 
 def train(
     context: typer.Context,
-    env_id: Annotated[str, typer.Argument(help="Any Gymnasium id.")] = "GridWorld-v0",
+    env_id: Annotated[str, typer.Argument(help="Any Gymnasium id.")] = common.DEFAULT_ENV,
     layout: Layout = None,
     agent: Annotated[str, typer.Option(help="See `bellgym list`.")] = "q-learning",
     wrapper: Annotated[
@@ -41,7 +41,8 @@ def train(
     from bellgym.experiments.measuring import Judge
 
     with common.announcing_compilation():
-        run = _describe(env_id, common.parse_options(context.args, layout), wrapper or [], agent)
+        env_id, options = common.env_and_options(env_id, context.args, layout)
+        run = _describe(env_id, options, wrapper or [], agent)
         env = run.make_env()
         learner, judge = run.make_agent(env, seed), Judge(run.make_env(shaped=False), episodes=100)
         budget = _budget(learner) if steps is None else checks.integer("--steps", steps, 1)

@@ -118,7 +118,5 @@ def model_of(
     endings = np.where(goals, SUCCEEDS, ends * FAILS)[successors]
     table = from_entries(shape, rows, successors, probabilities, rewards.ravel()[rows], endings)
     model = Model(table, ends, starts, legal, knows_goals=goal is not None)
-    vars(model)["rewards"] = np.where(
-        legal, np.ascontiguousarray(rewards), -np.inf
-    )  # No need to sum them.
+    vars(model)["rewards"] = np.where(legal, np.ascontiguousarray(rewards), -np.inf)
     return model

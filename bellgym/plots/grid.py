@@ -7,13 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
 from bellgym.core.arrays import Array, Floats, Ints
-from bellgym.core.world import Env
+from bellgym.core.world import SUCCEEDS, Env
 from bellgym.envs.grid.drawing import TILE_COLORS
-from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE
+from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, WALL
 from bellgym.envs.grid.rules import MOVES
 from bellgym.envs.grid.task import GridTask
+from bellgym.envs.lattice import LatticeTask
 
-_MOST_ARROWS, _MOST_NUMBERS = 70, 14  # cells per side
+_MOST_ARROWS, _MOST_NUMBERS = 72, 14  # cells per side
 _PATH_COLOR = "#d6336c"
 
 
@@ -22,13 +23,18 @@ class Map(NamedTuple):
 
     tiles: Ints
     moves: Ints
+    axis_labels: tuple[str, str] = ("", "")
 
 
 def map_of(env: Env) -> Map | None:
-    """The map of a GridWorld, FrozenLake or CliffWalking."""
+    """The map of a GridWorld, an arm with two joints, FrozenLake or CliffWalking."""
     base: Any = env.unwrapped
-    if isinstance(getattr(base, "task", None), GridTask):
-        return Map(base.task.tiles, base.task.axes.moves)
+    task = getattr(base, "task", None)
+    if isinstance(task, GridTask):
+        return Map(task.tiles, task.axes.moves)
+    if isinstance(task, LatticeTask) and len(task.axes.shape) == 2:
+        tiles = np.select([task.dynamics.endings == SUCCEEDS, task.terminal], [GOAL, WALL])
+        return Map(tiles.reshape(task.axes.shape), task.axes.moves, ("joint 1", "joint 0"))
     if type(base).__name__ == "FrozenLakeEnv":
         return Map(
             np.select([base.desc == b"H", base.desc == b"G"], [HOLE, GOAL]), MOVES[[2, 1, 3, 0]]
@@ -55,7 +61,8 @@ def draw_tiles(ax: Axes, tiles: Ints, floor: bool) -> None:
 
 def draw_policy(ax: Axes, env: Env, values: Floats, policy: Ints) -> None:
     """A colour for each cell's value, with arrows and numbers as far as they can be read."""
-    tiles, moves = _required_map(env)
+    tiles, moves, (x_label, y_label) = _required_map(env)
+    ax.set(xlabel=x_label, ylabel=y_label)
     side, free = max(tiles.shape), tiles == FREE
     shown = np.ma.masked_where(
         ~free | ~np.isfinite(values.reshape(tiles.shape)), values.reshape(tiles.shape)
@@ -86,9 +93,12 @@ def draw_policy(ax: Axes, env: Env, values: Floats, policy: Ints) -> None:
 
 
 def draw_path(ax: Axes, cells: Array, *, faint: bool = False) -> None:
-    """A line through (row, col) cells, with a ring at its start."""
-    rows, cols = np.asarray(cells).T
+    """A line through (row, col) cells, from a ring to a dot. It breaks where the path jumps."""
+    points = np.asarray(cells, float)
+    jumps = np.flatnonzero(abs(np.diff(points, axis=0)).max(axis=1, initial=0) > 3)
+    rows, cols = np.insert(points, jumps + 1, np.nan, axis=0).T
     outline = [] if faint else [withStroke(linewidth=3.5, foreground="white")]
     width, alpha = (6, 0.3) if faint else (2, 1)
     ax.plot(cols, rows, color=_PATH_COLOR, lw=width, alpha=alpha, path_effects=outline, zorder=2)
     ax.plot(cols[0], rows[0], "o", color=_PATH_COLOR, mfc="white", ms=7, mew=2, zorder=2.5)
+    ax.plot(cols[-1], rows[-1], "o", color=_PATH_COLOR, mec="white", ms=8, zorder=2.5)
