@@ -31,7 +31,7 @@ class Row(NamedTuple):
         return self.ours / self.theirs if self.unit.endswith("/s") else self.theirs / self.ours
 
 
-def _figure(value: float) -> str:
+def short(value: float) -> str:
     for size, suffix in ((1e6, "M"), (1e3, "k")):
         if value >= size:
             return f"{value / size:.3g}{suffix}"
@@ -43,7 +43,7 @@ def print_rows(rows, header: bool = True) -> None:
     if header:
         print("| job | bellgym | peer | its figure | ratio | target |\n|---|---|---|---|---|---|")
     for row in rows:
-        ours, theirs = (f"{_figure(value)} {row.unit}" for value in (row.ours, row.theirs))
+        ours, theirs = (f"{short(value)} {row.unit}" for value in (row.ours, row.theirs))
         target = f"{row.target:g}×" + (", missed" if row.ratio < row.target else "")
         ratio = f"{row.ratio:,.{0 if row.ratio >= 10 else 2 if row.ratio < 1 else 1}f}×"
         print(f"| {row.job} | {ours} | {row.peer} | {theirs} | {ratio} | {target} |", flush=True)

@@ -45,3 +45,11 @@ def test_the_manuals_spatial_scene_reaches_its_goal():
     env = make(tomllib.loads(SPATIAL))
     tool = env.scene.arm.tool_position(bellgym.plan(env).angles_deg[-1])
     assert np.linalg.norm(tool - (0.3, 0.7, 0.7)) <= 0.08
+
+
+def test_a_scenes_keywords_may_have_any_case():
+    lengths = [
+        bellgym.plan(make(tomllib.loads(text))).length
+        for text in (PLANAR, PLANAR.replace('"circle"', '"Circle "'))
+    ]
+    assert lengths[0] == lengths[1]

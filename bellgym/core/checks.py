@@ -66,6 +66,11 @@ def one_of(name: str, value: object, options: Collection[Option]) -> Option:
     )
 
 
+def keyword(name: str, value: object, options: Collection[str]) -> str:
+    """The lower-case option that was typed in a file, in any case, with any spaces around it."""
+    return one_of(name, value.strip().lower() if isinstance(value, str) else value, options)
+
+
 def known_keys(name: str, given: Iterable[object], known: Collection[str]) -> None:
     """Refuse a key that would otherwise be ignored."""
     for key in given:

@@ -26,11 +26,7 @@ WRAPPERS = {
 
 def _class_name(kind: str, name: object, table: dict[str, str]) -> str:
     """A short name in any case, or the class's own name."""
-    return (
-        str(name)
-        if name in table.values()
-        else table[checks.one_of(kind, str(name).lower(), table)]
-    )
+    return str(name) if name in table.values() else table[checks.keyword(kind, name, table)]
 
 
 def agent_class(name: object) -> Any:

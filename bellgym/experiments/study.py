@@ -102,7 +102,7 @@ def _filled(data: Any, values: dict[tuple[Any, ...], Any], path: tuple[Any, ...]
 def _checkpoints(steps: object, study: dict[str, Any]) -> list[int]:
     steps = checks.integer("steps", steps, 1)
     n = checks.integer("measurements", study.get("measurements", 20), 1, 10_000)
-    if checks.one_of("spacing", study.get("spacing", "linear"), ["linear", "log"]) == "log":
+    if checks.keyword("spacing", study.get("spacing", "linear"), ["linear", "log"]) == "log":
         points = np.geomspace(steps, min(steps, 100), n).round().astype(int).tolist()
     else:
         points = [-(-steps * k // n) for k in range(1, n + 1)]

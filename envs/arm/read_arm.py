@@ -40,7 +40,7 @@ def _dh_table(settings: Mapping[str, Any]) -> list[list[float]]:
 
 def _range(key: str, value: object) -> list[float]:
     if isinstance(value, str):
-        checks.one_of(key, value, ["free"])
+        checks.keyword(key, value, ["free"])
         return _FREE
     low, high = fields.numbers(key, value, 2, "angles, low and high", -MAX_ANGLE, MAX_ANGLE)
     if low >= high:
@@ -78,7 +78,7 @@ def read_arm(value: object) -> Arm:
     if sum(key in settings for key in ("links", "dh", "preset")) != 1:
         raise ValueError("arm needs exactly one of the keys 'links', 'dh' and 'preset'.")
     if "preset" in settings:
-        settings = ARMS[checks.one_of("arm.preset", settings["preset"], ARMS)] | dict(settings)
+        settings = ARMS[checks.keyword("arm.preset", settings["preset"], ARMS)] | dict(settings)
     dh = _dh_table(settings)
     limits = _limits(settings.get("limits_deg"), len(dh))
     locks = _locks(settings.get("locked_deg", {}), limits)

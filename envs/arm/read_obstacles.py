@@ -58,7 +58,7 @@ def _obstacle(number: int, value: object, dims: int) -> Obstacle:
         fields.table(key, value, ["type"])
     assert isinstance(value, Mapping)
     setting = f"{key}.type, for a {'planar' if dims == 2 else 'spatial'} arm,"
-    kind = checks.one_of(setting, value.get("type"), _TYPES[dims])
+    kind = checks.keyword(setting, value.get("type"), _TYPES[dims])
     fields.table(key, value, _REQUIRED[kind], ("name", "rpy_deg") if kind == "box" else ("name",))
     name = value.get("name", "")
     if not isinstance(name, str):

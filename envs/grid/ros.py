@@ -38,7 +38,7 @@ def read_ros_map(path: Path) -> Layout:
         )
     except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
         raise ValueError(f"{path} is not a ROS map: {error}") from None
-    mode = checks.one_of(f"{path}: mode", described.mode.lower(), ["trinary", "scale", "raw"])
+    mode = checks.keyword(f"{path}: mode", described.mode, ["trinary", "scale", "raw"])
     picture = path.parent / described.image
     try:
         with Image.open(picture) as image:

@@ -1,0 +1,146 @@
+"""Every env, agent and wrapper through every interface: python benchmarks/interfaces.py"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from io import BytesIO
+from pathlib import Path
+
+import gymnasium as gym
+from timing import best_seconds, short
+
+import bellgym
+from bellgym import agents, plots
+from bellgym.sb3 import make_vec_env
+from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction
+from bellgym.wrappers.vector import VECTOR_FORMS
+
+TASKS = {
+    "grid 7×7": ("GridWorld-v0", {"shape": (7, 7)}),
+    "grid 1500×1500, slip": (
+        "GridWorld-v0",
+        {"layout": "random", "shape": (1500, 1500), "slip": 0.1, "moves": 8, "start": "random"},
+    ),
+    "grid, image": ("GridWorld-v0", {"layout": "dyna-maze", "observation": "image"}),
+    "Taxi as a model": ("TabularMDP-v0", {"model": "Taxi-v4"}),
+    "arm": ("RobotArm-v0", {"scene": "clutter"}),
+    "positioning, 3-D": ("Positioning-v0", {"dims": 3, "tolerance": 0.01}),
+    "camera": ("VisualPositioning-v0", {}),
+}
+WRAPPERS = {"": None, " + BP": BackstepPunishment, " + RDR": RewardDistanceReduction}
+TABULAR = {
+    "Q-learning": agents.QLearning,
+    "Sarsa": agents.Sarsa,
+    "Expected Sarsa": agents.ExpectedSarsa,
+    "Double Q": agents.DoubleQ,
+    "Dyna-Q": agents.DynaQ,
+    "Sarsa(0.8)": lambda env: agents.Sarsa(env, trace_decay=0.8),
+    "Q-learning, replay": lambda env: agents.QLearning(env, replay=True),
+}
+N = 256
+
+
+def rate(job, steps):
+    return short(steps / best_seconds(job, repeats=2)[0])
+
+
+def print_table(header, rows):
+    print("\n|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
+
+
+def walk(env, actions):
+    for action in actions:
+        if any(env.step(action)[2:4]):
+            env.reset()
+
+
+def stepping():
+    for task, (env_id, options) in TASKS.items():
+        for suffix, wrapper in WRAPPERS.items():
+            if wrapper is RewardDistanceReduction and env_id == "TabularMDP-v0":
+                continue  # A bare model has no distances.
+            single, vector = gym.make(env_id, **options), gym.make_vec(env_id, N, **options)
+            if wrapper:
+                single, vector = wrapper(single), VECTOR_FORMS[wrapper](vector)
+            sb3 = make_vec_env(env_id, N, 0, options, wrapper)
+            for env in (single, vector, sb3):
+                env.reset()
+            actions = [single.action_space.sample() for _ in range(5000)]
+            batches = [vector.action_space.sample() for _ in range(100)]
+            rates = [rate(lambda: walk(single, actions), len(actions))]  # noqa: B023
+            for env in (vector, sb3):
+                rates.append(
+                    rate(lambda: [env.step(a) and None for a in batches], N * len(batches))
+                )  # noqa: B023
+            yield task + suffix, *rates
+
+
+def learning_rates(kind, env):
+    ways = ((env, 500_000), (BackstepPunishment(RewardDistanceReduction(env)), 500_000))
+    for stack, steps in (*ways, (gym.Wrapper(env), 10_000)):
+        agent = kind(stack)
+        yield rate(lambda: agent.learn(steps), steps)  # noqa: B023
+
+
+def learning():
+    for task in ("grid 7×7", "grid 1500×1500, slip", "arm"):
+        env = gym.make(TASKS[task][0], **TASKS[task][1])
+        for name, kind in TABULAR.items():
+            yield f"{name}, {task}", *learning_rates(kind, env)
+    for kind, actions in (
+        (agents.LinearQ, "discrete"),
+        (agents.LinearSarsa, "discrete"),
+        (agents.Cascade, "continuous"),
+    ):
+        env = gym.make("Positioning-v0", dims=3, tolerance=0.01, actions=actions)
+        yield f"{kind.__name__}, positioning, 3-D", *learning_rates(kind, env)
+
+
+def around_the_loops(side, folder):
+    options = {"layout": "random", "shape": (side, side), "slip": 0.1, "render_mode": "rgb_array"}
+    env = gym.make("GridWorld-v0", **options)
+    env.reset()
+    path = Path(folder, "map.txt")
+    path.write_text(env.unwrapped.task.describe(env.unwrapped.task.starts[0]).replace("A", "S"))
+    solution = bellgym.solve(env)
+    jobs = {
+        "`gym.make`": lambda: gym.make("GridWorld-v0", **options),
+        "the same from a text file": lambda: gym.make("GridWorld-v0", layout=path),
+        "`reset`": env.reset,
+        "`render`": env.render,
+        "`gym.make` and `solve`": lambda: bellgym.solve(gym.make("GridWorld-v0", **options)),
+        "`evaluate`": lambda: bellgym.evaluate(solution, env),
+        "`plan`": lambda: bellgym.plan(env),
+        "a policy picture": lambda: plots.policy_figure(env, solution).savefig(BytesIO()),
+    }
+    return {name: f"{1e3 * best_seconds(job, repeats=1)[0]:,.2f}" for name, job in jobs.items()}
+
+
+def start_up(folder):
+    train = ["-m", "bellgym", "train", "--layout", "four-rooms", "--out", folder]
+    for name, words in {
+        "`import gymnasium`": ["-c", "import gymnasium"],
+        "`import bellgym`": ["-c", "import bellgym"],
+        "`bellgym train` on four-rooms, first run": train,
+        "the same again": train,
+    }.items():
+        began, cache = time.perf_counter(), {"NUMBA_CACHE_DIR": folder}
+        subprocess.run(
+            [sys.executable, *words], env=os.environ | cache, check=True, capture_output=True
+        )
+        yield name, f"{time.perf_counter() - began:.2f}"
+
+
+if __name__ == "__main__":
+    print_table(["steps/s", "one env", f"vector env of {N}", f"SB3 VecEnv of {N}"], stepping())
+    print_table(["learning steps/s", "fused", "fused, BP + RDR", "from Python"], learning())
+    with tempfile.TemporaryDirectory() as folder:
+        sides = (10, 100, 316, 1000)
+        columns = [around_the_loops(side, folder) for side in sides]
+        rows = ((name, *(column[name] for column in columns)) for name in columns[0])
+        print_table(["ms, 20% walls and slip", *(f"{side}×{side}" for side in sides)], rows)
+        print_table(["process", "seconds"], start_up(folder))
