@@ -5,25 +5,12 @@ import gym_simplegrid  # noqa: F401  Registers its env.
 import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
-from timing import Row, best_seconds, print_rows
+from timing import Row, best_seconds, print_rows, step_all, walk
 
 import bellgym.sb3
 from bellgym.envs.grid.layout import WALL
 
 ROOMS = {"layout": "four-rooms"}
-
-
-def walk(env, actions, **reset):
-    env.reset(seed=0, **reset)
-    for action in actions:
-        _, _, terminated, truncated, _ = env.step(action)
-        if terminated or truncated:
-            env.reset(**reset)
-
-
-def step_all(env, batches):
-    for actions in batches:
-        env.step(actions)
 
 
 def compare(job, ours, peer, theirs, n_envs, target):

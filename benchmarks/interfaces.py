@@ -5,11 +5,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 
 import gymnasium as gym
-from timing import best_seconds, short
+from timing import best_seconds, short, step_all, walk
 
 import bellgym
 from bellgym import agents, plots
@@ -52,12 +53,6 @@ def print_table(header, rows):
         print("|", " | ".join(row), "|", flush=True)
 
 
-def walk(env, actions):
-    for action in actions:
-        if any(env.step(action)[2:4]):
-            env.reset()
-
-
 def stepping():
     for task, (env_id, options) in TASKS.items():
         for suffix, wrapper in WRAPPERS.items():
@@ -71,11 +66,8 @@ def stepping():
                 env.reset()
             actions = [single.action_space.sample() for _ in range(5000)]
             batches = [vector.action_space.sample() for _ in range(100)]
-            rates = [rate(lambda: walk(single, actions), len(actions))]  # noqa: B023
-            for env in (vector, sb3):
-                rates.append(
-                    rate(lambda: [env.step(a) and None for a in batches], N * len(batches))
-                )  # noqa: B023
+            rates = [rate(partial(walk, single, actions), len(actions))]
+            rates += [rate(partial(step_all, x, batches), N * len(batches)) for x in (vector, sb3)]
             yield task + suffix, *rates
 
 
@@ -83,7 +75,7 @@ def learning_rates(kind, env):
     ways = ((env, 500_000), (BackstepPunishment(RewardDistanceReduction(env)), 500_000))
     for stack, steps in (*ways, (gym.Wrapper(env), 10_000)):
         agent = kind(stack)
-        yield rate(lambda: agent.learn(steps), steps)  # noqa: B023
+        yield rate(partial(agent.learn, steps), steps)
 
 
 def learning():

@@ -47,3 +47,16 @@ def print_rows(rows, header: bool = True) -> None:
         target = f"{row.target:g}×" + (", missed" if row.ratio < row.target else "")
         ratio = f"{row.ratio:,.{0 if row.ratio >= 10 else 2 if row.ratio < 1 else 1}f}×"
         print(f"| {row.job} | {ours} | {row.peer} | {theirs} | {ratio} | {target} |", flush=True)
+
+
+def walk(env, actions, **reset):
+    env.reset(seed=0, **reset)
+    for action in actions:
+        _, _, terminated, truncated, _ = env.step(action)
+        if terminated or truncated:
+            env.reset(**reset)
+
+
+def step_all(env, batches):
+    for actions in batches:
+        env.step(actions)
