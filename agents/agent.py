@@ -138,9 +138,10 @@ class Agent(ABC):
             while (now := self.num_timesteps) < end:
                 self._run_chunk(min(end, now + self._chunk, now + every - now % every))
                 advance(self.num_timesteps - now)
-                due = callback and self.num_timesteps % every == 0
-                if due and callback and callback(self) in (False, np.False_):
-                    break
+                if callback and self.num_timesteps % every == 0:
+                    answer = callback(self)
+                    if answer is False or answer is np.False_:
+                        break
         return self
 
     def _run_chunk(self, until: int) -> None:

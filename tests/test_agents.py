@@ -281,3 +281,8 @@ def test_bad_files_are_refused(tmp_path):
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("answer", [0, 0.0, None, np.zeros(2)])
+def test_only_false_stops_learning(answer):
+    assert QLearning(grid()).learn(30, lambda _: answer, callback_every=10).num_timesteps == 30

@@ -63,6 +63,8 @@ def test_shaping_is_audited_and_the_gap_is_unshaped(bellgym):
         ("solve --layout windy --gamma 1", "-15 from the start"),
         ("solve FrozenLake-v1 --method policy_iteration --theta 0.01", "← ↑ ↑ ↑"),
         ("solve CliffWalking-v1 --gamma 1", "-13 from the start"),
+        ("solve FrozenLake-v1 --map-name 8x8", "0.41464 from the start"),
+        ("solve RobotArm-v0", "Optimal value"),
         ("solve Taxi-v4 --gamma 1", "7.93 from the start"),
         ("plan empty --moves 8 --goal 2 2", "2.82843 cells"),
         ("list", "four-rooms"),

@@ -98,3 +98,12 @@ def test_unknown_layers_are_refused_by_name():
 def test_bad_policies(policy):
     with pytest.raises(ValueError, match="policy"):
         evaluate(policy, corridor(2))
+
+
+def test_illegal_actions_cannot_beat_the_optimum():
+    mask = [[0, 1], [1, 1]]
+    model = Model.from_arrays(
+        np.eye(2)[[[1, 1], [1, 1]]], [[9, 1], [0, 0]], start=0, action_mask=mask
+    )
+    with pytest.raises(ValueError, match="0 in state 0"):
+        evaluate([0, 0], model)

@@ -82,3 +82,12 @@ def test_other_wrappers_are_never_dropped():
     assert env.reset().shape == (2, 25)
     with pytest.raises(ValueError, match="VecNormalize"):
         solve(VecNormalize(env))
+
+
+def test_a_model_of_another_task_is_refused():
+    model = DQN("MlpPolicy", grid(), buffer_size=10)
+    for other in (grid(shape=(4, 4)), grid(moves=8)):
+        with pytest.raises(ValueError, match="The policy maps"):
+            evaluate(model, other)
+    greedy = evaluate(lambda state: model.predict(state, deterministic=True), grid())
+    np.testing.assert_equal(greedy.policy, evaluate(model, grid()).policy)

@@ -205,3 +205,10 @@ def test_auditing_a_users_own_reward_and_a_wrong_gamma():
     audit = bellgym.audit_shaping(env, reward=lambda s, a, t: float(t == 1))
     assert (audit.preserves_optimum, audit.loop) == (False, [1])
     assert not audit_shaping(PotentialShaping(env, np.full(4, -500), 0.5), 0.99).preserves_optimum
+
+
+def test_undiscounted_audits_see_loops_that_tie_or_earn_little():
+    idle = audit_shaping(grid(), 1, reward=lambda s, a, t: 0)
+    assert (idle.preserves_optimum, idle.return_lost) == (False, 100)
+    assert audit_shaping(RewardDistanceReduction(grid(), bonus=1e-4), 1).loop
+    assert audit_shaping(RewardDistanceReduction(grid(), gamma=1)).preserves_optimum

@@ -222,3 +222,16 @@ def test_plans():
     assert plan(grid(["SG."]), goal=(0, 2)).length == 2
     with pytest.raises(NoPath):
         plan(grid(["SG#."]), goal=(0, 3))
+
+
+@every_method
+def test_true_ties_are_not_taken_for_lost_precision(method):
+    assert solve(
+        grid(step_reward=-1, bump_reward=0, goal_reward=0), 0.9, method
+    ).value == pytest.approx(0, abs=1e-6)
+    assert solve(grid(bump_reward=1), 0.99, method).value == pytest.approx(100)
+
+
+def test_a_gamma_very_near_one():
+    env = grid("four-rooms", slip=0.1, step_reward=np.float32(-1))
+    assert solve(env, 0.99999).value == pytest.approx(solve(env, 1).value, abs=0.05)

@@ -315,4 +315,15 @@ def test_statistics_agree_with_scipy():
         stats.mannwhitneyu(a, b).statistic / 6060
     )
     interval = stats.bootstrap([a], np.mean, method="percentile", rng=rng).confidence_interval
-    assert statistics.bootstrap(a, statistics.mean)[1:] == pytest.approx(tuple(interval), abs=0.03)
+    assert statistics.bootstrap(a, statistics.finite_mean)[1:] == pytest.approx(
+        tuple(interval), abs=0.03
+    )
+
+
+def test_the_cliff_lesson(tmp_path):
+    book = {"gamma": 1, "epsilon": 0.1, "learning_rate": 0.5}
+    study = {"seeds": 50, "steps": 20_000, "env": {"id": "GridWorld-v0", "layout": "cliff"}}
+    results = run(study | {"variants": [book, book | {"agent": "sarsa"}]}, tmp_path, report=True)
+    returns = [results.curves(label).training_return[:, 10:].mean() for label in results.labels]
+    assert returns == pytest.approx([-50, -26], abs=5)
+    assert "infinite gap" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from bellgym.core import checks
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.errors import UnboundedValues
 from bellgym.core.world import CONTINUES, is_known, layers
+from bellgym.planning import graph
 from bellgym.planning.auto import best_optimum
-from bellgym.planning.evaluation import evaluate
+from bellgym.planning.evaluation import Evaluation, evaluate
 from bellgym.planning.from_env import bare_model, single_envs, with_layer
 from bellgym.planning.model import Model
+from bellgym.planning.optimum import Optimum
 from bellgym.planning.solution import follow
 from bellgym.planning.transitions import entry_rows, from_entries
 from bellgym.wrappers.shaping import ShapingWrapper
@@ -143,16 +145,37 @@ def audit_shaping(
     return _compare(true, shaped, gamma, current)
 
 
+def _best_shaped_actions(shaped: Model, gamma: float) -> tuple[Optimum, Bools]:
+    """The shaped optimum, and those of its actions that can also be repeated for ever."""
+    endless = shaped.endings == CONTINUES
+    try:
+        best = best_optimum(shaped, gamma)
+    except UnboundedValues:
+        # A loop earns for ever, so no prize at the end matters. A discount near 1 finds the loop.
+        table = shaped.table._replace(
+            rewards=shaped.table.rewards * (shaped.table.endings == CONTINUES)
+        )
+        return best_optimum(replace(shaped, table=table, memo={}), 1 - 1e-6), np.zeros_like(endless)
+    free = best.optimal_actions & endless & (shaped.rewards == 0) & (gamma == 1)
+    return best, graph.sustainable(
+        shaped.incoming, free & (best.values <= best.error_bound)[:, None]
+    )
+
+
 def _compare(true: Model, shaped: Model, gamma: float, names: Ints) -> Audit:
     truth = best_optimum(true, gamma)
-    try:
-        tempting = best_optimum(shaped, gamma)
-    except UnboundedValues:  # A loop earns for ever, which a discount near 1 also finds.
-        tempting = best_optimum(shaped, 1 - 1e-6)
-    choices = tempting.optimal_actions | true.terminal[:, None]
-    any_best = evaluate(choices / choices.sum(axis=1, keepdims=True), true, gamma)
+    tempting, resting = _best_shaped_actions(shaped, gamma)
     wrong = tempting.optimal_actions & ~truth.optimal_actions
     policy = np.where(wrong.any(axis=1), wrong.argmax(axis=1), tempting.policy)
+
+    def judge_all(actions: Bools) -> Evaluation:
+        choices = actions | true.terminal[:, None]
+        return evaluate(choices / choices.sum(axis=1, keepdims=True), true, gamma)
+
+    any_best, rests = judge_all(tempting.optimal_actions), resting.any(axis=1)
+    if any_best.is_optimal and rests.any():  # A mix of all best actions ends; some of them do not.
+        any_best = judge_all(np.where(rests[:, None], resting, tempting.optimal_actions))
+        policy = np.where(rests, resting.argmax(axis=1), policy)
     worst = evaluate(policy, true, gamma)
 
     path, ends = follow(true, policy, int(true.start.argmax()))

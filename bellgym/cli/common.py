@@ -21,9 +21,9 @@ Layout = Annotated[str | None, typer.Option(help="GridWorld's map: a name or a f
 
 
 def parse_value(text: str) -> Any:
-    """A number, true, false, none, a list such as 30x30 or 3,4, JSON, or else the text itself."""
-    if re.fullmatch(r"-?[\d.]+([x,]-?[\d.]+)+", text):
-        return [parse_value(part) for part in re.split("[x,]", text)]
+    """A number, true, false, none, a list such as 3,4, JSON, or else the text itself."""
+    if re.fullmatch(r"-?[\d.]+(,-?[\d.]+)+", text):
+        return [parse_value(part) for part in text.split(",")]
     words = {"true": True, "false": False, "none": None}
     for convert in (lambda word: words[word.lower()], int, float, json.loads):
         try:
@@ -46,13 +46,17 @@ def parse_options(words: list[str], layout: str | None = None) -> dict[str, Any]
         else:
             values.append(parse_value(word))
     options = {name: x if len(x) > 1 else x[0] if x else True for name, x in given.items()}
+    if isinstance(shape := options.get("shape"), str):
+        options["shape"] = parse_value(shape.lower().replace("x", ","))
     return options | ({"layout": layout} if layout else {})
 
 
 def env_and_options(first: str, words: list[str], layout: str | None) -> tuple[str, dict[str, Any]]:
-    """If the id is left out, the parser mistakes the first free-form option for it."""
-    if first.startswith("--"):
+    """The env that the arguments name: by id, by a scene file, or by default."""
+    if first.startswith("--"):  # The parser has taken a free-form option for the id.
         first, words = DEFAULT_ENV, [first, *words]
+    if first.lower().endswith(".toml"):
+        return "RobotArm-v0", parse_options(words, layout) | {"scene": first}
     return first, parse_options(words, layout)
 
 

@@ -54,6 +54,8 @@ def solve(
 
 
 def _as_text(env: "Env", solution: "Solution") -> str:
+    import numpy as np
+
     from bellgym.envs.grid.layout import LETTERS
     from bellgym.plots.grid import map_of
 
@@ -64,7 +66,8 @@ def _as_text(env: "Env", solution: "Solution") -> str:
         more = [f"... and {len(states) - 20:,} more; --json has them all."] * (len(states) > 20)
         return "\n".join(["  state      value  action", *rows, *more])
     columns, numbers, arrows = found.tiles.shape[1], [], []
-    for state, tile in enumerate(found.tiles.flat):
+    states = found.arrange(np.arange(found.tiles.size)).ravel()
+    for state, tile in zip(states, found.tiles.flat, strict=True):
         down, right = found.moves[policy[state]]
         numbers.append(LETTERS[tile] if tile else f"{values[state]:.3g}")
         arrows.append(LETTERS[tile] if tile else _ARROWS[down + 1][right + 1])

@@ -46,6 +46,7 @@ def train(
         env = run.make_env()
         learner, judge = run.make_agent(env, seed), Judge(run.make_env(shaped=False), episodes=100)
         budget = _budget(learner) if steps is None else checks.integer("--steps", steps, 1)
+        judge.prepare(run.gamma)
         folder = common.output_folder(out, f"{env_id}-{agent}")
         audit = _audit(env, run.gamma) if judge.model else None
         data, interrupted = _learn(learner, budget)
@@ -142,10 +143,6 @@ def _judge(agent: Any, judge: Any) -> tuple[dict[str, Any], Any]:
 def _picture(agent: Any, env: Any, evaluation: Any) -> Any:
     from bellgym.plots import training_figure
 
-    if not hasattr(agent, "fused"):  # SB3 keeps the episodes in its monitor.
-        agent.episode_returns, agent.episode_lengths = (
-            agent.get_env().get_attr(name)[0] for name in ("episode_returns", "episode_lengths")
-        )
     return training_figure(agent, env, evaluation)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 from numbers import Integral, Real
 from reprlib import repr as brief
@@ -20,9 +21,9 @@ def number(
 ) -> float:
     """`value` as a finite float within [low, high], and strictly greater than `above`."""
     if isinstance(value, Real) and not isinstance(value, bool):
-        result = float(value) if value < 1e300 and not value <= -1e300 else math.nan
-        if low <= result <= high and result > above:
-            return result
+        with suppress(OverflowError):
+            if low <= (result := float(value)) <= high and result > above and abs(result) < 1e300:
+                return result
     limits = {"above": above, "at least": low, "at most": high}
     wanted = " and ".join(f"{word} {x:g}" for word, x in limits.items() if math.isfinite(x))
     raise ValueError(

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym.agents import Agent
+from bellgym.core.episodes import training_episodes
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.world import Env
+from bellgym.planning.auto import best_optimum
 from bellgym.planning.evaluation import evaluate
 from bellgym.planning.from_env import model_of
 from bellgym.planning.model import Model
@@ -24,12 +26,15 @@ class Measurement(NamedTuple):
         is_optimal: 1 or 0, where there is a model.
         success_rate: Exact where there is a model, or else over fresh episodes.
         value: The exact discounted value, or else the mean return of those episodes.
+        training_return: The mean return of the training episodes that ended since the last
+            measurement, as the agent saw it: with exploration and shaping.
     """
 
     gap: float
     is_optimal: float
     success_rate: float
     value: float
+    training_return: float = np.nan
 
 
 class Judge:
@@ -42,6 +47,11 @@ class Judge:
             self.model = model_of(env)
         except UnknownLayer:
             self.model = None
+
+    def prepare(self, gamma: float) -> None:
+        """Solve the task now, so that one without an optimum fails before any training."""
+        if self.model:
+            best_optimum(self.model, gamma)
 
     def __call__(self, agent: Any) -> Measurement:
         if self.model:
@@ -71,14 +81,26 @@ def train_and_measure(
     agent: Any, checkpoints: Sequence[int], judge: Callable[[Any], Measurement]
 ) -> list[Measurement]:
     """Train up to the last checkpoint, and measure at each."""
-    if isinstance(agent, Agent):
-        return [judge(agent.learn(steps - agent.num_timesteps)) for steps in checkpoints]
     curve: list[Measurement] = []
+    n_episodes = 0
+
+    def measure() -> None:
+        nonlocal n_episodes
+        returns = training_episodes(agent)[0][n_episodes:]
+        n_episodes += len(returns)
+        mean = float(np.sum(returns)) / len(returns) if len(returns) else np.nan
+        curve.append(judge(agent)._replace(training_return=mean))
 
     def on_step(*_: object) -> bool:
         while len(curve) < len(checkpoints) - 1 and agent.num_timesteps >= checkpoints[len(curve)]:
-            curve.append(judge(agent))
+            measure()
         return True
 
-    agent.learn(checkpoints[-1], callback=on_step)
-    return [*curve, judge(agent)]
+    if isinstance(agent, Agent):
+        for steps in checkpoints:
+            agent.learn(steps - agent.num_timesteps)
+            measure()
+    else:
+        agent.learn(checkpoints[-1], callback=on_step)
+        measure()
+    return curve

@@ -34,15 +34,17 @@ class Summary(NamedTuple):
     steps: Ints
     curve: Estimate
     solved: Estimate
+    training: Estimate
     finals: Floats
     steps_to_solve: Floats
 
 
 def _summary(label: str, curves: Curves, measure: str) -> Summary:
-    scores = getattr(curves, measure)
-    solved = curves.solved
-    bands = bootstrap(scores, statistics.mean), bootstrap(solved, statistics.mean)
-    return Summary(label, curves.steps, *bands, scores[:, -1].copy(), curves.first_steps(solved))
+    scores, solved = getattr(curves, measure), curves.solved
+    bands = (bootstrap(x, statistics.finite_mean) for x in (scores, solved, curves.training_return))
+    curve, fraction, training = bands
+    finals, first = scores[:, -1].copy(), curves.first_steps(solved)
+    return Summary(label, curves.steps, curve, fraction, training, finals, first)
 
 
 def _summaries(results: Results) -> tuple[str, list[Summary]]:
@@ -57,10 +59,16 @@ def _summaries(results: Results) -> tuple[str, list[Summary]]:
 
 
 def _figure(measure: str, summaries: list[Summary]) -> Figure:
-    figure = Figure((11, 4.2 + 0.22 * (len(summaries) // 3)), layout="constrained")
-    axes = figure.subplots(1, 1 if measure == "value" else 2, squeeze=False)[0]
-    titles = f"mean {_MEASURES[measure]}", "fraction of seeds solved"
-    for ax, title, column in zip(axes, titles, ("curve", "solved"), strict=False):
+    figure = Figure((12, 3.8 + 0.22 * (len(summaries) // 3)), layout="constrained")
+    panels = {
+        "curve": f"mean {_MEASURES[measure]}",
+        "solved": "fraction of seeds solved",
+        "training": "mean return while training",
+    }
+    if measure == "value":
+        del panels["solved"]
+    axes = figure.subplots(1, len(panels))
+    for ax, (column, title) in zip(axes, panels.items(), strict=True):
         for i, summary in enumerate(summaries):
             value, low, high = getattr(summary, column)
             style = {"color": f"C{i}", "linestyle": ("-", "--", ":")[i // 10 % 3]}
@@ -145,7 +153,11 @@ def _findings(results: Results) -> list[str]:
     parts = [
         "<h2>Learning curves</h2><p>The greedy policy on the unshaped task. Bands and brackets are "
         "95% bootstrap intervals over seeds. Solved means optimal or, where there is no exact "
-        "model, at least 95% successful. The IQM is the mean of the middle half of the seeds.</p>",
+        "model, at least 95% successful. The IQM is the mean of the middle half of the seeds. "
+        "Returns while training include exploration and shaping.</p>",
+        "<p>With γ = 1, a policy that pays for ever has an infinite gap. The first chart leaves "
+        "such seeds out; they count as unsolved, and in the tables.</p>"
+        * any(np.isinf(results.curves(label).gap).any() for label in labels),
         f"<p>The figure and the contests show the first {_MOST_COMPARED} settings.</p>"
         * (len(summaries) > _MOST_COMPARED),
         f'<img alt="Learning curves" src="{source}"><h2>Results</h2>',

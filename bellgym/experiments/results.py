@@ -20,7 +20,7 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS study (id INTEGER PRIMARY KEY, version INTEGER, settings TEXT);
 CREATE TABLE IF NOT EXISTS runs (
     setting INTEGER, seed INTEGER, error TEXT, bellgym TEXT,
-    curve BLOB,  -- little-endian doubles: gap, is_optimal, success_rate, value at each checkpoint
+    curve BLOB,  -- doubles per checkpoint: gap, is_optimal, success_rate, value, training_return
     PRIMARY KEY (setting, seed)
 );
 """
@@ -35,6 +35,7 @@ class Curves(NamedTuple):
     is_optimal: Floats
     success_rate: Floats
     value: Floats
+    training_return: Floats
 
     @property
     def solved(self) -> Bools:

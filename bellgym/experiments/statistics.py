@@ -22,8 +22,11 @@ def interquartile_mean(samples: Floats) -> Any:
     return np.sort(samples, axis=0)[cut : len(samples) - cut].mean(axis=0)
 
 
-def mean(samples: Array) -> Any:
-    return samples.mean(axis=0)
+def finite_mean(samples: Array) -> Any:
+    """The mean of the finite samples along the first axis; NaN where there are none."""
+    finite = np.isfinite(samples)
+    counts = finite.sum(axis=0)
+    return np.where(finite, samples, 0).sum(axis=0) / np.where(counts, counts, np.nan)
 
 
 def median(samples: Floats) -> Any:

@@ -16,7 +16,6 @@ from bellgym.experiments.measuring import Judge, Measurement, train_and_measure
 from bellgym.experiments.names import agent_class
 from bellgym.experiments.run import Run
 from bellgym.experiments.study import Attachment, Setting, with_seed
-from bellgym.planning.auto import best_optimum
 
 _global_generators = threading.Lock()
 
@@ -63,8 +62,7 @@ def check(setting: Setting) -> None:
         with _unpacked(setting) as unpacked:
             run = with_seed(unpacked, 0)
             run.make_agent(run.make_env(), seed=0)
-            if run.gamma == 1 and (model := Judge(run.make_env(shaped=False), 1).model):
-                best_optimum(model, run.gamma)
+            Judge(run.make_env(shaped=False), setting.episodes).prepare(run.gamma)
     except ValueError as error:
         raise ValueError(f"Variant {setting.label!r}: {error}") from error
 

@@ -138,6 +138,11 @@ def _solve_relative_to_idling(model: Model, gamma: float, tolerance: float) -> O
         bound = error_bound()
     policy = _arriving_policy(model, bellman, excess)
     values = np.where(model.terminal, 0.0, excess + idling)
+    if bound > tolerance > 0 and idling:  # As γ nears 1, V is the smaller and more precise number.
+        plain, polished = bellman_of(model, gamma), values.copy()
+        Wavefront(model, plain).settle(polished, 2 * EPSILON, max_passes=6)
+        if (tighter := residual(model, plain, polished) / (1 - gamma)) < bound:
+            values, bound = polished, tighter
     optimal = partial(ties, bellman, excess, _tie_margin(gamma))
     return Optimum(values, policy, bound, method, iterations, optimal)
 
@@ -161,8 +166,12 @@ def _arriving_policy(model: Model, bellman: Bellman, excess: Floats) -> Ints:
 
 
 def _saturated(bellman: Bellman, excess: Floats, tied: Bools, routed: Bools) -> bool:
-    """Whether, on the way to an end, a value has run into that of repeating an unusual reward."""
+    """Whether, on the way to an end, values have run into that of repeating an unusual reward.
+
+    They then near it step by step until they equal it, whereas a true tie stands alone.
+    """
     states, actions = np.divmod(np.flatnonzero(tied & (bellman.rewards != 0)), tied.shape[1])
     forever = bellman.rewards[states, actions] / (1 - bellman.gamma)
-    flat = abs(forever - excess[states]) <= 1e-13 * abs(forever)
-    return bellman.gamma > 0 and bool((flat & routed[states] & (tied[states].sum(1) > 1)).any())
+    apart = abs(forever - excess[states]) / abs(forever)
+    flat = (apart <= 1e-13) & routed[states] & (tied[states].sum(axis=1) > 1)
+    return bool(flat.any() and ((apart > 1e-12) & (apart < 1e-8)).any())

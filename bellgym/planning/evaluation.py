@@ -98,6 +98,13 @@ def evaluate(
         best = best_optimum(judged, gamma)
         wrong |= chain.traps & ((best.values[states] > best.error_bound) | (chain.rewards != 0))
     mistakes = np.sort(states[wrong & ~model.terminal[states]])
+    if len(mistakes) and value > optimal_value:
+        illegal = (probabilities[mistakes] > 0) > model.action_mask[mistakes]
+        for i, action in np.argwhere(illegal)[:1]:
+            raise ValueError(
+                f"The policy beats the optimum by illegal actions, such as {action} in state "
+                f"{mistakes[i]}, so it has no gap. Apply the action mask to it."
+            )
     is_optimal = not len(mistakes)
     gap = 0.0 if is_optimal else max(0.0, optimal_value - value)
     return Evaluation(

@@ -4,6 +4,7 @@ import inspect
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.planning.chain import one_hot
@@ -61,7 +62,7 @@ def _ask(policy: Any, model: Model, deterministic: bool) -> Array:
             continue
         observations = each(model.observation_space, model.present(states))
         if not hasattr(policy, "predict"):
-            answers.extend(map(policy, observations))
+            answers.extend(map(_without_state, map(policy, observations)))
         elif not deterministic:
             raise ValueError(
                 f"The action probabilities of a {type(policy).__name__} are unknown. "
@@ -70,11 +71,16 @@ def _ask(policy: Any, model: Model, deterministic: bool) -> Array:
         else:
             options = _accepted(policy.predict, deterministic=True)
             replies = (policy.predict(one, **options) for one in observations)
-            answers.extend(reply[0] if isinstance(reply, tuple) else reply for reply in replies)
+            answers.extend(map(_without_state, replies))
     given = np.array(answers)
     table = np.zeros((model.n_states, *given.shape[1:]), given.dtype)
     table[live] = given
     return table
+
+
+def _without_state(reply: Any) -> Any:
+    """`predict` gives (action, None), which must not be taken for two probabilities."""
+    return reply[0] if isinstance(reply, tuple) and reply[-1] is None else reply
 
 
 def _accepted(function: Any, **options: Any) -> dict[str, Any]:
@@ -88,6 +94,14 @@ def _ask_sb3(agent: Any, model: Model, states: Ints, deterministic: bool) -> Arr
     network = getattr(agent, "policy", agent)
     if hasattr(network, "lstm_actor"):
         raise ValueError("A recurrent policy depends on its history, so it has no exact value.")
+    ours, theirs = model.observation_space or Discrete(model.n_states), network.observation_space
+    # SB3 moves an image's channels to the front.
+    same_image = len(ours.shape or ()) == 3 and sorted(ours.shape or ()) == sorted(theirs.shape)
+    if not (ours == theirs or same_image) or network.action_space != Discrete(model.n_actions):
+        raise ValueError(
+            f"The policy maps {theirs} to {network.action_space}, but the problem has the "
+            f"observations {ours} and {model.n_actions} actions."
+        )
     observations = model.present(states)
     masks = _accepted(agent.predict, action_masks=model.action_mask[states])
     if deterministic or not hasattr(network, "get_distribution"):

@@ -32,7 +32,7 @@ class Iterate(NamedTuple):
 def too_slow(gamma: float) -> ValueError:
     return ValueError(
         f"The sweeps do not converge within {MAX_SWEEPS:,} iterations at gamma={gamma}. "
-        'Use a smaller gamma, or solve(method="auto") and evaluate(), which solve directly.'
+        "Use a smaller gamma, or a larger tolerance."
     )
 
 

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.episodes import training_episodes
 from bellgym.core.world import Env, layers
 from bellgym.planning.evaluation import Evaluation
 from bellgym.planning.model import Model
@@ -21,7 +22,7 @@ def _draw_values(ax: Axes, env: Env, model: Model, values: Floats, policy: Ints)
         grid.draw_policy(ax, env, values, policy)
         if len(model.start_states) == 1:
             path, _ = follow(model, policy, int(model.start_states[0]))
-            grid.draw_path(ax, np.transpose(np.unravel_index(path, found.tiles.shape)), faint=True)
+            grid.draw_path(ax, found.cells(path), faint=True)
         return
     live = np.flatnonzero(~model.terminal)
     for action in range(min(model.n_actions, 10)):
@@ -64,12 +65,17 @@ def training_figure(agent: Any, env: Env, evaluation: Evaluation | None = None) 
     figure = Figure((12.5, 6.2) if evaluation else (7, 6), dpi=130, layout="constrained")
     rows = [["map", "return"], ["map", "length"]] if evaluation else [["return"], ["length"]]
     axes = figure.subplot_mosaic(rows, width_ratios=[1.25, 1] if evaluation else [1])  # type: ignore[arg-type]
-    lengths = np.asarray(agent.episode_lengths)
-    learning_curve(axes["return"], lengths, agent.episode_returns, "return per episode")
+    returns, lengths = map(np.asarray, training_episodes(agent))
+    learning_curve(axes["return"], lengths, returns, "return per episode")
     learning_curve(axes["length"], lengths, lengths, "steps per episode")
     axes["return"].set(title="While training, exploration included", xlabel="")
     if len(lengths) and lengths.max() > 20 * lengths.min():
         axes["length"].set_yscale("log")
+    if len(returns) and np.ptp(returns) > 0:  # The first, wild episodes must not flatten the rest.
+        curve = np.asarray(axes["return"].lines[0].get_ydata())
+        usual, top = np.quantile(curve, 0.05), curve.max()
+        if curve.min() < (bottom := top - 5 * (top - usual)) < top:
+            axes["return"].set_ylim(bottom, top + (top - usual) / 2)
     if evaluation:
         # Shaping shifts what the agent has learned, so then the policy's true values say more.
         own = hasattr(agent, "q") and not any(

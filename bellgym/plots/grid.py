@@ -19,11 +19,25 @@ _PATH_COLOR = "#d6336c"
 
 
 class Map(NamedTuple):
-    """Tiles, and the (down, right) of each action."""
+    """Tiles, and the (down, right) of each action.
+
+    An arm's map is `turned`: its first joint runs to the right and its second upward.
+    """
 
     tiles: Ints
     moves: Ints
-    axis_labels: tuple[str, str] = ("", "")
+    turned: bool = False
+
+    def arrange(self, by_state: Array) -> Array:
+        """An entry per state, laid out like the tiles."""
+        if self.turned:
+            return np.rot90(by_state.reshape(self.tiles.shape[::-1]))
+        return by_state.reshape(self.tiles.shape)
+
+    def cells(self, states: list[int]) -> Ints:
+        """The (row, col) of each state."""
+        places = np.argsort(self.arrange(np.arange(self.tiles.size)), axis=None)[states]
+        return np.transpose(np.unravel_index(places, self.tiles.shape))
 
 
 def map_of(env: Env) -> Map | None:
@@ -34,7 +48,9 @@ def map_of(env: Env) -> Map | None:
         return Map(task.tiles, task.axes.moves)
     if isinstance(task, LatticeTask) and len(task.axes.shape) == 2:
         tiles = np.select([task.dynamics.endings == SUCCEEDS, task.terminal], [GOAL, WALL])
-        return Map(tiles.reshape(task.axes.shape), task.axes.moves, ("joint 1", "joint 0"))
+        return Map(
+            np.rot90(tiles.reshape(task.axes.shape)), task.axes.moves[:, ::-1] * [-1, 1], True
+        )
     if type(base).__name__ == "FrozenLakeEnv":
         return Map(
             np.select([base.desc == b"H", base.desc == b"G"], [HOLE, GOAL]), MOVES[[2, 1, 3, 0]]
@@ -61,18 +77,17 @@ def draw_tiles(ax: Axes, tiles: Ints, floor: bool) -> None:
 
 def draw_policy(ax: Axes, env: Env, values: Floats, policy: Ints) -> None:
     """A colour for each cell's value, with arrows and numbers as far as they can be read."""
-    tiles, moves, (x_label, y_label) = _required_map(env)
-    ax.set(xlabel=x_label, ylabel=y_label)
-    side, free = max(tiles.shape), tiles == FREE
-    shown = np.ma.masked_where(
-        ~free | ~np.isfinite(values.reshape(tiles.shape)), values.reshape(tiles.shape)
-    )
+    tiles, moves, turned = found = _required_map(env)
+    if turned:
+        ax.set(xlabel="joint 0 →", ylabel="joint 1 →")
+    values, side, free = found.arrange(values), max(tiles.shape), tiles == FREE
+    shown = np.ma.masked_where(~free | ~np.isfinite(values), values)
     image = ax.imshow(shown, cmap="YlGnBu", alpha=0.62)
     ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.035, 1)), label="value")
     draw_tiles(ax, tiles, floor=False)
     rows, cols = np.nonzero(free)
     if side <= _MOST_ARROWS:
-        steps = moves[policy.reshape(tiles.shape)[free]]
+        steps = moves[found.arrange(policy)[free]]
         length, lift = (0.36, 0.13) if side <= _MOST_NUMBERS else (0.7, 0)
         down, right = (steps / np.linalg.norm(steps, axis=1, keepdims=True) * length).T
         style: Any = {
@@ -87,7 +102,7 @@ def draw_policy(ax: Axes, env: Env, values: Floats, policy: Ints) -> None:
         )
     if side <= _MOST_NUMBERS:
         for row, col in zip(rows.tolist(), cols.tolist(), strict=True):
-            text = f"{values[row * tiles.shape[1] + col]:.3g}".replace("-", "−")
+            text = f"{values[row, col]:.3g}".replace("-", "−")
             size = min(12, 88 / side)
             ax.text(col, row + 0.29, text, ha="center", va="center", fontsize=size, zorder=4)
 

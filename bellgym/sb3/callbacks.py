@@ -58,5 +58,7 @@ class ExactGapCallback(BaseCallback):
         for name, value in entry.items():
             if value is not None:
                 self.logger.record(f"exact/{name}", float(value))
+        if self.history and self.history[-1]["timesteps"] == self.num_timesteps:
+            self.history.pop()
         self.history.append({"timesteps": self.num_timesteps} | entry)
         return result.is_optimal
