@@ -90,16 +90,20 @@ class LatticeTask(FiniteTask):
     def goal_geometry(self) -> GoalGeometry | None:
         if not (self.dynamics.endings == SUCCEEDS).any():
             return None
-        return GoalGeometry(Lookup(self._steps_to_goal), self.goal_reward, self.step_reward)
+        distances, moves = self._from_goal
+        return GoalGeometry(Lookup(distances), self.goal_reward, self.step_reward, Lookup(moves))
 
     @cached_property
-    def _steps_to_goal(self) -> Floats:
+    def _from_goal(self) -> tuple[Floats, Floats]:
+        """Each state's straight-line distance, and its number of moves with nothing in the way."""
         from scipy import ndimage
 
-        shape, spacing, wraps, _ = self.axes
+        shape, spacing, wraps, moves = self.axes
         # Half a turn more on each side lets distances be measured round the circle.
         margins = np.array(shape) // 2 * wraps
         away = np.pad(self.dynamics.endings.reshape(shape) != SUCCEEDS, margins[:, None], "wrap")
-        distances = ndimage.distance_transform_edt(away, sampling=spacing)
         inner = tuple(slice(m, m + size) for m, size in zip(margins, shape, strict=True))
-        return np.asarray(distances[inner].ravel() / self.axes.move_lengths().max())
+        distances = ndimage.distance_transform_edt(away, sampling=spacing)[inner]
+        metric = "chessboard" if abs(moves).sum(axis=1).max() > 1 else "taxicab"
+        n_moves = ndimage.distance_transform_cdt(away, metric)[inner]
+        return distances.ravel() / self.axes.move_lengths().max(), n_moves.ravel().astype(float)

@@ -28,9 +28,10 @@ class Copies(NamedTuple):
 class GoalGeometry(NamedTuple):
     """What distance shaping needs to know about a task."""
 
-    steps_to_goal: Gauge  # the straight-line distance, in units of the largest step
+    distance: Gauge  # in a straight line, in units of the largest step
     goal_reward: float
     step_reward: float
+    moves_to_goal: Gauge | None = None  # with nothing in the way, if that is not the distance
 
 
 def step_limit(max_steps: object, auto: int) -> int | None:

@@ -212,3 +212,9 @@ def test_undiscounted_audits_see_loops_that_tie_or_earn_little():
     assert (idle.preserves_optimum, idle.return_lost) == (False, 100)
     assert audit_shaping(RewardDistanceReduction(grid(), bonus=1e-4), 1).loop
     assert audit_shaping(RewardDistanceReduction(grid(), gamma=1)).preserves_optimum
+
+
+@pytest.mark.parametrize("moves", [4, 8])
+def test_without_walls_the_distance_potential_is_the_optimal_value(moves):
+    env = grid(shape=(4, 7), goal=(1, 2), moves=moves, step_reward=-1)
+    assert_allclose(solve(RewardDistanceReduction(env)).values, 0, atol=1e-9)
