@@ -19,6 +19,7 @@ __all__ = ["ENV_IDS", "Model", "NoPath", "audit_shaping", "evaluate", "plan", "s
 
 _ENV_CLASSES = {
     "GridWorld-v0": "bellgym.envs.grid.env:GridWorldEnv",
+    "Positioning-v0": "bellgym.envs.positioning.env:PositioningEnv",
     "RobotArm-v0": "bellgym.envs.arm.env:RobotArmEnv",
     "TabularMDP-v0": "bellgym.envs.tabular:TabularMDPEnv",
 }

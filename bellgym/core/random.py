@@ -3,6 +3,7 @@
 A stream is a `uint64` array of one element, so it is copied and saved like any other array.
 """
 
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -27,3 +28,35 @@ def uniform(rng: Random) -> float:
 def below(n: int, rng: Random) -> int:
     """A draw from 0, ..., n − 1."""
     return int(uniform(rng) * n)
+
+
+def _layer_widths() -> NDArray[np.float64]:
+    """Cut the area under exp(−x²/2) into 128 equal layers. The lowest includes the tail."""
+    tail, area = 3.442619855899, 9.91256303526217e-3
+    widths = [area / math.exp(-tail * tail / 2), tail]
+    while len(widths) < 128:
+        widths.append(math.sqrt(-2 * math.log(area / widths[-1] + math.exp(-(widths[-1] ** 2) / 2))))
+    return np.array([*widths, 0.0])
+
+
+_WIDTHS = _layer_widths()
+
+
+@inlined
+def normal(rng: Random) -> float:
+    """A standard normal draw, by the ziggurat method (Marsaglia and Tsang, 2000)."""
+    while True:
+        draw = 128 * uniform(rng)
+        layer = int(draw)
+        wide, narrow = _WIDTHS[layer], _WIDTHS[layer + 1]
+        x: float = (2 * (draw - layer) - 1) * wide
+        if abs(x) < narrow:  # Wholly under the curve, as 97% of the draws are.
+            return x
+        if layer == 0:
+            while True:
+                excess = -math.log(1 - uniform(rng)) / narrow
+                if -2 * math.log(1 - uniform(rng)) > excess * excess:
+                    return math.copysign(narrow + excess, x)
+        bottom, top = math.exp(-wide * wide / 2), math.exp(-narrow * narrow / 2)
+        if bottom + uniform(rng) * (top - bottom) < math.exp(-x * x / 2):
+            return x

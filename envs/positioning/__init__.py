@@ -1,0 +1,1 @@
+"""Positioning: move a tool to a target in a continuous workspace."""
