@@ -226,6 +226,7 @@ class Agent(ABC):
             agent = kind(env, **from_data(header["settings"]))
             for name in agent.memory.arrays:
                 agent.memory.restore(name, arrays[name])
+            agent.check_health()
             steps = checks.integer("num_timesteps", header["num_timesteps"])
             agent._position = agent._position._replace(time=steps)
             agent._returns = [arrays["episode_returns"].astype(float).ravel()]

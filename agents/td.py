@@ -59,11 +59,15 @@ class TDAgent(Agent):
 
     def __init__(self, env: Env | str, gamma: float, seed: int | None) -> None:
         super().__init__(env, gamma, seed)
-        space = self.env.action_space
+        space = self.choices()
         if not isinstance(space, spaces.Discrete):
             raise ValueError(f"{type(self).__name__} needs Discrete actions; got {space}.")
         self.n_actions, self._first_action = int(space.n), int(space.start)
         self._predict_rng = np.random.default_rng([self.seed, 2])
+
+    def choices(self) -> spaces.Space[Any]:
+        """The actions that the agent keeps values for."""
+        return self.env.action_space
 
     @abstractmethod
     def update_rule(self) -> Rule:
