@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import wrappers
 
+from bellgym.agents.fused_discretizers import fuse_action_bins, fuse_observation_bins
 from bellgym.core.arrays import Floats
 from bellgym.core.jit import kernel
 from bellgym.core.world import Env, Outcome, World, is_known, is_patched, layers
@@ -101,6 +102,8 @@ def _records(env: Env) -> bool:
 
 #: For Gymnasium's wrappers, by exact type: adds the layer to a fusion, or returns False.
 FUSERS: dict[type, Callable[[Fusion, Any], bool]] = {
+    wrappers.DiscretizeAction: fuse_action_bins,
+    wrappers.DiscretizeObservation: fuse_observation_bins,
     wrappers.OrderEnforcing: lambda fusion, layer: True,
     wrappers.PassiveEnvChecker: lambda fusion, layer: True,
     wrappers.RecordEpisodeStatistics: _fuse_statistics,

@@ -1,7 +1,8 @@
-"""Reward shaping, and an exact audit of what it does to the optimum."""
+"""Reward shaping, an exact audit of what it does to the optimum, and discretisation."""
 
 from bellgym.wrappers import vector
 from bellgym.wrappers.audit import Audit, audit_shaping
+from bellgym.wrappers.discretization import VariableDiscretization
 from bellgym.wrappers.shaping import BackstepPunishment, PotentialShaping, RewardDistanceReduction
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "BackstepPunishment",
     "PotentialShaping",
     "RewardDistanceReduction",
+    "VariableDiscretization",
     "audit_shaping",
     "vector",
 ]

@@ -11,3 +11,7 @@ class UnknownLayer(ValueError):
 
 class UnboundedValues(ValueError):
     """With gamma = 1, some return is infinite."""
+
+
+class Diverged(FloatingPointError, ValueError):
+    """An agent's weights have blown up."""

@@ -35,7 +35,9 @@ def _layer_widths() -> NDArray[np.float64]:
     tail, area = 3.442619855899, 9.91256303526217e-3
     widths = [area / math.exp(-tail * tail / 2), tail]
     while len(widths) < 128:
-        widths.append(math.sqrt(-2 * math.log(area / widths[-1] + math.exp(-(widths[-1] ** 2) / 2))))
+        widths.append(
+            math.sqrt(-2 * math.log(area / widths[-1] + math.exp(-(widths[-1] ** 2) / 2)))
+        )
     return np.array([*widths, 0.0])
 
 

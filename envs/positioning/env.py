@@ -86,11 +86,6 @@ class PositioningEnv(CompiledEnv):
         """The distance that counts as arrival."""
         return self.task.tolerance
 
-    @property
-    def max_step(self) -> float:
-        """How far a full command moves the tool along one axis."""
-        return self.task.max_step
-
     def compute_reward(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
         """The reward of a step that ends at `achieved_goal`, for one pair or for a batch."""
         errors = np.asarray(achieved_goal, float) - np.asarray(desired_goal, float)
