@@ -114,7 +114,7 @@ class PositioningTask(Task):
 
     def world(self, copies: Copies) -> World:
         world = PositioningWorld(
-            self.actuators,
+            tuple(map(tuple, self.actuators.tolist())),
             self.noise,
             self.tolerance,
             self.goal_reward,

@@ -19,7 +19,8 @@ def _within(value: float, bound: float) -> float:
 
 @kernel
 class PositioningWorld(NamedTuple):
-    actuators: Floats  # (dims, dims) the displacement that a full command on each axis makes
+    # The matrix from a command to a displacement. As tuples it makes `dims` known to the compiler.
+    actuators: tuple[tuple[float, ...], ...]
     noise: float
     tolerance: float
     goal_reward: float
@@ -41,7 +42,7 @@ class PositioningWorld(NamedTuple):
 
     def reset(self, i: int) -> None:
         while True:
-            for k in range(len(self.fixed)):
+            for k in range(2 * len(self.actuators)):
                 drawn = HALF_WIDTH * (2 * uniform(self.rngs[i]) - 1)
                 place = drawn if math.isnan(self.fixed[k]) else self.fixed[k]
                 self.states[i, len(self.actuators) + k] = place
@@ -53,7 +54,7 @@ class PositioningWorld(NamedTuple):
         for axis in range(dims):
             move = 0.0
             for motor in range(dims):
-                move += self.actuators[axis, motor] * _within(float(action[motor]), 1.0)
+                move += self.actuators[axis][motor] * _within(float(action[motor]), 1.0)
             self.states[i, dims + axis] += move
             square += move * move
         spread = self.noise * math.sqrt(square)
