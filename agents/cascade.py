@@ -109,7 +109,7 @@ class Cascade(TDAgent):
 
         radii = reach / float(self.cells) ** np.arange(self.n_stages + 1)
         cell_widths = 2 * radii[1:]
-        self._grids = NestedGrids(radii, 1 / cell_widths, self.cells)
+        self._grids = NestedGrids((self.cells,) * self.dims, radii, 1 / cell_widths)
         self._actuators = self._new_actuators(self.settings["step"] * cell_widths)
         shape = self.n_stages * self.cells**self.dims, self.n_actions
         self._q = self.memory.array("q", shape)

@@ -27,23 +27,24 @@ class Place(NamedTuple):
 class NestedGrids(NamedTuple):
     """Cubes around the origin, each the middle cell of the one before."""
 
+    cells: tuple[int, ...]  # along each axis; as a tuple it makes their number known to the compiler
     radii: Floats  # half the width of each stage's cube, and last of the goal cell
     cells_per_unit: Floats
-    cells: int  # along each axis
 
     def place(self, error: Array) -> Place:
         """The innermost stage whose cube holds `error`. States count stages first, then cells."""
         extent = square = 0.0
-        for axis in range(len(error)):
+        for axis in range(len(self.cells)):
             entry = 1.0 * float(error[axis])  # in float64, whatever came in
             extent, square = max(extent, abs(entry)), square + entry * entry
         stage = 0
         for inner in range(1, len(self.cells_per_unit)):
             stage += extent < self.radii[inner]
         state = stage
-        for axis in range(len(error)):
-            along = float(error[axis]) * self.cells_per_unit[stage] + self.cells / 2
-            state = state * self.cells + int(min(max(along, 0.0), self.cells - 1.0))
+        for axis in range(len(self.cells)):
+            cells = self.cells[axis]
+            along = float(error[axis]) * self.cells_per_unit[stage] + cells / 2
+            state = state * cells + int(min(max(along, 0.0), cells - 1.0))
         return Place(stage, state, extent, math.sqrt(square))
 
 
@@ -99,9 +100,10 @@ class CascadeLearner(NamedTuple):
     latest: Floats  # the error, and last its length
 
     def remember(self, error: Array, place: Place, age: int) -> None:
-        for axis in range(len(error)):
+        dims = len(self.grids.cells)
+        for axis in range(dims):
             self.latest[axis] = error[axis]
-        self.latest[len(error)], self.acting[0], self.acting[1] = place.distance, place.stage, age
+        self.latest[dims], self.acting[0], self.acting[1] = place.distance, place.stage, age
 
     def begin(self, observation: Array, time: int) -> Decision:
         place = self.grids.place(observation)
@@ -113,7 +115,7 @@ class CascadeLearner(NamedTuple):
         return command
 
     def advance(self, decision: Decision, observation: Array, feedback: Feedback) -> Decision:
-        stage, age, dims = self.acting[0], self.acting[1], len(observation)
+        stage, age, dims = self.acting[0], self.acting[1], len(self.grids.cells)
         if self.actuators.sums[2] < CALIBRATION_MOVES:
             self.actuators.calibrate(stage, decision[1], self.latest[:dims], observation)
         place = self.grids.place(observation)
@@ -123,8 +125,10 @@ class CascadeLearner(NamedTuple):
         ends, interrupted = succeeds | fails, feedback.terminated | feedback.truncated
         self.remember(observation, place, 0 if ends else age + 1)
 
-        own = Feedback(reward, ends, interrupted, age, feedback.time)
-        decision = self.stages.advance(decision, place.state, own)
         if ends and not interrupted:
-            return self.stages.begin(place.state, feedback.time)
-        return decision
+            # Choosing first lets the processor learn while it waits for the choice.
+            first = self.stages.begin(place.state, feedback.time)
+            self.stages.advance(decision, place.state, Feedback(reward, True, False, age, feedback.time))
+            return first
+        own = Feedback(reward, ends, interrupted, age, feedback.time)
+        return self.stages.advance(decision, place.state, own)

@@ -31,37 +31,44 @@ class PositioningWorld(NamedTuple):
     observed: Array  # (n, dims) float32
     rngs: Random
 
-    def settle(self, i: int) -> float:
-        """Bring the error up to date, and return its length."""
-        dims, square = len(self.actuators), 0.0
-        for axis in range(dims):
-            error = self.states[i, dims + axis] - self.states[i, 2 * dims + axis]
-            self.states[i, axis] = error
-            square += error * error
-        return math.sqrt(square)
+    def put_tool(self, i: int, axis: int, position: float) -> float:
+        """Place the tool on one axis, and return its error there."""
+        dims = len(self.actuators)
+        error: float = position - self.states[i, 2 * dims + axis]
+        self.states[i, axis], self.states[i, dims + axis] = error, position
+        return error
+
+    def starting_place(self, i: int, k: int) -> float:
+        drawn = HALF_WIDTH * (2 * uniform(self.rngs[i]) - 1)
+        return drawn if math.isnan(self.fixed[k]) else float(self.fixed[k])
 
     def reset(self, i: int) -> None:
-        while True:
-            for k in range(2 * len(self.actuators)):
-                drawn = HALF_WIDTH * (2 * uniform(self.rngs[i]) - 1)
-                place = drawn if math.isnan(self.fixed[k]) else self.fixed[k]
-                self.states[i, len(self.actuators) + k] = place
-            if self.settle(i) > self.tolerance:
-                return
+        dims, square = len(self.actuators), 0.0
+        while math.sqrt(square) <= self.tolerance:
+            square = 0.0
+            for axis in range(dims):
+                self.states[i, 2 * dims + axis] = self.starting_place(i, dims + axis)
+                error = self.put_tool(i, axis, self.starting_place(i, axis))
+                square += error * error
+
+    def intended_move(self, axis: int, action: Array) -> float:
+        move = 0.0
+        for motor in range(len(self.actuators)):
+            move += self.actuators[axis][motor] * _within(float(action[motor]), 1.0)
+        return move
 
     def step(self, i: int, action: Array) -> Outcome:
         dims, square = len(self.actuators), 0.0
         for axis in range(dims):
-            move = 0.0
-            for motor in range(dims):
-                move += self.actuators[axis][motor] * _within(float(action[motor]), 1.0)
-            self.states[i, dims + axis] += move
+            move = self.intended_move(axis, action)
             square += move * move
-        spread = self.noise * math.sqrt(square)
-        for k in range(dims, 2 * dims):
-            position = self.states[i, k] + spread * normal(self.rngs[i])
-            self.states[i, k] = _within(position, HALF_WIDTH)
-        distance = self.settle(i)
+        length, square = math.sqrt(square), 0.0
+        for axis in range(dims):
+            position = self.states[i, dims + axis] + self.intended_move(axis, action)
+            position += self.noise * normal(self.rngs[i]) * length
+            error = self.put_tool(i, axis, _within(position, HALF_WIDTH))
+            square += error * error
+        distance = math.sqrt(square)
         if distance <= self.tolerance:
             return Outcome(self.goal_reward, SUCCEEDS)
         return Outcome(self.step_reward - self.distance_cost * distance, CONTINUES)
