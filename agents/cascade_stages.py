@@ -27,7 +27,9 @@ class Place(NamedTuple):
 class NestedGrids(NamedTuple):
     """Cubes around the origin, each the middle cell of the one before."""
 
-    cells: tuple[int, ...]  # along each axis; as a tuple it makes their number known to the compiler
+    cells: tuple[
+        int, ...
+    ]  # along each axis; as a tuple it makes their number known to the compiler
     radii: Floats  # half the width of each stage's cube, and last of the goal cell
     cells_per_unit: Floats
 
@@ -128,7 +130,9 @@ class CascadeLearner(NamedTuple):
         if ends and not interrupted:
             # Choosing first lets the processor learn while it waits for the choice.
             first = self.stages.begin(place.state, feedback.time)
-            self.stages.advance(decision, place.state, Feedback(reward, True, False, age, feedback.time))
+            self.stages.advance(
+                decision, place.state, Feedback(reward, True, False, age, feedback.time)
+            )
             return first
         own = Feedback(reward, ends, interrupted, age, feedback.time)
         return self.stages.advance(decision, place.state, own)

@@ -93,7 +93,7 @@ def _budget(agent: Any) -> int:
     """A table gets twice the span over which its default exploration fades."""
     if not hasattr(agent, "fused"):
         return 50_000
-    if not hasattr(agent, "q"):
+    if not hasattr(agent, "exploration_span"):
         return 200_000
     return min(2 * int(agent.exploration_span), 2 * 10**9 if agent.fused else 10**6)
 
@@ -141,8 +141,11 @@ def _judge(agent: Any, judge: Any) -> tuple[dict[str, Any], Any]:
 
 
 def _picture(agent: Any, env: Any, evaluation: Any) -> Any:
-    from bellgym.plots import training_figure
+    from bellgym.agents import Cascade
+    from bellgym.plots import cascade_figure, training_figure
 
+    if isinstance(agent, Cascade):
+        return cascade_figure(agent, env)
     return training_figure(agent, env, evaluation)
 
 

@@ -15,12 +15,16 @@ AGENTS = {
     "expected-sarsa": "ExpectedSarsa",
     "double-q": "DoubleQ",
     "dyna-q": "DynaQ",
+    "linear-q": "LinearQ",
+    "linear-sarsa": "LinearSarsa",
+    "cascade": "Cascade",
 }
 SB3_AGENTS = {name.lower(): name for name in ("A2C", "DDPG", "DQN", "PPO", "SAC", "TD3")}
 WRAPPERS = {
     "bp": "BackstepPunishment",
     "rdr": "RewardDistanceReduction",
     "potential": "PotentialShaping",
+    "variable-discretization": "VariableDiscretization",
 }
 
 

@@ -1,8 +1,17 @@
 """Pictures. Each function returns a Matplotlib `Figure`, or draws on the axes that it is given."""
 
 from bellgym.plots import arm
+from bellgym.plots.cascade import cascade_figure
 from bellgym.plots.curves import learning_curve
 from bellgym.plots.figures import policy_figure, training_figure
 from bellgym.plots.grid import draw_path, draw_policy
 
-__all__ = ["arm", "draw_path", "draw_policy", "learning_curve", "policy_figure", "training_figure"]
+__all__ = [
+    "arm",
+    "cascade_figure",
+    "draw_path",
+    "draw_policy",
+    "learning_curve",
+    "policy_figure",
+    "training_figure",
+]
