@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from bellgym.core.errors import Diverged
 from bellgym.core.jit import hot_loop
 from bellgym.core.world import Env
 
-_RULES = {"q-learning": QLearningRule, "sarsa": SarsaRule}
+_RULES: dict[str, Callable[[float], Rule]] = {"q-learning": QLearningRule, "sarsa": SarsaRule}
 _CLASSIC_STAGES = 4
 _MOST_STAGES = 64
 _MOST_MOTORS = 6
@@ -139,10 +140,13 @@ class Cascade(TDAgent):
     def _new_actuators(self, wanted_steps: Floats) -> Actuators:
         space = boxes.require_box(self.env.action_space, "Cascade", "actions")
         low, high = boxes.bounds(space)
-        full_scale = np.minimum(-low, high)
-        if space.dtype.kind != "f" or not (np.isfinite(full_scale) & (full_scale > 0)).all():
+        # Just inside the bounds, so that rounding a command to float32 cannot cross them.
+        full_scale = np.minimum(-low, high) * (1 - 2**-23)
+        is_real_vector = space.dtype.kind == "f" and len(space.shape) == 1
+        if not (is_real_vector and (np.isfinite(full_scale) & (full_scale > 0)).all()):
             raise ValueError(
-                f"Cascade needs real actions with finite limits on both sides of 0; got {space}."
+                "Cascade needs actions that are vectors of floats, with finite limits on both "
+                f"sides of 0; got {space}."
             )
         turns = np.array([x for x in itertools.product([0, -1, 1], repeat=len(low)) if any(x)])
         shape = self.n_stages, self.n_actions
@@ -190,9 +194,8 @@ class Cascade(TDAgent):
         stages, cells = self.locate(observation)
         states = np.ravel(stages * self.cells**self.dims + cells)
         chosen = self.pick(self._q[states], states, deterministic)
-        space = self.env.action_space
-        commands = self._actuators.commands[np.ravel(stages), chosen].astype(space.dtype)
-        return commands.reshape(np.shape(stages) + (space.shape or ()))
+        commands = self._actuators.commands[stages, chosen.reshape(np.shape(stages))]
+        return np.array(commands, self.env.action_space.dtype)
 
     def check_health(self) -> None:
         if not (np.isfinite(self._actuators.commands).all() and np.isfinite(self._q).all()):

@@ -15,7 +15,7 @@ CALIBRATION_MOVES = 64
 
 
 class Place(NamedTuple):
-    """Where an error lies. `extent` is its largest entry in size, and `distance` its length."""
+    """Where an error lies. `extent` is its maximum norm, and `distance` its Euclidean one."""
 
     stage: int
     state: int
@@ -27,9 +27,7 @@ class Place(NamedTuple):
 class NestedGrids(NamedTuple):
     """Cubes around the origin, each the middle cell of the one before."""
 
-    cells: tuple[
-        int, ...
-    ]  # along each axis; as a tuple it makes their number known to the compiler
+    cells: tuple[int, ...]  # along each axis, as a tuple so that the compiler knows their number
     radii: Floats  # half the width of each stage's cube, and last of the goal cell
     cells_per_unit: Floats
 

@@ -9,7 +9,7 @@ from bellgym.agents.features import Features, default_features
 from bellgym.agents.linear_values import LinearValues, allocate_sightings, weighted_sum
 from bellgym.agents.protocols import Rule
 from bellgym.agents.q_learning import QLearning, QLearningRule
-from bellgym.agents.replay import Replay
+from bellgym.agents.replay import Replay, replay_of
 from bellgym.agents.sarsa import Sarsa, SarsaRule
 from bellgym.agents.schedules import Scheduled, ramp_of
 from bellgym.agents.td import TDAgent
@@ -75,8 +75,7 @@ class LinearAgent(TDAgent):
         decay = self.gamma * checks.number("trace_decay", trace_decay, 0, 1)
         if normalized:  # Traces multiply the effect of each error by up to 1 / (1 − γλ).
             step_size = step_size._replace(end=step_size.end * max(1 - decay, 0.01) ** 0.5)
-        if replay is not None and not isinstance(replay, Replay):
-            replay = Replay() if checks.flag("replay", replay) else None
+        replay = replay_of(replay)
         replayed, traced = int(replay.capacity) if replay else 0, trace_capacity(decay)
         self._values = LinearValues(
             allocate_sightings(self.memory, self.basis, self._box.low.size, replayed, traced),
@@ -114,7 +113,7 @@ class LinearAgent(TDAgent):
         return chosen.reshape(q.shape[:-1])[()]
 
     def check_health(self) -> None:
-        if self._values.diverged[0]:
+        if self._values.diverged[0] or not np.isfinite(self._values.weights).all():
             raise Diverged(
                 f"{type(self).__name__} diverged: its values grew far beyond any possible return. "
                 "Use a smaller learning_rate, or local features such as Tiles."

@@ -73,3 +73,10 @@ class Replay(Part):
         ring = allocate_experiences(memory, "replay", int(self.capacity), n_states, n_actions)
         counts = memory.array("replay_counts", 2, np.int64, below=2**62)
         return Replaying(rule, plain, int(self.updates_per_step), int(self.passes), ring, counts)
+
+
+def replay_of(replay: Replay | bool | None) -> Replay | None:
+    """What an agent's `replay` argument asks for."""
+    if replay is None or isinstance(replay, Replay):
+        return replay
+    return Replay() if checks.flag("replay", replay) else None

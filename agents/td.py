@@ -10,7 +10,7 @@ from bellgym.agents.agent import Agent
 from bellgym.agents.exploration import Exploration
 from bellgym.agents.loop import Decision, Feedback
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Values
-from bellgym.agents.replay import Replay
+from bellgym.agents.replay import Replay, replay_of
 from bellgym.agents.traces import with_traces
 from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
@@ -90,8 +90,7 @@ class TDAgent(Agent):
             raise ValueError(
                 f"exploration must be a part such as EpsilonGreedy(0.1); got {exploration!r}."
             )
-        if replay is not None and not isinstance(replay, Replay):
-            replay = Replay() if checks.flag("replay", replay) else None
+        replay = replay_of(replay)
         trace_decay = checks.number("trace_decay", trace_decay, 0, 1)
         self.settings |= {"exploration": exploration, "replay": replay, "trace_decay": trace_decay}
         policy = exploration.policy(self.memory, n_states, self.n_actions)

@@ -1,6 +1,7 @@
 """A cascade's stages side by side, with one episode zooming in through them."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,6 +15,7 @@ from bellgym.plots.curves import learning_curve
 
 _EPISODES, _LONGEST_EPISODE = 12, 300
 _POLICY, _PATH, _GOAL = "#373e4a", "#d9600f", "#cfead8"
+_ARROW: dict[str, Any] = {"pivot": "middle", "scale_units": "xy", "scale": 1, "width": 0.012}
 
 
 def _play(agent: Cascade, env: Env, seed: int) -> tuple[Floats, Floats]:
@@ -58,8 +60,7 @@ def _draw_stage(ax: Axes, agent: Cascade, stage: int, effect: Floats, errors: Fl
     moves = agent.commands[stage, agent.q[stage].argmax(axis=1)][shown] @ effect
     arrows = moves / np.linalg.norm(moves, axis=1, keepdims=True).clip(1e-300) / n
     if shown.any():
-        style = {"pivot": "middle", "angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.012}
-        ax.quiver(*_in_plane(cells[shown] * 2 / n), *_in_plane(arrows), color=_POLICY, **style)
+        ax.quiver(*_in_plane(cells[shown] * 2 / n), *_in_plane(arrows), color=_POLICY, **_ARROW)
 
     path = _in_plane(errors / radius)
     ax.plot(*path, color=_PATH, linewidth=0.8, alpha=0.45)
@@ -79,8 +80,9 @@ def cascade_figure(agent: Cascade, env: Env, seed: int = 0) -> Figure:
     errors, effect = episodes[0][0], _effect_of_commands(episodes)
     rows = math.ceil(agent.n_stages / 5)
     columns = math.ceil(agent.n_stages / rows)
-    figure = Figure((10.5, 2.3 * rows + 3.4), dpi=120, layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[2.3 * rows + 0.4, 3])
+    heights = [2.3 * rows + 0.4, 3]
+    figure = Figure((10.5, sum(heights)), dpi=120, layout="constrained")
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=heights)[:, 0]
     top.suptitle("Each stage divides the green cell of the one before. Arrows: its greedy moves.")
     for stage in range(agent.n_stages):
         _draw_stage(top.add_subplot(rows, columns, stage + 1), agent, stage, effect, errors)
