@@ -9,7 +9,7 @@ from bellgym.agents.parts import Memory
 from bellgym.agents.protocols import Experience
 from bellgym.agents.schedules import Ramp
 from bellgym.core.arrays import Array, Floats, Ints
-from bellgym.core.jit import inlined, kernel
+from bellgym.core.jit import hot_loop, inlined, kernel
 
 
 @inlined
@@ -19,6 +19,12 @@ def weighted_sum(weights: Floats, action: int, indices: Ints, levels: Floats) ->
     for k in range(len(indices)):
         total += weights[indices[k], action] * levels[k]
     return total
+
+
+@hot_loop
+def _activate_again(basis: Basis, point: Floats, indices: Ints, levels: Floats) -> None:
+    """A real call: inlined wherever a state is read, it would slow down compiling."""
+    basis.activate(point, indices, levels)
 
 
 @kernel
@@ -38,9 +44,11 @@ class Sightings(NamedTuple):
 
     def admit(self, observation: Array) -> int:
         number: int = self.total[0]
-        for axis in range(self.points.shape[1]):
-            self.points[number & (len(self.points) - 1), axis] = observation[axis]
-        self.total[0] = number + 1
+        point, slot = self.points[number & (len(self.points) - 1)], number & (len(self.owners) - 1)
+        for axis in range(len(point)):
+            point[axis] = observation[axis]
+        self.basis.activate(point, self.indices[slot], self.levels[slot])
+        self.owners[slot], self.total[0] = number, number + 1
         return number
 
     def slot_of(self, state: int) -> int:
@@ -49,7 +57,7 @@ class Sightings(NamedTuple):
         if self.owners[slot] != state:
             self.owners[slot] = state
             point = self.points[state & (len(self.points) - 1)]
-            self.basis.activate(point, self.indices[slot], self.levels[slot])
+            _activate_again(self.basis, point, self.indices[slot], self.levels[slot])
         return slot
 
 

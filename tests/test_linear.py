@@ -74,13 +74,13 @@ def test_on_bins_it_is_the_table_also_when_replay_wraps_round(linear, tabular, m
 
 
 def test_traces_reach_back_along_the_episode():
-    env = Recorder(discrete(tolerance=0.3))
+    env = Recorder(discrete(tolerance=0.3, max_steps=20))
     agent = LinearSarsa(env, 0.9, 0.1, features=Identity(), trace_decay=0.8, seed=2)
-    while not len(agent.episode_lengths):
-        agent.learn(1)
-    assert 3 < len(env.steps) < 25
+    agent.learn(5000, lambda agent: not agent.episode_returns.any(), callback_every=1)
+    episode = env.steps[-agent.episode_lengths[-1] :]
+    assert len(episode) > 2
     weights = np.zeros((4, 3))
-    for age, (before, action, *_) in enumerate(reversed(env.steps)):
+    for age, (before, action, *_) in enumerate(reversed(episode)):
         weights[action] += 0.1 * 100 * 0.72**age * np.r_[before, 1.0].astype(float)
     np.testing.assert_allclose(agent.weights, weights)
 
