@@ -32,7 +32,7 @@ _MOST_MOTORS = 6
 @hot_loop
 def _locate_each(grids: NestedGrids, errors: Floats, states: Ints) -> None:
     for i in range(len(errors)):
-        states[i] = grids.place(errors[i]).state
+        states[i] = grids.place_of(errors[i]).state
 
 
 @hot_loop

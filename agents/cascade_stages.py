@@ -31,7 +31,7 @@ class NestedGrids(NamedTuple):
     radii: Floats  # half the width of each stage's cube, and last of the goal cell
     cells_per_unit: Floats
 
-    def place(self, error: Array) -> Place:
+    def place_of(self, error: Array) -> Place:
         """The innermost stage whose cube holds `error`. States count stages first, then cells."""
         extent = square = 0.0
         for axis in range(len(self.cells)):
@@ -106,7 +106,7 @@ class CascadeLearner(NamedTuple):
         self.latest[dims], self.acting[0], self.acting[1] = place.distance, place.stage, age
 
     def begin(self, observation: Array, time: int) -> Decision:
-        place = self.grids.place(observation)
+        place = self.grids.place_of(observation)
         self.remember(observation, place, 0)
         return self.stages.begin(place.state, time)
 
@@ -118,7 +118,7 @@ class CascadeLearner(NamedTuple):
         stage, age, dims = self.acting[0], self.acting[1], len(self.grids.cells)
         if self.actuators.sums[2] < CALIBRATION_MOVES:
             self.actuators.calibrate(stage, decision[1], self.latest[:dims], observation)
-        place = self.grids.place(observation)
+        place = self.grids.place_of(observation)
         succeeds, fails = place.extent < self.grids.radii[stage + 1], place.stage < stage
         progress = (self.latest[dims] - place.distance) / self.actuators.strides[stage]
         reward = min(max(progress, -1.0), 1.0) - 1 - FAILURE_COST * fails

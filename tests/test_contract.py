@@ -21,6 +21,10 @@ CASES = [(env_id, {}) for env_id in bellgym.ENV_IDS] + [
     )
     for mode in ("index", "coordinates", "image")
 ]
+CASES += [
+    ("Positioning-v0", {"dims": 3, "tolerance": 0.3, "actions": "discrete", "rotation_deg": 30}),
+    ("Positioning-v0", {"tolerance": 0.3, "observation": "goal", "reward": "dense"}),
+]
 pytestmark = pytest.mark.parametrize(("env_id", "options"), CASES)
 
 
