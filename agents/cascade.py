@@ -117,6 +117,7 @@ class Cascade(TDAgent):
         table = Table(self._q, step_sizes(learning_rate, self.memory, shape, "q"))
         exploration = EpsilonGreedy(0.05) if exploration is None else exploration
         self.assemble(table, shape[0], exploration, replay, 0.0)
+        del self.settings["trace_decay"]  # Episodes of a step or two have no use for traces.
         current = np.zeros(2, np.int64), np.zeros(self.dims + 1)
         self.learner = CascadeLearner(self.learner, self._grids, self._actuators, *current)  # type: ignore[assignment]
 
