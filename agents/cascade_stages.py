@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from bellgym.agents.loop import Decision, Feedback
+from bellgym.agents.protocols import Policy
 from bellgym.agents.td import TDLearner
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.jit import kernel
@@ -98,6 +99,10 @@ class CascadeLearner(NamedTuple):
     actuators: Actuators
     acting: Ints  # the stage, and the steps of its episode
     latest: Floats  # the error, and last its length
+
+    @property
+    def policy(self) -> Policy:
+        return self.stages.policy
 
     def remember(self, error: Array, place: Place, age: int) -> None:
         dims = len(self.grids.cells)

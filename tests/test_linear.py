@@ -74,7 +74,7 @@ def test_on_bins_it_is_the_table_also_when_replay_wraps_round(linear, tabular, m
 
 
 def test_traces_reach_back_along_the_episode():
-    env = Recorder(discrete(tolerance=0.3, max_steps=20))
+    env = Recorder(discrete(tolerance=0.2, max_steps=20))
     agent = LinearSarsa(env, 0.9, 0.1, features=Identity(), trace_decay=0.8, seed=2)
     agent.learn(5000, lambda agent: not agent.episode_returns.any(), callback_every=1)
     episode = env.steps[-agent.episode_lengths[-1] :]
