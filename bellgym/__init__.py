@@ -22,6 +22,7 @@ _ENV_CLASSES = {
     "Positioning-v0": "bellgym.envs.positioning.env:PositioningEnv",
     "RobotArm-v0": "bellgym.envs.arm.env:RobotArmEnv",
     "TabularMDP-v0": "bellgym.envs.tabular:TabularMDPEnv",
+    "VisualPositioning-v0": "bellgym.envs.camera.env:VisualPositioningEnv",
 }
 _HOMES = {
     "Model": "planning",
@@ -30,7 +31,7 @@ _HOMES = {
     "plan": "planning",
     "solve": "planning",
 }
-_SUBPACKAGES = ("agents", "envs", "experiments", "planning", "plots", "sb3", "wrappers")
+_SUBPACKAGES = ("agents", "envs", "experiments", "planning", "plots", "sb3", "vision", "wrappers")
 ENV_IDS = tuple(_ENV_CLASSES)
 
 

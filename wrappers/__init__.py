@@ -3,11 +3,13 @@
 from bellgym.wrappers import vector
 from bellgym.wrappers.audit import Audit, audit_shaping
 from bellgym.wrappers.discretization import VariableDiscretization
+from bellgym.wrappers.estimate import EstimatePosition
 from bellgym.wrappers.shaping import BackstepPunishment, PotentialShaping, RewardDistanceReduction
 
 __all__ = [
     "Audit",
     "BackstepPunishment",
+    "EstimatePosition",
     "PotentialShaping",
     "RewardDistanceReduction",
     "VariableDiscretization",

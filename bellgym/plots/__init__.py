@@ -5,12 +5,14 @@ from bellgym.plots.cascade import cascade_figure
 from bellgym.plots.curves import learning_curve
 from bellgym.plots.figures import policy_figure, training_figure
 from bellgym.plots.grid import draw_path, draw_policy
+from bellgym.plots.vision import feature_images
 
 __all__ = [
     "arm",
     "cascade_figure",
     "draw_path",
     "draw_policy",
+    "feature_images",
     "learning_curve",
     "policy_figure",
     "training_figure",

@@ -1,0 +1,1 @@
+"""The positioning task, seen through a camera."""
