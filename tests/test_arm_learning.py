@@ -46,7 +46,9 @@ def test_shaping_measures_distance_round_the_circle_only_on_a_free_joint(limits,
         classic.reset()
         assert classic.step(action)[1] == reward
     task = make(scene).task
-    assert task._steps_to_goal[task.starts[0]] == pytest.approx(steps)
+    geometry = task.goal_geometry()
+    for gauge in (geometry.distance, geometry.moves_to_goal):
+        assert gauge.read(task.starts[0]) == pytest.approx(steps)
     assert bellgym.audit_shaping(RewardDistanceReduction(make(scene))).preserves_optimum
 
 
