@@ -176,6 +176,7 @@ class Agent(ABC):
         self._position = Position(called.begin(world.observe(0), now), now, 0, 0.0)
         log = np.empty(_EPISODES_PER_CHUNK), np.empty(_EPISODES_PER_CHUNK, np.int64)
         fusion = fuse(self.env)
+        loop: Callable[..., Any]
         if isinstance(fusion, Fusion):
             actors, limit = (fusion.world, self.learner), fusion.limit
             loop = partial(
@@ -184,7 +185,7 @@ class Agent(ABC):
             self._chunk = max(self._chunk, 2**14)
         else:
             called.prepare()
-            loop, limit = partial(interact, world, called), NO_LIMIT  # type: ignore[arg-type]
+            loop, limit = partial(interact, world, called), NO_LIMIT
 
         def run(until: int) -> None:
             *position, n_episodes = loop(self._position, until, limit, *log)

@@ -1,154 +1,57 @@
 """How accurately each method positions, against training steps and against CPU seconds.
 
-    python benchmarks/positioning_accuracy.py [--out FOLDER] [METHOD ...]
+    python benchmarks/positioning_accuracy.py [FOLDER]
 
 Accuracy is the finest tolerance that the greedy policy meets in 95% of 200 fresh episodes, within
 100 steps, in 2-D with 10% noise and actuators turned by 30°. Each method tries several settings.
 At each budget it is credited with its best one, by the median over seeds, and the search is free.
-Each method's measurements are kept in the folder, and the figure shows all that are there.
 """
 
-import argparse
-import itertools
-import json
+import sys
 import time
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-from gymnasium import wrappers
 from matplotlib.figure import Figure
+from sac_tasks import TASK
 
-from bellgym.agents import Cascade, EpsilonGreedy, LinearQ, QLearning, Tiles
-from bellgym.wrappers import RewardDistanceReduction, VariableDiscretization
-
-BUDGETS = [n * 10**k for k in range(2, 7) for n in (1, 3)] + [10**7]
-SAC_BUDGETS = [1000, 3000, 6000, 10_000, 15_000]
-REWARDS = ("sparse", "rdr", "dense")
-TASK = {"id": "Positioning-v0", "rotation_deg": 30, "max_steps": 100}
-GAMMA = 0.9
+from bellgym.core.world import layers
+from bellgym.experiments import sweep
 
 
-def accuracy(policy):
-    """The 95th percentile of the closest approach, for a function from errors to commands."""
+def commands(agent, errors):
+    """The agent's commands for a batch of errors, as seen through the wrappers of its env."""
+    env = agent.env if hasattr(agent, "fused") else agent.env.envs[0]
+    for layer in layers(env):
+        if edges := vars(layer).get("edges") or vars(layer).get("bin_edges"):
+            rows, columns = (np.digitize(errors[:, axis], edges[axis]) for axis in range(2))
+            errors = rows * (len(edges[1]) + 1) + columns
+        elif isinstance(layer, gym.ObservationWrapper):
+            errors = layer.observation(errors)
+    actions = agent.predict(errors, deterministic=True)[0]
+    return env.unwrapped.task.commands[actions] if actions.ndim == 1 else actions
+
+
+def accuracy(agent):
+    """The 95th percentile of the closest approach, and the CPU clock before and after finding it."""
+    began = time.process_time()
     envs = gym.make_vec(num_envs=200, tolerance=1e-12, **TASK)
     errors, closest = envs.reset(seed=10**6)[0], np.inf
     for _ in range(TASK["max_steps"]):
-        errors = envs.step(policy(errors))[0]
+        errors = envs.step(commands(agent, errors))[0]
         closest = np.minimum(closest, np.linalg.norm(errors, axis=1))
-    return float(np.quantile(closest, 0.95))
+    return np.quantile(closest, 0.95), began, time.process_time()
 
 
-def discrete_env(tolerance, reward):
-    kind = "dense" if reward == "dense" else "sparse"
-    env = gym.make(tolerance=tolerance, actions="discrete", reward=kind, **TASK)
-    return RewardDistanceReduction(env, GAMMA) if reward == "rdr" else env
-
-
-def table_on(env, edges, seed):
-    agent = QLearning(env, GAMMA, exploration=EpsilonGreedy(0.1), seed=seed)
-
-    def policy(errors):
-        rows, columns = (np.digitize(errors[:, axis], edges[axis]) for axis in range(2))
-        states = rows * (len(edges[1]) + 1) + columns
-        return env.unwrapped.task.commands[agent.predict(states)[0]]
-
-    return agent, policy
-
-
-def flat_table(seed, tolerance, reward):
-    bins = 2 * int(1 / tolerance) + 1  # Each is about as wide as the tolerance.
-    env = wrappers.DiscretizeObservation(discrete_env(tolerance, reward), bins)
-    return table_on(env, env.bin_edges, seed)
-
-
-def variable_table(seed, tolerance, reward):
-    env = VariableDiscretization(discrete_env(tolerance, reward))
-    return table_on(env, env.edges, seed)
-
-
-def linear_q(seed, tolerance, reward):
-    env = discrete_env(tolerance, reward)
-    agent = LinearQ(env, GAMMA, features=Tiles(8, round(0.5 / tolerance)), seed=seed)
-    return agent, lambda errors: env.unwrapped.task.commands[agent.predict(errors)[0]]
-
-
-def cascade(seed, tolerance):
-    agent = Cascade(gym.make(tolerance=tolerance, **TASK), seed=seed)
-    return agent, lambda errors: agent.predict(errors)[0]
-
-
-def sac(seed, reward, stretched):
-    """`stretched` shows the network each error on a logarithmic scale."""
-    import torch
-    from stable_baselines3 import SAC
-
-    def view(errors):
-        return np.arcsinh(errors * 1e4) / 10 if stretched else errors
-
-    torch.set_num_threads(1)
-    if reward == "sparse":
-        env = gym.make(tolerance=0.03, **TASK)
-    else:  # With no tolerance to stop at, it is paid for every further digit.
-        env = gym.make(tolerance=1e-12, reward="dense", **TASK | {"max_steps": 30})
-        scale = {"dense": lambda r: 100 * r, "log": lambda r: -np.log(abs(r))}[reward]
-        env = wrappers.TransformReward(env, scale)
-    agent = SAC(
-        "MlpPolicy",
-        wrappers.TransformObservation(env, view, env.observation_space),
-        learning_rate=2e-3,
-        batch_size=128,
-        gamma=GAMMA if reward == "sparse" else 0.5,
-        tau=0.02,
-        target_entropy=-8.0,  # The usual −2 would keep its steps too noisy to refine them.
-        policy_kwargs={"net_arch": [64, 64]},
-        seed=seed,
-    )
-    return agent, lambda errors: agent.predict(view(errors), deterministic=True)[0]
-
-
-def grid(*axes):
-    return list(itertools.product(*axes))
-
-
-#: How to build each method, its settings, its budgets and its number of seeds.
-METHODS = {
-    "flat table": (flat_table, grid([0.05, 0.015, 0.005], REWARDS), BUDGETS, 3),
-    "variable discretisation": (
-        variable_table,
-        grid([1e-2, 1e-3, 1e-4, 1e-6], REWARDS),
-        BUDGETS,
-        3,
-    ),
-    "linear Q": (linear_q, grid([0.05, 0.015, 0.005], REWARDS), BUDGETS, 3),
-    "cascade": (cascade, grid([1e-2, 1e-4, 1e-6, 1e-9]), BUDGETS[:-2], 3),
-    "SAC": (
-        sac,
-        [("sparse", False), ("dense", False), ("log", False), ("log", True)],
-        SAC_BUDGETS,
-        1,
-    ),
-}
-
-
-def run(build, setting, budgets, seed):
-    """The training seconds and the accuracy at each budget."""
-    build(seed, *setting)[0].learn(1)  # Compiling is not training.
-    (agent, policy), seconds = build(seed, *setting), 0.0
-    going_on = {} if hasattr(agent, "fused") else {"reset_num_timesteps": False}
-    for budget in budgets:
-        began = time.process_time()
-        agent.learn(budget - agent.num_timesteps, **going_on)
-        seconds += time.process_time() - began
-        yield seconds, accuracy(policy)
-
-
-def measure(build, settings, budgets, n_seeds):
-    """Rows of setting, steps, seconds and accuracy."""
-    for setting in settings:
-        runs = [list(run(build, setting, budgets, seed)) for seed in range(n_seeds)]
-        for steps, medians in zip(budgets, np.median(runs, axis=0).tolist(), strict=True):
-            yield setting, steps, *medians
+def rows(results, label):
+    """Steps, seconds and accuracy. The first span includes compiling, so it gets the second's pace."""
+    steps = results.curves(label).steps
+    accuracies, before, after = np.moveaxis(results.custom(label), 2, 0)
+    # The spans also hold the sweep's own one-episode measurement, of about a millisecond.
+    spans = np.median(before[:, 1:] - after[:, :-1], axis=0)
+    seconds = np.cumsum([spans[0] * steps[0] / (steps[1] - steps[0]), *spans])
+    return zip(steps, seconds, np.median(accuracies, axis=0), strict=True)
 
 
 def frontier(costs, accuracies):
@@ -164,8 +67,8 @@ def report(results):
     columns = [10**3, 10**4, 10**5, 10**6, 10**7]
     print("| method |", *(f"{n:,} steps |" for n in columns), "seconds at the last budget |")
     print("|---" * (len(columns) + 2) + "|")
-    for name, rows in results.items():
-        steps, seconds, accuracies = np.array([row[1:] for row in rows]).T
+    for name, measured in results.items():
+        steps, seconds, accuracies = np.array(measured).T
         by_steps.loglog(*frontier(steps, accuracies), ".-", label=name)
         by_seconds.loglog(*frontier(seconds, accuracies), drawstyle="steps-post")
         cells = [f"{accuracies[steps <= n].min():.1e}" if n in steps else "" for n in columns]
@@ -180,20 +83,13 @@ def report(results):
     return figure
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("methods", nargs="*", help=f"By default all: {', '.join(METHODS)}.")
-    parser.add_argument("--out", type=Path, default=Path("runs/positioning-accuracy"))
-    arguments = parser.parse_args()
-    if unknown := set(arguments.methods) - set(METHODS):
-        parser.error(f"there is no method {unknown.pop()!r}")
-    arguments.out.mkdir(parents=True, exist_ok=True)
-    files = {name: arguments.out / f"{name}.json" for name in METHODS}
-    for name in arguments.methods or METHODS:
-        files[name].write_text(json.dumps(list(measure(*METHODS[name]))))
-    results = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
-    report(results).savefig(arguments.out / "positioning-accuracy.png")
-
-
 if __name__ == "__main__":
-    main()
+    out, by_method = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/positioning-accuracy"), {}
+    for name in ("positioning", "positioning-sac"):
+        study = Path(__file__).parent / f"studies/{name}.toml"
+        results = sweep(study, out / name, measure=accuracy, report=False)
+        for label in results.labels:
+            by_method.setdefault(label.split(":")[0].split(" (")[0], []).extend(
+                rows(results, label)
+            )
+    report(by_method).savefig(out / "positioning-accuracy.png")

@@ -3,51 +3,42 @@
 import sys
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 from matplotlib.figure import Figure
 
-from bellgym.agents import DynaQ, EpsilonGreedy, QLearning, Sarsa
+from bellgym.experiments import sweep
 from bellgym.plots.curves import plain_axes
 
-SEEDS = 300
-BOOK = {"gamma": 1, "learning_rate": 0.5}
-DYNA = {"gamma": 0.95, "learning_rate": 0.1}
-#: For each layout: what is drawn, for how many episodes, its range, and the agents.
+EPISODES = 500
+#: For each layout: what is drawn, for how many episodes, and its range.
 PANELS = {
-    "cliff": ("returns", 500, (-100, 0), {"Sarsa": (Sarsa, BOOK), "Q-learning": (QLearning, BOOK)}),
-    "windy": ("lengths", 500, (0, 100), {"Sarsa": (Sarsa, BOOK)}),
-    "dyna-maze": (
-        "lengths",
-        50,
-        (0, 800),
-        {f"{n} planning steps": (DynaQ, DYNA | {"planning_steps": n}) for n in (0, 5, 50)},
-    ),
+    "cliff": ("return", 500, (-100, 0)),
+    "windy": ("length", 500, (0, 100)),
+    "dyna-maze": ("length", 50, (0, 800)),
 }
 
 
-def first_episodes(agent, measure, n):
-    agent.learn(10**9, lambda agent: len(agent.episode_lengths) < n, callback_every=1000)
-    return getattr(agent, f"episode_{measure}")[:n]
+def first_episodes(agent):
+    record = np.full((2, EPISODES), np.nan)
+    for row, values in zip(record, (agent.episode_returns, agent.episode_lengths), strict=True):
+        row[: len(values)] = values[:EPISODES]
+    return record
 
 
 if __name__ == "__main__":
     out = Path(sys.argv[1] if len(sys.argv) > 1 else "runs/textbook")
+    results = sweep(Path(__file__).parent / "studies/textbook.toml", out, measure=first_episodes)
     figure = Figure((12, 3.6), dpi=110, layout="constrained")
-    for ax, (layout, (measure, n, limits, agents)) in zip(
-        figure.subplots(1, 3), PANELS.items(), strict=True
-    ):
-        env = gym.make("GridWorld-v0", layout=layout, max_steps=None)
-        for name, (kind, settings) in agents.items():
-            runs = (
-                kind(env, exploration=EpsilonGreedy(0.1), seed=s, **settings) for s in range(SEEDS)
-            )
-            curve = np.mean([first_episodes(agent, measure, n) for agent in runs], axis=0)
-            ax.plot(range(1, n + 1), curve, label=name)
-            under = f", first under 25 at episode {(curve < 25).argmax() + 1}" * (kind is DynaQ)
-            print(f"{layout}, {name}: {curve[-n // 5 :].mean():.1f} in the last fifth{under}")
+    axes = dict(zip(PANELS, figure.subplots(1, len(PANELS)), strict=True))
+    for label in results.labels:
+        layout, name = label.split(": ")
+        measure, n, limits = PANELS[layout]
+        returns, lengths = results.custom(label).mean(axis=0).reshape(2, EPISODES)
+        curve, ax = (returns if measure == "return" else lengths)[:n], axes[layout]
+        under = f", first under 25 at episode {(curve < 25).argmax() + 1}" * ("Dyna" in name)
+        print(f"{label}: {curve[-n // 5 :].mean():.1f} in the last fifth{under}")
+        ax.plot(range(1, n + 1), curve, label=name)
         plain_axes(ax)
-        ax.set(title=layout, xlabel="episode", ylabel=f"mean episode {measure[:-1]}", ylim=limits)
+        ax.set(title=layout, xlabel="episode", ylabel=f"mean episode {measure}", ylim=limits)
         ax.legend(frameon=False)
-    out.mkdir(parents=True, exist_ok=True)
     figure.savefig(out / "textbook.png")

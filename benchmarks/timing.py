@@ -38,10 +38,9 @@ def short(value: float) -> str:
     return f"{value:.3g}"
 
 
-def print_rows(rows, header: bool = True) -> None:
+def print_rows(rows) -> None:
     """Print each row as it comes, as a line of a Markdown table."""
-    if header:
-        print("| job | bellgym | peer | its figure | ratio | target |\n|---|---|---|---|---|---|")
+    print("| job | bellgym | peer | its figure | ratio | target |\n|---|---|---|---|---|---|")
     for row in rows:
         ours, theirs = (f"{short(value)} {row.unit}" for value in (row.ours, row.theirs))
         target = f"{row.target:g}×" + (", missed" if row.ratio < row.target else "")

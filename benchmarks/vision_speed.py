@@ -6,7 +6,7 @@ import gymnasium as gym
 import minigrid  # noqa: F401  Registers its envs.
 from sklearn.cross_decomposition import PLSRegression
 from threadpoolctl import threadpool_limits
-from timing import Row, best_seconds, print_rows
+from timing import Row, best_seconds, print_rows, walk
 
 from bellgym.vision import OutputRelatedFeatures, collect_images
 
@@ -30,14 +30,6 @@ def fitting():
         yield Row(job, ours, "`PLSRegression`", theirs, "s", 1)
 
 
-def walk(env, actions):
-    env.reset(seed=0)
-    for action in actions:
-        _, _, terminated, truncated, _ = env.step(action)
-        if terminated or truncated:
-            env.reset()
-
-
 def stepping():
     peer = gym.make("MiniGrid-Empty-8x8-v0")
     for name, options in ("grey", {}), ("colour", {"color": True}):
@@ -51,7 +43,11 @@ def stepping():
         yield Row(job, ours, "Minigrid Empty-8x8", theirs, "steps/s", 5)
 
 
-if __name__ == "__main__":
+def rows():
     with threadpool_limits(1):
-        print_rows(stepping())
-        print_rows(fitting(), header=False)
+        yield from stepping()
+        yield from fitting()
+
+
+if __name__ == "__main__":
+    print_rows(rows())

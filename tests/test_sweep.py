@@ -327,3 +327,8 @@ def test_the_cliff_lesson(tmp_path):
     returns = [results.curves(label).training_return[:, 10:].mean() for label in results.labels]
     assert returns == pytest.approx([-50, -26], abs=5)
     assert "infinite gap" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_measure_of_ones_own(tmp_path):
+    results = run(small(), tmp_path, workers=2, measure=lambda a: (a.seed, a.num_timesteps))
+    assert results.custom("q-learning").tolist() == [[[0, 100], [0, 200]], [[1, 100], [1, 200]]]

@@ -172,7 +172,7 @@ def _compare(true: Model, shaped: Model, gamma: float, names: Ints) -> Audit:
         choices = actions | true.terminal[:, None]
         return evaluate(choices / choices.sum(axis=1, keepdims=True), true, gamma)
 
-    any_best, rests = judge_all(tempting.optimal_actions), resting.any(axis=1)
+    any_best, rests = judge_all(tempting.optimal_actions), np.asarray(resting.any(axis=1))
     if any_best.is_optimal and rests.any():  # A mix of all best actions ends; some of them do not.
         any_best = judge_all(np.where(rests[:, None], resting, tempting.optimal_actions))
         policy = np.where(rests, resting.argmax(axis=1), policy)

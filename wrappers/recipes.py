@@ -129,7 +129,9 @@ class DistanceRecipe(Recipe):
         distance, goal_reward, step_reward, moves = geometry._replace(**self.rewards)  # type: ignore[arg-type]
         if self.gamma is None:
             return bonuses.Approach(distance, self.bonus or 0.0, np.zeros(n))
-        potential: Gauge = bonuses.FreeReturn(moves or distance, self.gamma, goal_reward, step_reward)
+        potential: Gauge = bonuses.FreeReturn(
+            moves or distance, self.gamma, goal_reward, step_reward
+        )
         if isinstance(distance, Lookup):
             _read_all(potential, readings := np.empty(len(distance.readings)))
             potential = Lookup(readings)

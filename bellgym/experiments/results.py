@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS study (id INTEGER PRIMARY KEY, version INTEGER, setti
 CREATE TABLE IF NOT EXISTS runs (
     setting INTEGER, seed INTEGER, error TEXT, bellgym TEXT,
     curve BLOB,  -- doubles per checkpoint: gap, is_optimal, success_rate, value, training_return
+    custom BLOB,  -- little-endian doubles per checkpoint: what the user's own measure gave
     PRIMARY KEY (setting, seed)
 );
 """
@@ -78,11 +79,17 @@ class Results:
 
     def add(self, setting: int, runs: list[Finished]) -> None:
         rows = [
-            (setting, seed, error, __version__, np.array(curve, "<f8").tobytes())
-            for seed, curve, error in runs
+            (
+                setting,
+                seed,
+                error,
+                __version__,
+                *(np.array(x, "<f8").tobytes() for x in (curve, custom)),
+            )
+            for seed, curve, error, custom in runs
         ]
         with self.connection() as database, database:
-            database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", rows)
+            database.executemany("INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def runs(self, setting: int) -> Iterator[tuple[int, str, Floats]]:
         """Each run's seed, error and (checkpoints, measures) curve, by seed."""
@@ -100,6 +107,15 @@ class Results:
         )
         table = np.fromiter(((s, curve) for s, error, curve in self.runs(index) if not error), row)
         return Curves(table["seed"], steps, *np.moveaxis(table["curve"], 2, 0))
+
+    def custom(self, label: str) -> Floats:
+        """(seeds, checkpoints, numbers) What `sweep`'s `measure` gave in one setting."""
+        index = self.labels.index(label)
+        query = "SELECT custom FROM runs WHERE setting = ? AND error = '' ORDER BY seed"
+        n = len(self.settings[index]["checkpoints"])
+        with self.connection() as database:
+            rows = database.execute(query, (index,))
+            return np.array([np.frombuffer(row, "<f8").reshape(n, -1) for (row,) in rows])
 
     def count(self, failed: bool = False) -> int:
         """How many runs have finished, or else failed."""

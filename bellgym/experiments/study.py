@@ -3,7 +3,7 @@
 import hashlib
 import json
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import Path
@@ -39,6 +39,8 @@ class Setting:
     episodes: int
     #: What stands in for the env's options that name files.
     attachments: dict[str, Any]
+    #: The user's own function of the agent, if any.
+    measure: Callable[[Any], Any] | None = None
 
     @property
     def values_text(self) -> str:
@@ -51,7 +53,9 @@ class Setting:
     def resolved(self) -> dict[str, Any]:
         """All that decides its results, as JSON data."""
         digests = {key: _digest(item) for key, item in self.attachments.items()}
-        return dict(to_data(vars(self) | {"run": vars(self.run), "attachments": digests}))
+        measure = self.measure and getattr(self.measure, "__name__", type(self.measure).__name__)
+        named = {"run": vars(self.run), "attachments": digests, "measure": measure}
+        return dict(to_data(vars(self) | named))
 
 
 def _digest(attachment: Any) -> str:

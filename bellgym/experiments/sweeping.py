@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,6 +78,7 @@ def sweep(
     scheduler: str | None = None,
     progress_bar: bool = True,
     report: bool = True,
+    measure: Callable[[Any], Any] | None = None,
 ) -> Results:
     """Run what the folder `out` still lacks of a study, and write its tables and report.
 
@@ -88,8 +90,12 @@ def sweep(
         workers: How many local processes to use; by default one per core.
         scheduler: The address of a Dask scheduler, to use its workers instead.
         report: False leaves out `report.html` and `curves.pdf`.
+        measure: A function of the agent that gives one or more numbers at each measurement.
+            `Results.custom` returns them.
     """
     study = study if isinstance(study, Study) else load_study(study)
+    if measure:
+        study = replace(study, settings=[replace(one, measure=measure) for one in study.settings])
     if scheduler and workers is not None:
         raise ValueError("Give workers or scheduler, not both: a cluster brings its own workers.")
     workers = checks.integer("workers", cpu_count() if workers is None else workers, 1, 1024)

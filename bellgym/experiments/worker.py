@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from bellgym.agents import Agent
 from bellgym.core.world import Env, is_known
@@ -26,6 +28,7 @@ class Finished(NamedTuple):
     seed: int
     curve: list[Measurement]
     error: str = ""
+    custom: Any = ()
 
 
 @contextmanager
@@ -67,6 +70,19 @@ def check(setting: Setting) -> None:
         raise ValueError(f"Variant {setting.label!r}: {error}") from error
 
 
+def _train(agent: Any, setting: Setting, judge: Judge, seed: int) -> Finished:
+    custom = []
+
+    def measure(agent: Any) -> Measurement:
+        measured = judge(agent)
+        if setting.measure:
+            custom.append(np.array(setting.measure(agent), float).ravel())
+        return measured
+
+    curve = train_and_measure(agent, setting.checkpoints, measure)
+    return Finished(seed, curve, custom=np.array(custom))
+
+
 def run_seeds(setting: Setting, seeds: list[int]) -> tuple[list[Finished], float]:
     """The runs of a setting, and the seconds that the last one took."""
     finished, began = [], 0.0
@@ -83,9 +99,7 @@ def run_seeds(setting: Setting, seeds: list[int]) -> tuple[list[Finished], float
                     same_for_all and is_known(env.unwrapped) and getattr(agent, "fused", False)
                 )
                 built = (env, judge) if reusable else None
-                finished.append(
-                    Finished(seed, train_and_measure(agent, setting.checkpoints, judge))
-                )
+                finished.append(_train(agent, setting, judge, seed))
             except Exception as error:
                 finished.append(Finished(seed, [], f"{type(error).__name__}: {error}"))
     return finished, time.perf_counter() - began

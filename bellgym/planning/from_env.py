@@ -60,7 +60,8 @@ def single_envs(problem: Any) -> list[Env]:
 def each(space: spaces.Space[Any] | None, batch: Any) -> Iterator[Any]:
     """The single observations in a batch."""
     if space is None or isinstance(space, spaces.Discrete):
-        return iter(batch.tolist())
+        numbers: list[int] = batch.tolist()
+        return iter(numbers)
     return iter(iterate(space, batch)) if isinstance(space, spaces.Dict) else iter(batch)
 
 

@@ -25,7 +25,7 @@ class Map(NamedTuple):
     """
 
     tiles: Ints
-    moves: Ints
+    moves: Array
     turned: bool = False
 
     def arrange(self, by_state: Array) -> Array:
