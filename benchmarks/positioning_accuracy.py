@@ -34,7 +34,7 @@ def commands(agent, errors):
 
 
 def accuracy(agent):
-    """The 95th percentile of the closest approach, and the CPU clock before and after finding it."""
+    """The 95th percentile of the closest approach, and the CPU clock before and after."""
     began = time.process_time()
     envs = gym.make_vec(num_envs=200, tolerance=1e-12, **TASK)
     errors, closest = envs.reset(seed=10**6)[0], np.inf
@@ -45,7 +45,7 @@ def accuracy(agent):
 
 
 def rows(results, label):
-    """Steps, seconds and accuracy. The first span includes compiling, so it gets the second's pace."""
+    """Steps, seconds and accuracy. The first span may compile, so it gets the next one's pace."""
     steps = results.curves(label).steps
     accuracies, before, after = np.moveaxis(results.custom(label), 2, 0)
     # The spans also hold the sweep's own one-episode measurement, of about a millisecond.
