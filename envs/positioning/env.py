@@ -1,5 +1,6 @@
 """Positioning-v0."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,14 @@ class PositioningEnv(CompiledEnv):
         """The distance that counts as arrival."""
         return self.task.tolerance
 
-    def compute_reward(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
-        """The reward of a step that ends at `achieved_goal`, for one pair or for a batch."""
+    @property
+    def compute_reward(self) -> Callable[..., Any]:
+        """(achieved_goal, desired_goal, info) → the step's reward, for one pair or for a batch."""
+        if not self.task.shows_goal:  # SB3 takes any env with this attribute for a goal env.
+            raise AttributeError('compute_reward needs observation="goal".')
+        return self._reward_between
+
+    def _reward_between(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
         errors = np.asarray(achieved_goal, float) - np.asarray(desired_goal, float)
         if errors.shape[-1:] != (self.task.dims,):
             raise ValueError(f"A goal has {self.task.dims} numbers; got shape {errors.shape}.")
