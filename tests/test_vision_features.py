@@ -177,4 +177,4 @@ def test_only_the_estimators_need_scikit_learn():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout == "(64, 64, 1)\n"
-    assert "pip install 'bellgym[vision]'" in result.stderr
+    assert 'pip install ".[vision]"' in result.stderr
