@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,3 +25,10 @@ def data():
     if not folder.is_dir():
         pytest.skip("BELLGYM_DATA does not name the folder of public maps")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def one_torch_thread():
+    """Small networks gain nothing from threads, and lose much when tests run side by side."""
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)

@@ -324,7 +324,8 @@ def test_the_cliff_lesson(tmp_path):
     book = {"gamma": 1, "epsilon": 0.1, "learning_rate": 0.5}
     study = {"seeds": 50, "steps": 20_000, "env": {"id": "GridWorld-v0", "layout": "cliff"}}
     results = run(study | {"variants": [book, book | {"agent": "sarsa"}]}, tmp_path, report=True)
-    returns = [results.curves(label).training_return[:, 10:].mean() for label in results.labels]
+    # Medians, since a span that holds one long episode would weigh too much in a mean.
+    returns = [np.median(results.curves(x).training_return[:, 10:]) for x in results.labels]
     assert returns == pytest.approx([-50, -26], abs=5)
     assert "infinite gap" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
