@@ -42,9 +42,10 @@ def print_rows(rows) -> None:
     """Print each row as it comes, as a line of a Markdown table."""
     print("| job | bellgym | peer | its figure | ratio | target |\n|---|---|---|---|---|---|")
     for row in rows:
-        ours, theirs = (f"{short(value)} {row.unit}" for value in (row.ours, row.theirs))
+        form = short if row.unit.endswith("/s") else lambda value: f"{float(f'{value:.3g}'):,g}"
+        ours, theirs = (f"{form(value)} {row.unit}" for value in (row.ours, row.theirs))
         target = f"{row.target:g}×" + (", missed" if row.ratio < row.target else "")
-        ratio = f"{row.ratio:,.{0 if row.ratio >= 10 else 2 if row.ratio < 1 else 1}f}×"
+        ratio = f"{row.ratio:,.{0 if row.ratio >= 10 else 2}f}×"
         print(f"| {row.job} | {ours} | {row.peer} | {theirs} | {ratio} | {target} |", flush=True)
 
 

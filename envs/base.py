@@ -111,7 +111,10 @@ class CompiledEnv(gym.Env[Any, Any]):
         return self._observe(), reward, terminated, truncated, info
 
     def _details(self) -> dict[str, Any]:
-        return {key: rows[0] for key, rows in self.task.details(self.copies.states).items()}
+        details = self.task.details(self.copies.states)
+        for key, rows in details.items():
+            details[key] = rows[0]
+        return details
 
     def action_masks(self) -> Bools:
         """Which actions are legal now, as MaskablePPO asks for them."""

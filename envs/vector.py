@@ -185,7 +185,8 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         info = {"is_success": flags[2], "_is_success": flags[3]} if n_stepped else {}
         if self.task.has_details:
             info |= self._details()
-        return self.observations(), rewards, flags[0], flags[1], info
+        seen = self.observations() if self.varied else self.task.observations(self.copies.states)
+        return seen, rewards, flags[0], flags[1], info
 
     def advance(self, actions: Any) -> tuple[Floats, Bools, int]:
         """The compiled part of a step: its rewards, flags and the number of copies stepped."""

@@ -46,13 +46,16 @@ def _tie_margin(gamma: float) -> float:
 def _restricted(bellman: Bellman, policy: Ints) -> Bellman:
     """The policy's actions alone, packed together so that they stay in the processor's cache."""
     offsets, rewards = np.zeros(len(policy) + 1, np.uint32), np.empty((len(policy), 1))
-    successors, onward = np.empty_like(bellman.successors), np.empty_like(bellman.onward)
+    firsts = np.empty(len(policy), np.uint32)
     for state, action in enumerate(policy):
-        row, size = state * bellman.rewards.shape[1] + action, offsets[state]
-        for k in range(bellman.offsets[row], bellman.offsets[row + 1]):
-            successors[size], onward[size] = bellman.successors[k], bellman.onward[k]
-            size += 1
-        offsets[state + 1], rewards[state, 0] = size, bellman.rewards[state, action]
+        row = state * bellman.rewards.shape[1] + action
+        firsts[state], rewards[state, 0] = bellman.offsets[row], bellman.rewards[state, action]
+        offsets[state + 1] = offsets[state] + bellman.offsets[row + 1] - firsts[state]
+    successors, onward = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1])
+    for state, first in enumerate(firsts):
+        for k in range(offsets[state], offsets[state + 1]):
+            source = np.uint32(first + k - offsets[state])
+            successors[k], onward[k] = bellman.successors[source], bellman.onward[source]
     return Bellman(offsets, successors, onward, rewards, bellman.gamma)
 
 
@@ -80,7 +83,9 @@ def _modified_policy_iteration(model: Model, gamma: float, tolerance: float) -> 
     if model.is_episodic or model.terminal.any():
         return None
     bellman, horizon = bellman_of(model, gamma), gamma / (1 - gamma)
-    values, policy = np.zeros(model.n_states), np.zeros(model.n_states, np.int64)
+    policy = model.rewards.argmax(axis=1)
+    values = model.rewards[np.arange(model.n_states), policy]
+    values = _follow(bellman, policy, values, 0.03 * float(np.ptp(values)))
     for iteration in range(1, 40):
         updated, previous = np.empty_like(values), policy.copy()
         low, high = optimal_sweep(bellman, values, updated, policy)
