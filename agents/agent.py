@@ -188,12 +188,12 @@ class Agent(ABC):
             loop, limit = partial(interact, world, called), NO_LIMIT
 
         def run(until: int) -> None:
-            *position, n_episodes = loop(self._position, until, limit, *log)
-            self._position = Position(*position)
+            decision, now, age, total, n_episodes = loop(self._position, until, limit, *log)
+            self._position = Position(decision, now, age, total)
             self._returns.append(log[0][:n_episodes].copy())
             self._lengths.append(log[1][:n_episodes].copy())
             if isinstance(fusion, Fusion):
-                fusion.hand_back(self._position.age)
+                fusion.hand_back(age)
 
         return run
 

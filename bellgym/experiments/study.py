@@ -53,7 +53,8 @@ class Setting:
     def resolved(self) -> dict[str, Any]:
         """All that decides its results, as JSON data."""
         digests = {key: _digest(item) for key, item in self.attachments.items()}
-        measure = self.measure and getattr(self.measure, "__name__", type(self.measure).__name__)
+        own: Any = self.measure
+        measure = own and getattr(own, "__name__", type(own).__name__)
         named = {"run": vars(self.run), "attachments": digests, "measure": measure}
         return dict(to_data(vars(self) | named))
 
