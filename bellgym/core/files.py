@@ -1,10 +1,11 @@
 """Reading users' text files, and writing files that are never left half done."""
 
 import os
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 from uuid import uuid4
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -21,6 +22,14 @@ def read_text(path: PathLike, max_megabytes: float) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def read_toml(path: PathLike, max_megabytes: float) -> dict[str, Any]:
+    """A TOML file's content."""
+    try:
+        return tomllib.loads(read_text(path, max_megabytes))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid TOML: {error}.") from None
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
@@ -13,7 +12,7 @@ import numpy as np
 
 from bellgym.agents.parts import to_data
 from bellgym.core import checks
-from bellgym.core.files import PathLike, read_text
+from bellgym.core.files import PathLike, read_toml
 from bellgym.envs.grid.loading import LAYOUT_NAMES, load_layout
 from bellgym.experiments.run import Run
 
@@ -164,10 +163,7 @@ def load_study(source: PathLike | dict[str, Any]) -> Study:
     if isinstance(source, dict):
         data, folder = to_data(source), Path.cwd()
     else:
-        try:
-            data, folder = tomllib.loads(read_text(source, max_megabytes=5)), Path(source).parent
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise ValueError(f"{source} is not valid TOML: {error}") from None
+        data, folder = read_toml(source, max_megabytes=5), Path(source).parent
     try:
         data = json.loads(json.dumps(data, allow_nan=False, default=Path.__fspath__))
     except (TypeError, ValueError, AttributeError):

@@ -1,7 +1,6 @@
 """A scene: an arm, its obstacles, a start and a goal."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +12,7 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
-from bellgym.core.files import read_text
+from bellgym.core.files import read_toml
 from bellgym.envs.arm import fields
 from bellgym.envs.arm.kinematics import MAX_ANGLE, Arm
 from bellgym.envs.arm.obstacles import Obstacle
@@ -122,10 +121,7 @@ def _settings(source: object) -> Mapping[str, Any]:
         source = checks.one_of("scene, unless it is a file or a dict,", source, SCENES)
     if source in SCENES:
         return SCENES[str(source)]
-    try:
-        return tomllib.loads(read_text(source, max_megabytes=2))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{source} is not valid TOML: {error}.") from None
+    return read_toml(source, max_megabytes=2)
 
 
 def load_scene(source: object, resolution: object = None) -> Scene:
