@@ -98,11 +98,11 @@ class DistanceRecipe(Recipe):
         task: Task | None,
         gamma: float,
         bonus: float | None,
-        position: Any = None,
-        goal: Any = None,
-        step_size: float = 1.0,
-        goal_reward: float | None = None,
-        step_reward: float | None = None,
+        position: Any,
+        goal: Any,
+        step_size: float,
+        goal_reward: float | None,
+        step_reward: float | None,
     ) -> None:
         gamma = checks.number("gamma", gamma, high=1, above=0)
         self.bonus = None if bonus is None else checks.number("bonus", bonus)
