@@ -218,3 +218,16 @@ def test_undiscounted_audits_see_loops_that_tie_or_earn_little():
 def test_without_walls_the_distance_potential_is_the_optimal_value(moves):
     env = grid(shape=(4, 7), goal=(1, 2), moves=moves, step_reward=-1)
     assert_allclose(solve(RewardDistanceReduction(env)).values, 0, atol=1e-9)
+
+
+def test_every_copy_of_a_vector_env_is_audited_and_planned():
+    def shaped(bonus=None, **options):
+        return lambda: RewardDistanceReduction(grid(**options), bonus=bonus)
+
+    alike = gym.vector.SyncVectorEnv([shaped(), shaped()])
+    assert audit_shaping(alike).preserves_optimum
+    assert bellgym.plan(alike).length == 8
+    with pytest.raises(ValueError, match="differ"):
+        audit_shaping(gym.vector.SyncVectorEnv([shaped(), shaped(bonus=50)]))
+    with pytest.raises(ValueError, match="differ"):
+        bellgym.plan(gym.vector.SyncVectorEnv([shaped(), shaped(goal=(0, 1))]))

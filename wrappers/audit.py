@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from bellgym.core.world import CONTINUES, is_known, layers
 from bellgym.planning import graph
 from bellgym.planning.auto import best_optimum
 from bellgym.planning.evaluation import Evaluation, evaluate
-from bellgym.planning.from_env import bare_model, single_envs, with_layer
+from bellgym.planning.from_env import bare_model, common_answer, with_layer
 from bellgym.planning.model import Model
 from bellgym.planning.optimum import Optimum
 from bellgym.planning.solution import follow
@@ -102,7 +103,7 @@ def _unshaped(problem: Any) -> tuple[Model, list[tuple[ShapingWrapper, Model]]]:
     """The model without shaping, and each shaping layer with the model as that layer sees it."""
     if isinstance(problem, Model):
         return problem, []
-    bare, *outer = layers(single_envs(problem)[0])
+    bare, *outer = layers(problem)
     model, shapers = bare_model(bare), []
     for layer in outer:
         if isinstance(layer, ShapingWrapper) and is_known(layer):
@@ -123,7 +124,16 @@ def audit_shaping(
         reward: Your own function of (s, a, s′), with states as numbers. It replaces the env's
             reward, and the wrappers' bonuses come on top.
     """
-    model, shapers = _unshaped(env)
+    audit = partial(_audit, gamma=gamma, reward=reward)
+    if isinstance(env, Model):
+        return audit(env)
+    return common_answer(env, audit, lambda found: vars(found).values())
+
+
+def _audit(
+    problem: Any, gamma: float | None, reward: Callable[[int, int, int], float] | None
+) -> Audit:
+    model, shapers = _unshaped(problem)
     if gamma is None:
         gamma = next((x.shaping_gamma for x, _ in shapers if x.shaping_gamma is not None), 0.99)
     gamma = checks.discount(gamma)

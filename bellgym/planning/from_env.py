@@ -1,9 +1,9 @@
 """The model of a whole stack of wrappers. A layer is applied or refused, never skipped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import partial, reduce
+from typing import Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
@@ -16,6 +16,8 @@ from bellgym.core.errors import UnknownLayer
 from bellgym.core.world import Env, is_known, is_patched, layers
 from bellgym.planning import toy_text
 from bellgym.planning.model import Model
+
+Answer = TypeVar("Answer")
 
 # By name, so that Stable-Baselines3 need not be imported.
 _ONLOOKERS = {
@@ -42,12 +44,12 @@ def unknown(layer: object) -> UnknownLayer:
     )
 
 
-def single_envs(problem: Any) -> list[Env]:
+def _single_envs(problem: Any) -> list[Env]:
     """The env itself, or the distinct envs inside a vector env."""
     if isinstance(problem, gym.Env):
         return [problem]
     if _full_name(problem) in _VEC_ONLOOKERS:
-        return single_envs(problem.venv)
+        return _single_envs(problem.venv)
     if _full_name(problem) == _SB3 + "dummy_vec_env.DummyVecEnv" or type(problem) is SyncVectorEnv:
         return list(problem.envs)
     if is_known(problem):
@@ -55,6 +57,18 @@ def single_envs(problem: Any) -> list[Env]:
     if hasattr(problem, "num_envs"):
         raise unknown(problem)
     raise ValueError(f"Expected an env or a bellgym.Model; got {problem!r}.")
+
+
+def common_answer(
+    problem: Any, answer: Callable[[Env], Answer], parts: Callable[[Answer], Iterable[Any]]
+) -> Answer:
+    """The answer for an env, or for a vector env if its `parts` are equal in every copy."""
+    first, *others = _single_envs(problem)
+    found = answer(first)
+    for other in map(answer, others):
+        if not all(map(np.array_equal, parts(found), parts(other))):
+            raise ValueError("The envs in this vector env differ. Pass one of them.")
+    return found
 
 
 def each(space: spaces.Space[Any] | None, batch: Any) -> Iterator[Any]:
@@ -105,22 +119,15 @@ def with_layer(model: Model, layer: Any) -> Model:
     raise unknown(layer)
 
 
-def _same_task(one: Model, other: Model) -> bool:
-    parts = [(*model.table, model.start, model.max_steps) for model in (one, other)]
-    return all(np.array_equal(a, b) for a, b in zip(*parts, strict=True))
+def _stack_model(env: Env) -> Model:
+    bare, *outer = layers(env)
+    return reduce(with_layer, outer, bare_model(bare))
 
 
 def model_of(problem: Any) -> Model:
     """The model of a `Model`, an env, or a vector env whose copies all run one task."""
     if isinstance(problem, Model):
         return problem
-    models: list[Model] = []
-    for env in single_envs(problem):
-        bare, *outer = layers(env)
-        model = bare_model(bare)
-        for layer in outer:
-            model = with_layer(model, layer)
-        if models and not _same_task(models[0], model):
-            raise ValueError("The envs in this vector env differ. Pass one of them.")
-        models.append(model)
-    return models[0]
+    return common_answer(
+        problem, _stack_model, lambda one: (*one.table, one.start, one.action_mask, one.max_steps)
+    )

@@ -1,6 +1,7 @@
 """Shortest paths."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.errors import NoPath
 from bellgym.core.jit import compiled
 from bellgym.core.world import CONTINUES, SUCCEEDS, layers
-from bellgym.planning.from_env import keeps_moves, model_of, single_envs, unknown
+from bellgym.planning.from_env import common_answer, keeps_moves, model_of, unknown
 from bellgym.planning.model import Model
 
 
@@ -107,6 +108,17 @@ def _plan_in_model(model: Model, start: int | None = None) -> Plan:
     return Plan(found.path % n, found.actions, found.length)
 
 
+def _plan(problem: Any, metric: str, options: dict[str, Any]) -> Plan:
+    if isinstance(problem, Model) or not hasattr(problem.unwrapped, "shortest_path"):
+        checks.known_keys("plan()", options, ["start"])
+        return _plan_in_model(model_of(problem), **options)
+    for layer in layers(problem):
+        if not keeps_moves(layer):
+            raise unknown(layer)
+    found: Plan = problem.unwrapped.shortest_path(metric, **options)
+    return found
+
+
 def plan(problem: Any, metric: str = "euclidean", **options: Any) -> Plan:
     """The shortest path from start to goal. It ignores rewards and slip, and avoids holes.
 
@@ -120,13 +132,7 @@ def plan(problem: Any, metric: str = "euclidean", **options: Any) -> Plan:
         NoPath: If there is none.
     """
     checks.one_of("metric", metric, ["euclidean", "steps"])
-    if not isinstance(problem, Model):
-        bare, *outer = layers(single_envs(problem)[0])
-        if hasattr(bare, "shortest_path"):
-            for layer in (bare, *outer):
-                if not keeps_moves(layer):
-                    raise unknown(layer)
-            found: Plan = bare.shortest_path(metric, **options)
-            return found
-    checks.known_keys("plan()", options, ["start"])
-    return _plan_in_model(model_of(problem), **options)
+    find = partial(_plan, metric=metric, options=options)
+    if isinstance(problem, Model):
+        return find(problem)
+    return common_answer(problem, find, lambda found: vars(found).values())
