@@ -7,7 +7,7 @@ from bellgym.agents.dyna_q import DynaQ
 from bellgym.agents.expected_sarsa import ExpectedSarsa
 from bellgym.agents.exploration import Boltzmann, EpsilonGreedy, Greedy, IntervalEstimation
 from bellgym.agents.features import BSplines, Fourier, Identity, RadialBasis, Tiles
-from bellgym.agents.linear import LinearQ, LinearSarsa
+from bellgym.agents.linear import LinearAgent, LinearQ, LinearSarsa
 from bellgym.agents.q_learning import QLearning
 from bellgym.agents.replay import Replay
 from bellgym.agents.sarsa import Sarsa
@@ -32,6 +32,7 @@ __all__ = [
     "Identity",
     "IntervalEstimation",
     "Kesten",
+    "LinearAgent",
     "LinearQ",
     "LinearSarsa",
     "LinearSchedule",

@@ -26,6 +26,8 @@ def to_data(value: Any) -> Any:
     """Settings as dicts, lists and numbers. A part becomes {"type": its class, ...its fields}."""
     if isinstance(value, Part):
         return {"type": type(value).__name__} | to_data(vars(value))
+    if isinstance(value, type):
+        return value.__name__
     if isinstance(value, dict):
         return {key: to_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

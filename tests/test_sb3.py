@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNorm
 
 from bellgym import evaluate, solve
 from bellgym.agents import QLearning
-from bellgym.sb3 import ExactGapCallback, make_vec_env
+from bellgym.sb3 import ExactGapCallback, NativeVecEnv, make_vec_env
 
 
 @pytest.mark.parametrize(
@@ -91,3 +93,13 @@ def test_a_model_of_another_task_is_refused():
             evaluate(model, other)
     greedy = evaluate(lambda state: model.predict(state, deterministic=True), grid())
     np.testing.assert_equal(greedy.policy, evaluate(model, grid()).policy)
+
+
+def test_a_task_registered_by_the_user_is_native_and_keeps_its_settings(monkeypatch):
+    spec = replace(gym.spec("GridWorld-v0"), id="Hall-v0", kwargs={"shape": (1, 9)})
+    monkeypatch.setitem(gym.registry, spec.id, replace(spec, max_episode_steps=3))
+    env = make_vec_env("Hall-v0", 2)
+    assert isinstance(env, NativeVecEnv)
+    assert env.observation_space.n == 9
+    env.reset()
+    assert [env.step([3, 3])[2][0] for _ in range(3)] == [False, False, True]

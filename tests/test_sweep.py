@@ -333,3 +333,71 @@ def test_the_cliff_lesson(tmp_path):
 def test_a_measure_of_ones_own(tmp_path):
     results = run(small(), tmp_path, workers=2, measure=lambda a: (a.seed, a.num_timesteps))
     assert results.custom("q-learning").tolist() == [[[0, 100], [0, 200]], [[1, 100], [1, 200]]]
+
+
+OWN_CLASSES = """
+from typing import NamedTuple
+import gymnasium as gym
+from bellgym.agents import TabularAgent
+from bellgym.agents.protocols import UNDECIDED, Update
+from bellgym.core.jit import kernel
+
+@kernel
+class StubbornRule(NamedTuple):
+    gamma: float
+
+    def update(self, values, policy, step):
+        return Update(values.move_toward(step, 7.0), UNDECIDED)
+
+class Stubborn(TabularAgent):
+    def update_rule(self):
+        return StubbornRule(self.gamma)
+
+class Scaled(gym.RewardWrapper):
+    def __init__(self, env, scale):
+        super().__init__(env)
+        self.scale = scale
+
+    def reward(self, reward):
+        return self.scale
+"""
+
+
+def test_classes_from_a_script_reach_the_workers(tmp_path):
+    script = """
+from bellgym.experiments import sweep
+variants = [{"agent": Stubborn, "wrappers": [{"name": Scaled, "scale": 3}]}]
+env = {"id": "GridWorld-v0", "max_steps": 2}
+study = {"seeds": 3, "steps": 50, "measurements": 1, "episodes": 1, "env": env}
+for _ in range(2):  # The second time finds the same study in the folder.
+    found = sweep(study | {"variants": variants}, "out", workers=2, measure=lambda a: a.q.max())
+print(found.custom("Stubborn").ravel(), found.curves("Stubborn").training_return.ravel())
+"""
+    finished = python("-c", OWN_CLASSES + script, cwd=tmp_path)
+    assert finished.stdout == "[7. 7. 7.] [6. 6. 6.]\n", finished.stderr
+
+
+def test_classes_from_a_module_work_on_the_command_line(tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_CLASSES)
+    words = "train --agent mine:Stubborn --wrapper mine:Scaled:scale=3 --steps 9 --max-steps 2"
+    finished = python("-m", "bellgym", *words.split(), "--json", cwd=tmp_path)
+    assert json.loads(finished.stdout)["mean_return"] == 6, finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("variant", "cause"),
+    [
+        ({"agent": "no_such_module:Agent"}, "PYTHONPATH"),
+        ({"agent": "builtins:print"}, "not a subclass"),
+        ({"wrappers": ["builtins:dict"]}, "not a subclass"),
+        ({"agent": print}, "holds only"),
+    ],
+)
+def test_only_agents_and_wrappers_can_be_named(variant, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        sweep(small(**variant), tmp_path)
+
+
+def test_a_misspelt_label_is_named(tmp_path):
+    with pytest.raises(ValueError, match="Did you mean 'sarsa'"):
+        sweep(small(agent="sarsa"), tmp_path, workers=1, report=False).curves("Sarsa")

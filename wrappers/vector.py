@@ -19,6 +19,10 @@ from bellgym.wrappers.bonuses import Bonus
 _USE_SINGLE = "pass the single wrapper in make_vec(..., vectorization_mode='sync', wrappers=[...])."
 
 
+class NeedsPython(ValueError):
+    """A wrapper's arguments include a function that has to be called at every step."""
+
+
 @hot_loop
 def _shape(
     rule: Bonus,
@@ -54,7 +58,7 @@ class VectorShaping(VectorWrapper):
         self._base, self._arguments = base, (args, kwargs)
         self.recipe = self.single(base.prototype, *args, **kwargs).recipe
         if self.recipe.locate:
-            raise ValueError(
+            raise NeedsPython(
                 "This wrapper would have to call a Python function for each copy. Instead, "
                 + _USE_SINGLE
             )

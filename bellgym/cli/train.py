@@ -19,7 +19,7 @@ def train(
     context: typer.Context,
     env_id: Annotated[str, typer.Argument(help="Any Gymnasium id.")] = common.DEFAULT_ENV,
     layout: Layout = None,
-    agent: Annotated[str, typer.Option(help="See `bellgym list`.")] = "q-learning",
+    agent: Annotated[str, typer.Option(help="See `bellgym list`, or module:Class.")] = "q-learning",
     wrapper: Annotated[
         list[str] | None,
         typer.Option(
@@ -80,13 +80,17 @@ def _describe(env_id: str, options: dict[str, Any], wrappers: list[str], agent: 
     if for_env is not None:
         checks.known_keys(f"{env_id} with {agent}", options, for_env + for_agent)
     settings = {k: x for k, x in options.items() if k in for_agent and k not in (for_env or [])}
-    layers = []
-    for name, _, arguments in (wrapper.partition(":") for wrapper in wrappers):
-        words = [f"--{argument}" for argument in arguments.split(",") if argument]
-        layers.append({"name": name} | common.parse_options(words))
-    return Run(
-        env_id, {k: x for k, x in options.items() if k not in settings}, layers, agent, settings
-    )
+    env_options = {k: x for k, x in options.items() if k not in settings}
+    return Run(env_id, env_options, list(map(_wrapper, wrappers)), agent, settings)
+
+
+def _wrapper(text: str) -> dict[str, Any]:
+    """`rdr`, `rdr:bonus=50,gamma=0.9` or `module:Class:scale=2`, as a name and arguments."""
+    name, _, arguments = text.rpartition(":")
+    if not name or arguments[:1].isupper():
+        return {"name": text}
+    words = [f"--{argument}" for argument in arguments.split(",") if argument]
+    return {"name": name} | common.parse_options(words)
 
 
 def _budget(agent: Any) -> int:

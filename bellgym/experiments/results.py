@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym import __version__
+from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.files import PathLike
 from bellgym.experiments.measuring import Measurement
@@ -98,9 +99,12 @@ class Results:
             for seed, error, curve in database.execute(query, (setting,)):
                 yield seed, error, np.frombuffer(curve, "<f8").reshape(-1, len(Measurement._fields))
 
+    def _index(self, label: str) -> int:
+        return self.labels.index(checks.one_of("label", label, self.labels))
+
     def curves(self, label: str) -> Curves:
         """The measurements of one setting, without its failed runs."""
-        index = self.labels.index(label)
+        index = self._index(label)
         steps = np.array(self.settings[index]["checkpoints"])
         row = np.dtype(
             [("seed", np.int64), ("curve", float, (len(steps), len(Measurement._fields)))]
@@ -110,7 +114,7 @@ class Results:
 
     def custom(self, label: str) -> Floats:
         """(seeds, checkpoints, numbers) What `sweep`'s `measure` gave in one setting."""
-        index = self.labels.index(label)
+        index = self._index(label)
         query = "SELECT custom FROM runs WHERE setting = ? AND error = '' ORDER BY seed"
         n = len(self.settings[index]["checkpoints"])
         with self.connection() as database:

@@ -51,14 +51,14 @@ def make_env(env_id: str, options: dict[str, Any]) -> Env:
 
 @dataclass(frozen=True)
 class Run:
-    """An env, its wrappers and an agent, all as plain data.
+    """An env, its wrappers and an agent, described so that another process can build them.
 
     Attributes:
         env_id: Any Gymnasium id.
         env_options: Its keyword arguments.
-        wrappers: From the inside out: names, or dicts of a `name` and keyword arguments.
-            A shaping wrapper gets the agent's `gamma`.
-        agent: The agent's name.
+        wrappers: From the inside out: names or classes, or dicts of such a `name` and keyword
+            arguments. A shaping wrapper gets the agent's `gamma`.
+        agent: The agent's name or class.
         settings: Its keyword arguments. A part is a dict with a `type`. `epsilon` and
             `temperature` are short for the exploration that takes them.
     """
@@ -66,7 +66,7 @@ class Run:
     env_id: str
     env_options: dict[str, Any] = field(default_factory=dict)
     wrappers: list[Any] = field(default_factory=list)
-    agent: str = "q-learning"
+    agent: str | type = "q-learning"
     settings: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -95,14 +95,14 @@ class Run:
         cls, settings = agent_class(self.agent), from_data(self.settings)
         ours = issubclass(cls, Agent)
         known = [name for name in keywords(cls) or [] if name != "seed"]
-        checks.known_keys(self.agent, settings, known + list(_SHORTHANDS) * ours)
+        checks.known_keys(cls.__name__, settings, known + list(_SHORTHANDS) * ours)
         for shorthand in _SHORTHANDS.keys() & settings.keys():
             if "exploration" in settings:
                 raise ValueError("Give only one of exploration, epsilon and temperature.")
             settings["exploration"] = _SHORTHANDS[shorthand](settings.pop(shorthand))
         if not ours:
             settings.setdefault("policy", _sb3_policy(env.observation_space))
-        with _blaming(self.agent):
+        with _blaming(cls.__name__):
             return cls(env=env, seed=seed, **settings)
 
 

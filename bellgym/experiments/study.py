@@ -1,16 +1,17 @@
 """A study: variants of a run, each over swept settings and many seeds."""
 
 import hashlib
-import json
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import Path
+from reprlib import repr as brief
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bellgym.agents.parts import to_data
+from bellgym.agents.parts import Part, to_data
 from bellgym.core import checks
 from bellgym.core.files import PathLike, read_toml
 from bellgym.envs.grid.loading import LAYOUT_NAMES, load_layout
@@ -43,7 +44,7 @@ class Setting:
 
     @property
     def values_text(self) -> str:
-        return ", ".join(f"{key}={value}" for key, value in self.swept.items())
+        return ", ".join(f"{key}={value}" for key, value in to_data(self.swept).items())
 
     @property
     def label(self) -> str:
@@ -73,10 +74,27 @@ class Study:
     settings: list[Setting]
 
 
+def _plain(data: Any, depth: int = 0) -> Any:
+    """A study's content as JSON would hold it, except that classes stay classes."""
+    if depth > MAX_DEPTH:
+        raise ValueError(f"The study is nested more than {MAX_DEPTH} deep.")
+    if isinstance(data, Part | np.ndarray | np.generic):
+        data = to_data(data)
+    if isinstance(data, dict):
+        return {str(key): _plain(item, depth + 1) for key, item in data.items()}
+    if isinstance(data, list | tuple):
+        return [_plain(item, depth + 1) for item in data]
+    if isinstance(data, Path):
+        return str(data)
+    if isinstance(data, str | int | type | None) or (type(data) is float and math.isfinite(data)):
+        return data
+    raise ValueError(
+        f"A study holds only text, finite numbers, lists, tables and classes; got {brief(data)}."
+    )
+
+
 def _sweeps(data: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], list[Any]]]:
     """The place and the values of each `{ sweep = [...] }`."""
-    if len(path) > MAX_DEPTH:
-        raise ValueError(f"The study is nested more than {MAX_DEPTH} deep.")
     if isinstance(data, dict) and "sweep" in data:
         values = data["sweep"]
         if len(data) > 1 or not isinstance(values, list) or not values:
@@ -145,7 +163,7 @@ def _settings(study: dict[str, Any], variant: Any, folder: Path) -> Iterator[Set
     for values in product(*sweeps.values()):
         given = _filled(merged, dict(zip(sweeps, values, strict=True)))
         options, agent = dict(given.pop("env")), given.pop("agent", "q-learning")
-        name, wrappers = given.pop("name", agent), given.pop("wrappers", [])
+        name, wrappers = given.pop("name", to_data(agent)), given.pop("wrappers", [])
         if "id" not in options:
             raise ValueError('[env] needs an id, such as id = "GridWorld-v0".')
         if not isinstance(name, str) or not name or not isinstance(wrappers, list):
@@ -161,13 +179,9 @@ def _settings(study: dict[str, Any], variant: Any, folder: Path) -> Iterator[Set
 def load_study(source: PathLike | dict[str, Any]) -> Study:
     """A study from a TOML file, or from the same content as a dict."""
     if isinstance(source, dict):
-        data, folder = to_data(source), Path.cwd()
+        data, folder = _plain(source), Path.cwd()
     else:
-        data, folder = read_toml(source, max_megabytes=5), Path(source).parent
-    try:
-        data = json.loads(json.dumps(data, allow_nan=False, default=Path.__fspath__))
-    except (TypeError, ValueError, AttributeError):
-        raise ValueError("A study holds only text, finite numbers, lists and tables.") from None
+        data, folder = _plain(read_toml(source, max_megabytes=5)), Path(source).parent
     checks.known_keys("The study", data, _KEYS)
     checks.one_of("version", data.get("version", 1), [1])
     variants = data.get("variants")

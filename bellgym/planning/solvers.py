@@ -78,7 +78,7 @@ def _iterate(
     best = best_optimum(model, gamma)
     finite = np.isfinite(best.values)
     bellman, values = bellman_of(model, gamma), np.zeros(model.n_states)
-    policy = model.action_mask.argmax(axis=1)
+    policy: Ints = model.action_mask.argmax(axis=1)
     if gamma == 1:
         reduced = Undiscounted(model)
         bellman, policy = reduced.bellman, reduced.first_policy()

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import repeat
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from stable_baselines3.common import env_util
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
@@ -16,7 +17,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from bellgym.core.arrays import Array, Bools
 from bellgym.core.world import Env, known_layer
 from bellgym.envs.vector import NativeVectorEnv
-from bellgym.wrappers.vector import VECTOR_FORMS, VectorShaping
+from bellgym.wrappers.vector import VECTOR_FORMS, NeedsPython, VectorShaping
 
 _GOING_ON = {"is_success": False, "TimeLimit.truncated": False}
 
@@ -129,6 +130,13 @@ def _spread(details: dict[str, Array], infos: list[dict[str, Any]]) -> None:
             info[key] = row
 
 
+def _has_native_form(spec: EnvSpec) -> bool:
+    entry = spec.vector_entry_point
+    cls = load_env_creator(entry) if isinstance(entry, str) else entry
+    is_native = isinstance(cls, type) and issubclass(cls, NativeVectorEnv)
+    return is_native and not spec.additional_wrappers
+
+
 def make_vec_env(
     env_id: str,
     n_envs: int = 1,
@@ -142,15 +150,12 @@ def make_vec_env(
     Any other env or wrapper gets SB3's own `DummyVecEnv`, so no layer is ever left out.
     """
     env_kwargs = {"render_mode": "rgb_array"} | (env_kwargs or {})
-    entry = str(
-        getattr(gym.registry.get(env_id.removeprefix("bellgym:")), "vector_entry_point", "")
-    )
-    if entry.startswith("bellgym.") and (wrapper_class is None or wrapper_class in VECTOR_FORMS):
-        base = load_env_creator(entry)(num_envs=n_envs, **env_kwargs)
-        assert isinstance(base, NativeVectorEnv)
-        single: Any = wrapper_class and wrapper_class(base.prototype, **(wrapper_kwargs or {}))
-        if not (single and single.recipe.locate):
-            shaper = single and VECTOR_FORMS[wrapper_class](base, **(wrapper_kwargs or {}))
+    wrapper_kwargs = wrapper_kwargs or {}
+    spec = gym.registry.get(env_id.removeprefix("bellgym:"))
+    if spec and _has_native_form(spec) and wrapper_class in (None, *VECTOR_FORMS):
+        base: Any = gym.make_vec(spec, n_envs, "vector_entry_point", **env_kwargs)
+        with suppress(NeedsPython):
+            shaper = VECTOR_FORMS[wrapper_class](base, **wrapper_kwargs) if wrapper_class else None
             vec_env = NativeVecEnv(base, shaper)
             vec_env.seed(seed)
             return vec_env
