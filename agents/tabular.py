@@ -12,7 +12,7 @@ from bellgym.agents.step_sizes import Kesten, LearningRate, StepSizes, step_size
 from bellgym.agents.td import TDAgent
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats
-from bellgym.core.jit import kernel
+from bellgym.core.jit import hot_loop, kernel
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import Env
 from bellgym.envs.base import CompiledEnv
@@ -39,6 +39,18 @@ class Table(NamedTuple):
 
     def credit(self, state: int, action: int, error: float, time: int) -> None:
         self.q[state, action] += self.steps.size(state, action, time) * error
+
+
+@hot_loop
+def _rule_out(q: Floats, first_state: int, legal: Bools, initial_q: float) -> None:
+    """Make illegal actions worth −∞. A state without any legal action keeps them all."""
+    for i in range(len(legal)):
+        row, any_legal = q[first_state + i], legal[i].any()
+        for action in range(len(row)):
+            if any_legal and not legal[i, action]:
+                row[action] = -np.inf
+            elif row[action] == -np.inf:
+                row[action] = initial_q
 
 
 class TabularAgent(TDAgent):
@@ -112,18 +124,16 @@ class TabularAgent(TDAgent):
         if base.task.legal_actions(base.copies.states) is None:
             return False
         if getattr(base.task, "n_states", None) == self.n_states:
-            self._apply_masks(slice(None), base.task.legal_actions(np.arange(self.n_states)))
+            self._apply_masks(0, base.task.legal_actions(np.arange(self.n_states)))
         return not self.fused
 
-    def _apply_masks(self, states: int | slice, masks: Any) -> None:
-        legal: Bools = np.array(masks, bool)
-        if legal.shape[-1:] != (self.n_actions,):
+    def _apply_masks(self, first_state: int, masks: Any) -> None:
+        """Apply one state's mask, or a row for each state from that one on."""
+        legal: Bools = np.array(masks, bool, ndmin=2, order="C")
+        if legal.shape[1:] != (self.n_actions,) or first_state + len(legal) > self.n_states:
             raise ValueError(f"action_masks() must give {self.n_actions} flags; got {masks!r}.")
-        legal |= ~legal.any(axis=-1, keepdims=True)
-        for table in self._tables:
-            q = table[states]
-            q[legal & (q == -np.inf)] = self.settings["initial_q"]
-            q[~legal] = -np.inf
+        for q in self._tables:
+            _rule_out(q, first_state, legal, self.settings["initial_q"])
 
     def sense(self, observation: Any) -> int:
         state = self.numbering.number(observation)

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from bellgym.core import checks
-from bellgym.core.arrays import Array, Bools, Ints
+from bellgym.core.arrays import Array, Bools, Ints, all_finite
 from bellgym.core.jit import entry_point, hot_loop
 from bellgym.core.spaces import discrete_action
 from bellgym.core.world import CONTINUES, SUCCEEDS, World
@@ -34,7 +34,7 @@ def _reset(world: World, elapsed: Ints) -> None:
 def checked_commands(actions: Any, shape: tuple[int, ...]) -> Array:
     """Continuous actions as a fresh, finite float32 array. Tasks clip them to their bounds."""
     commands = np.array(actions, np.float32, order="C")
-    if commands.shape != shape or not np.isfinite(commands).all():
+    if commands.shape != shape or not all_finite(commands):
         raise ValueError(f"action must be finite numbers of shape {shape}; got {actions!r}.")
     return commands
 
@@ -64,19 +64,22 @@ class CompiledEnv(gym.Env[Any, Any]):
         self.copies = task.allocate(1)
         self.n_resets = 0
         self._n_actions = int(getattr(task.action_space, "n", 0))
+        self._action_shape = task.action_space.shape or ()
         self._seeded_from: np.random.Generator | None = None
         self._window = Window()
         self._advance: Callable[[Any], tuple[float, bool, bool, bool]] = _needs_reset
         self._restart: Callable[[], None] = _needs_reset
         self._observe: Callable[[], Any] = _needs_reset
+        self._details: Callable[[], dict[str, Any]] = _needs_reset
 
     def _bind(self) -> None:
         world, elapsed = self.task.world(self.copies), self.copies.elapsed
         arguments = world, elapsed, self.task.max_steps or NO_LIMIT
-        action = 0 if self._n_actions else np.zeros(self.action_space.shape or (), np.float32)
+        action = 0 if self._n_actions else np.zeros(self._action_shape, np.float32)
         self._advance = partial(entry_point(_step, *arguments, action), *arguments)
         self._restart = partial(entry_point(_reset, world, elapsed), world, elapsed)
         self._observe = self.task.observer(self.copies.states)
+        self._details = self.task.informer(self.copies.states) if self.task.has_details else dict
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -99,7 +102,7 @@ class CompiledEnv(gym.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action."""
         if not self._n_actions:
-            action = checked_commands(action, self.action_space.shape or ())
+            action = checked_commands(action, self._action_shape)
         elif type(action) is not int or not 0 <= action < self._n_actions:
             action = discrete_action(action, self._n_actions)
         reward, terminated, truncated, success = self._advance(action)
@@ -109,12 +112,6 @@ class CompiledEnv(gym.Env[Any, Any]):
         if self.render_mode == "human":
             self.render()
         return self._observe(), reward, terminated, truncated, info
-
-    def _details(self) -> dict[str, Any]:
-        details = self.task.details(self.copies.states)
-        for key, rows in details.items():
-            details[key] = rows[0]
-        return details
 
     def action_masks(self) -> Bools:
         """Which actions are legal now, as MaskablePPO asks for them."""
@@ -139,7 +136,7 @@ class CompiledEnv(gym.Env[Any, Any]):
         self._window.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        unbound = dict.fromkeys(["_advance", "_restart", "_observe"], _needs_reset)
+        unbound = dict.fromkeys(["_advance", "_restart", "_observe", "_details"], _needs_reset)
         return vars(self) | unbound | {"_window": Window()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

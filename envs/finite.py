@@ -13,6 +13,7 @@ from bellgym.core.jit import kernel
 from bellgym.core.random import Random, uniform
 from bellgym.core.world import Outcome, World
 from bellgym.envs.base import CompiledEnv
+from bellgym.envs.tabulated import Tabulated
 from bellgym.envs.task import Copies, Task
 from bellgym.planning.model import Model
 from bellgym.planning.toy_text import TableP
@@ -60,6 +61,8 @@ class FiniteTask(Task):
     """
 
     knows_goals = True
+    _views: Tabulated | None = None
+    _masks: Tabulated | None = None
 
     def __init__(
         self,
@@ -81,6 +84,14 @@ class FiniteTask(Task):
         self.start_weights = np.full(len(starts), 1 / len(starts)) if weights is None else weights
         self._cumulative = self.start_weights.cumsum()
 
+    def observe_as(self, space: spaces.Space[Any], view: Callable[[Ints], Array]) -> None:
+        """Show `view(states)` in place of the states' numbers, in every variant of the task."""
+        self.observation_space, self._views = space, Tabulated(view, self.n_states)
+
+    def restrict_actions(self, legal: Callable[[Ints], Bools]) -> None:
+        """Declare which actions are legal: `legal(states)` has a row for each state."""
+        self.has_details, self._masks = True, Tabulated(legal, self.n_states)
+
     def blank_states(self, n: int) -> Array:
         return np.full(n, self.starts[0])
 
@@ -88,12 +99,24 @@ class FiniteTask(Task):
         return FiniteWorld(self.dynamics, self.starts, self._cumulative, copies.states, copies.rngs)
 
     def observations(self, states: Array) -> Any:
-        return states.copy()
+        return self._views(states) if self._views else states.copy()
 
     def observer(self, states: Array) -> Callable[[], Any]:
         if isinstance(self.observation_space, spaces.Discrete):
             return partial(states.item, 0)
-        return super().observer(states)
+        return self._views.reader(states) if self._views else super().observer(states)
+
+    def legal_actions(self, states: Array) -> Bools | None:
+        return self._masks(states) if self._masks else None
+
+    def details(self, states: Array) -> dict[str, Array]:
+        return {"action_mask": self._masks(states).view(np.int8)} if self._masks else {}
+
+    def informer(self, states: Array) -> Callable[[], dict[str, Any]]:
+        if not self._masks:
+            return super().informer(states)
+        mask, int8 = self._masks.reader(states), np.dtype(np.int8)
+        return lambda: {"action_mask": mask().view(int8)}
 
     def draw(self, state: Any) -> Array:
         """A square per state, with the current one lit."""
@@ -122,9 +145,11 @@ class FiniteTask(Task):
             self.observations,
         )
 
-    def copied(self) -> Self:
+    def copied(self, same_goals: bool = False) -> Self:
         """A shallow copy without cached results, to build a variant from."""
-        return copy.copy(self)
+        task = copy.copy(self)
+        vars(task)["_origin"] = self.origin if same_goals else task
+        return task
 
     def __getstate__(self) -> dict[str, Any]:
         return {

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from bellgym.core.arrays import Array, Bools, Floats, Ints
+from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import kernel
 from bellgym.core.random import Random, uniform
 from bellgym.core.world import SUCCEEDS
@@ -74,30 +74,18 @@ class LatticeTask(FiniteTask):
     step_reward: float
 
     def observe_coordinates(self) -> None:
-        self.observation_space = spaces.MultiDiscrete(list(self.axes.shape))
-
-    @cached_property
-    def _coordinates(self) -> Ints:
-        return self.axes.coordinates(np.arange(self.n_states))
-
-    def observations(self, states: Array) -> Any:
-        if type(self.observation_space) is spaces.Discrete:
-            return states.copy()
-        if self.n_states <= 2**20:
-            return self._coordinates.take(states, axis=0)
-        return self.axes.coordinates(states)
+        self.observe_as(spaces.MultiDiscrete(list(self.axes.shape)), self.axes.coordinates)
 
     def goal_geometry(self) -> GoalGeometry | None:
-        if not (self.dynamics.endings == SUCCEEDS).any():
-            return None
-        distances, moves = self._from_goal
-        return GoalGeometry(Lookup(distances), self.goal_reward, self.step_reward, Lookup(moves))
+        return self.origin._geometry
 
     @cached_property
-    def _from_goal(self) -> tuple[Floats, Floats]:
+    def _geometry(self) -> GoalGeometry | None:
         """Each state's straight-line distance, and its number of moves with nothing in the way."""
         from scipy import ndimage
 
+        if not (self.dynamics.endings == SUCCEEDS).any():
+            return None
         shape, spacing, wraps, moves = self.axes
         # Half a turn more on each side lets distances be measured round the circle.
         margins = np.array(shape) // 2 * wraps
@@ -106,4 +94,6 @@ class LatticeTask(FiniteTask):
         distances = ndimage.distance_transform_edt(away, sampling=spacing)[inner]
         metric = "chessboard" if abs(moves).sum(axis=1).max() > 1 else "taxicab"
         n_moves = ndimage.distance_transform_cdt(away, metric)[inner]
-        return distances.ravel() / self.axes.move_lengths().max(), n_moves.ravel().astype(float)
+        in_steps = Lookup(distances.ravel() / self.axes.move_lengths().max())
+        counted = Lookup(n_moves.ravel().astype(float))
+        return GoalGeometry(in_steps, self.goal_reward, self.step_reward, counted)

@@ -1,11 +1,11 @@
 """TabularMDP-v0: any model as an env."""
 
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
 
 from bellgym.core import checks
-from bellgym.core.arrays import Array, Bools
 from bellgym.core.world import known_layer
 from bellgym.envs.finite import FiniteEnv, FiniteTask
 from bellgym.envs.task import step_limit
@@ -19,18 +19,13 @@ class ModelTask(FiniteTask):
         starts, weights = model.start_states, model.start[model.start_states]
         super().__init__(model.table, model.n_actions, model.terminal, starts, max_steps, weights)
         self.knows_goals = model.knows_goals
-        self._legal = model.action_mask | model.terminal[:, None]
-        self.has_details = not self._legal.all()
-
-    def legal_actions(self, states: Array) -> Bools | None:
-        return self._legal[states] if self.has_details else None
-
-    def details(self, states: Array) -> dict[str, Array]:
-        return {"action_mask": self._legal[states].view("int8")} if self.has_details else {}
+        legal = model.action_mask | model.terminal[:, None]
+        if not legal.all():
+            self.restrict_actions(partial(legal.take, axis=0))
 
     def variant(self, options: dict[str, Any]) -> "ModelTask":
         checks.known_keys("reset(options=...)", options, ["start"])
-        task = self.copied()
+        task = self.copied(same_goals=True)
         task.set_starts([checks.integer("start", options["start"], 0, self.n_states - 1)])  # type: ignore[arg-type]
         return task
 

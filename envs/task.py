@@ -56,6 +56,12 @@ class Task(ABC):
     #: True if `details` returns anything.
     has_details = False
 
+    @property
+    def origin(self) -> Self:
+        """A task that differs from this one in its start at most, and may have more cached."""
+        origin: Self = vars(self).get("_origin", self)
+        return origin
+
     @abstractmethod
     def blank_states(self, n: int) -> Array:
         """Room for the states of n copies."""
@@ -78,11 +84,15 @@ class Task(ABC):
 
     def observer(self, states: Array) -> Callable[[], Any]:
         """A function that gives a fresh observation of the first copy, as quickly as it can."""
-        return partial(_first_observation, self, states)
+        return partial(_first_row, self.observations, states)
 
     def details(self, states: Array) -> dict[str, Array]:
         """Fresh entries for `info`, each with a row per state."""
         return {}
+
+    def informer(self, states: Array) -> Callable[[], dict[str, Any]]:
+        """A function that gives the first copy's `details`, as quickly as it can."""
+        return partial(_first_row, self.details, states)
 
     def legal_actions(self, states: Array) -> Bools | None:
         """A mask of shape (states, actions), or None if every action is always legal."""
@@ -102,6 +112,6 @@ class Task(ABC):
         return Copies(self.blank_states(n), np.zeros((n, 1), np.uint64), np.zeros(n, np.int64))
 
 
-def _first_observation(task: Task, states: Array) -> Any:
-    batch = task.observations(states)
+def _first_row(function: Callable[[Array], Any], states: Array) -> Any:
+    batch = function(states)
     return {key: rows[0] for key, rows in batch.items()} if isinstance(batch, dict) else batch[0]

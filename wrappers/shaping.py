@@ -82,7 +82,7 @@ class ShapingWrapper(gym.Wrapper[Any, Any, Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         state = self._state(observation)
-        rule = self._rule_for(None if self.recipe.locate else self._base.task, state)
+        rule = self._rule_for(None if self.recipe.locate else self._base.task.origin, state)
         entry_point(_set_out, rule, state)(rule, state)
         return observation, info
 

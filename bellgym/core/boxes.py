@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bellgym.core import checks
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Floats, all_finite
 from bellgym.core.world import Env
 
 _AS_GOOD_AS_INFINITE = 1e30  # Some envs write "unbounded" as the largest float32.
@@ -44,9 +44,7 @@ def finite_limits(space: spaces.Box, limits: Any, user: str) -> tuple[Floats, Fl
                 "observation are unbounded. Pass limits=(low, high), with a number or a list each."
             )
         return low, np.where(high > low, high, low + 1)  # An entry may be a constant.
-    if not isinstance(limits, list | tuple | np.ndarray) or np.array(limits, object).shape[:1] != (
-        2,
-    ):
+    if np.array(limits, object).shape[:1] != (2,):
         raise ValueError(f"limits must be a pair (low, high); got {brief(limits)}.")
     low, high = (per_axis("limits", side, len(low)) for side in limits)
     if not (low < high).all():
@@ -58,7 +56,7 @@ def flat_points(space: spaces.Box, observations: Any, batch: bool = False) -> Fl
     """One observation as a fresh, finite float64 vector; or, if allowed, a batch as a matrix."""
     try:
         points = np.array(observations, float, order="C")
-        if np.isfinite(points).all():
+        if all_finite(points):
             if points.shape == space.shape:
                 return points.ravel()
             if batch and points.shape[1:] == space.shape:

@@ -56,12 +56,14 @@ class Numbering:
                 if 0 <= (state := operator.index(observation) - self.lows[0]) < self.size:
                     return state
                 raise ValueError
-            state = 0
-            parts = observation if type(observation) is tuple else np.ravel(observation).tolist()
-            for part, low, size in zip(parts, self.lows, self.sizes, strict=True):
-                if not 0 <= operator.index(part) - low < size:
+            state, is_tuple = 0, type(observation) is tuple
+            parts = observation if is_tuple else np.asarray(observation).ravel().tolist()
+            if len(parts) != len(self.sizes):
+                raise ValueError
+            for axis, part in enumerate(parts):
+                if not 0 <= (index := operator.index(part) - self.lows[axis]) < self.sizes[axis]:
                     raise ValueError
-                state = state * size + int(part) - low
+                state = state * self.sizes[axis] + index
             return state
         except (TypeError, ValueError):
             raise ValueError(f"The observation {observation!r} is not in {self.space}.") from None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.envs.arm.certify import measure_poses, scratch_for, sweeps_of
 from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.edges import Survey, block_all, connect, label_regions, list_points
@@ -67,6 +67,7 @@ class ConfigurationSpace:
         followers = self.free & (self.regions != np.arange(n_states))
         self.movable = followers.copy()
         self.movable[self.regions[followers]] = True
+        self._latest_search: tuple[tuple[float, ...], Ints] = (), np.zeros(0, np.int64)
 
     def _points(self, part: slice) -> tuple[Ints, Floats]:
         """The indices and the poses of a run of states."""
@@ -83,8 +84,30 @@ class ConfigurationSpace:
         """(..., joints) The poses at lattice indices."""
         return np.asarray(self._all_ticks.take(coordinates + self._first_ticks))
 
+    def legal_moves(self, states: Ints) -> Bools:
+        """(states, moves) Which moves are not blocked."""
+        legal: Bools = self.neighbors.take(states, axis=0) != states[:, None]
+        return legal
+
+    def features(self, states: Ints) -> Array:
+        """The observations that `RobotArmEnv` calls "features"."""
+        poses, parts = self.angles(states), []
+        for angles, (low, high) in zip(poses.T, self.arm.limits_deg, strict=True):
+            if np.isinf(low):
+                parts += [np.cos(np.radians(angles)), np.sin(np.radians(angles))]
+            else:
+                parts.append(2 * (angles - low) / (high - low) - 1)
+        parts += list(self.arm.tool_position(poses).T / self.arm.reach)
+        return np.stack(parts, axis=1, dtype=np.float32)
+
     def states_near(self, position: Floats, tolerance: float) -> Ints:
         """The free states whose tool is within `tolerance` of `position`."""
+        key = (*position.tolist(), tolerance)
+        if key != self._latest_search[0]:  # Most resets and plans keep the goal.
+            self._latest_search = key, self._search_near(position, tolerance)
+        return self._latest_search[1]
+
+    def _search_near(self, position: Floats, tolerance: float) -> Ints:
         near = self.free.copy()
 
         def compare(part: slice) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bellgym.core import checks
-from bellgym.core.arrays import Array, Bools, Floats, Ints
+from bellgym.core.arrays import Array, Ints
 from bellgym.core.errors import NoPath
 from bellgym.core.world import SUCCEEDS, World
 from bellgym.envs.arm import drawing
@@ -36,8 +36,6 @@ class ArmTask(LatticeTask):
         ends: The start and the goal on the lattice.
     """
 
-    has_details = True
-
     def __init__(
         self,
         scene: Scene,
@@ -62,7 +60,9 @@ class ArmTask(LatticeTask):
         if observation == "coordinates":
             self.observe_coordinates()
         elif observation == "features":
-            self.observation_space = spaces.Box(-1, 1, self._features(self.starts[:1])[0].shape)
+            shape = self.space.features(self.starts[:1])[0].shape
+            self.observe_as(spaces.Box(-1, 1, shape), self.space.features)
+        self.restrict_actions(self.space.legal_moves)
 
     def _endings(self, ends: Ends) -> Ints:
         endings = np.zeros(len(self.space.free), np.int8)
@@ -104,13 +104,6 @@ class ArmTask(LatticeTask):
         self._require_episode()
         return super().model
 
-    def legal_actions(self, states: Array) -> Bools:
-        legal: Bools = self.space.neighbors.take(states, axis=0) != states[:, None]
-        return legal
-
-    def details(self, states: Array) -> dict[str, Array]:
-        return {"action_mask": self.legal_actions(states).view(np.int8)}
-
     def _scene_for(self, options: dict[str, Any]) -> Scene:
         scene = self.scene.with_ends(options)
         require_free(scene, self.space.collisions)
@@ -138,30 +131,6 @@ class ArmTask(LatticeTask):
         if not found:
             raise NoPath(ends.obstruction)
         return arm_plan(found, scene, self.space, ends, metric, shorten)
-
-    @cached_property
-    def _joint_features(self) -> list[Floats]:
-        """Each joint's features at each of its angles."""
-        tables = []
-        for ticks, (low, high) in zip(self.space.ticks, self.scene.arm.limits_deg, strict=True):
-            if np.isinf(low):
-                tables.append(
-                    np.column_stack([np.cos(np.radians(ticks)), np.sin(np.radians(ticks))])
-                )
-            else:
-                tables.append(2 * (ticks[:, None] - low) / (high - low) - 1)
-        return tables
-
-    def _features(self, states: Array) -> Array:
-        arm, coordinates = self.scene.arm, self.axes.coordinates(states)
-        parts = [table[i] for table, i in zip(self._joint_features, coordinates.T, strict=True)]
-        parts.append(arm.tool_position(self.space.angles_at(coordinates)) / arm.reach)
-        return np.concatenate(parts, axis=1, dtype=np.float32)
-
-    def observations(self, states: Array) -> Any:
-        return (
-            super().observations(states) if self.observable_when_fused else self._features(states)
-        )
 
     @cached_property
     def _backdrop(self) -> Canvas:

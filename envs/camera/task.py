@@ -81,6 +81,10 @@ class VisualPositioningTask(PositioningTask):
     def details(self, states: Array) -> dict[str, Array]:
         return {"position": self.positions(states).copy()}
 
+    def informer(self, states: Array) -> Callable[[], dict[str, Any]]:
+        position = self.positions(states[0])
+        return lambda: {"position": position.copy()}
+
     def variant(self, options: dict[str, Any]) -> Self:
         checks.known_keys("reset(options=...)", options, ["start"])
         return super().variant(options | {"target": TAUGHT_POSE})

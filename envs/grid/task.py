@@ -1,5 +1,6 @@
 """GridWorld as a task: a map with its rules, start and goals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -66,6 +67,7 @@ class GridTask(LatticeTask):
         lattice = build_lattice(self.tiles, self.rules, self._home)
         super().__init__(lattice, len(moves), self.tiles.ravel() != FREE, [self._home], limit)  # type: ignore[arg-type]
         self._choose_observation(observation)
+        self._viable = self._viable_starts()
         self._place_start(self._cell(self._home) if start is None else start)
 
     def _state(self, cell: Cell) -> int:
@@ -95,7 +97,7 @@ class GridTask(LatticeTask):
                 self.tiles[cell] = GOAL
 
     def _place_start(self, start: Any) -> None:
-        self._start, viable = start, self._can_reach_goal() & ~self.terminal
+        self._start, viable = start, self._viable
         if isinstance(start, str):
             checks.one_of("start", start, ["random"])
             if not viable.any():
@@ -110,23 +112,25 @@ class GridTask(LatticeTask):
             raise NoPath(f"The goal {goal} is unreachable from the start {cell}.")
         self.set_starts(np.array([self._state(cell)]))
 
-    def _can_reach_goal(self) -> Bools:
+    def _viable_starts(self) -> Bools:
+        """The free cells from which a goal can be reached."""
         goals = self.tiles == GOAL
         if not goals.any():
-            return np.ones(self.n_states, bool)
+            return ~self.terminal
         if not self.rules.portals and not self.rules.wind.any():
-            return np.isin(self._regions, self._regions[goals]).ravel()
+            return np.isin(self._regions, self._regions[goals]).ravel() & ~self.terminal
         model = self.copied().model
         seeds = graph.states_with(model.endings == SUCCEEDS)
         return graph.search_back(model.incoming, model.action_mask, seeds)[1] >= 0
 
     def variant(self, options: dict[str, Any]) -> "GridTask":
         checks.known_keys("reset(options=...)", options, ["start", "goal"])
-        task = self.copied()
+        task = self.copied(same_goals=options.get("goal") is None)
         if options.get("goal") is not None:
             task._place_goals(options["goal"])
             task.dynamics = build_lattice(task.tiles, self.rules, self._home)
             task.terminal = task.tiles.ravel() != FREE
+            task._viable = task._viable_starts()
         task._place_start(self._start if options.get("start") is None else options["start"])
         return task
 
@@ -167,11 +171,24 @@ class GridTask(LatticeTask):
     def observations(self, states: Array) -> Any:
         if self.observable_when_fused:
             return super().observations(states)
-        images = np.repeat(self._image[None], len(states), axis=0)
+        images = np.repeat(self.origin._image[None], len(states), axis=0)
         rows, columns = self.tiles.shape
         cells = images.reshape(-1, rows, self._scale, columns, self._scale, 3)
         cells[np.arange(len(states)), states // columns, :, states % columns] = drawing.AGENT_COLOR
         return images
+
+    def observer(self, states: Array) -> Callable[[], Any]:
+        if self.observable_when_fused:
+            return super().observer(states)
+        empty, scale, columns = self.origin._image, self._scale, self.tiles.shape[1]
+        agent = np.full((scale, scale, 3), drawing.AGENT_COLOR, np.uint8)
+
+        def observe() -> Array:
+            image, (row, col) = empty.copy(), divmod(states.item(0), columns)
+            image[row * scale : (row + 1) * scale, col * scale : (col + 1) * scale] = agent
+            return image
+
+        return observe
 
     @cached_property
     def _board(self) -> Array:
@@ -181,7 +198,7 @@ class GridTask(LatticeTask):
         return image
 
     def draw(self, state: Any) -> Array:
-        image = self._board.copy()
+        image = self.origin._board.copy()
         scale = len(image) // len(self.tiles)
         drawing.add_disc(image, self._cell(state), scale, drawing.AGENT_COLOR)
         return image
