@@ -15,15 +15,17 @@ from bellgym.agents.fusion import Fusion, fuse
 from bellgym.agents.interrupts import interrupts_deferred
 from bellgym.agents.loop import Learner, Position, interact, interact_fused
 from bellgym.agents.parts import Memory, from_data, to_data
-from bellgym.agents.stepping import CalledLearner, SteppedWorld
+from bellgym.agents.stepping import CalledLearner, SteppedWorld, explaining_mistakes
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.files import PathLike
 from bellgym.core.jit import entry_point
 from bellgym.core.progress import progress
+from bellgym.core.signatures import keywords
 from bellgym.core.world import Env, layers
 from bellgym.envs.base import CompiledEnv
 from bellgym.envs.task import NO_LIMIT
+from bellgym.wrappers.shaping import gamma_conflict
 
 _CHUNK_SECONDS = 0.05  # how long Ctrl-C and the progress bar may have to wait
 _EPISODES_PER_CHUNK = 2**14
@@ -47,27 +49,26 @@ class Agent(ABC):
     def __init_subclass__(cls) -> None:
         Agent.kinds[cls.__name__] = cls
 
+    def __new__(cls, *_: Any, **settings: Any) -> Self:
+        if (known := keywords(cls)) is not None:  # Python's own error would suggest nothing.
+            checks.known_keys(cls.__name__, settings, ["env", *known])
+        return super().__new__(cls)
+
     def __init__(self, env: Env | str, gamma: float, seed: int | None) -> None:
         self.env = gym.make(env) if isinstance(env, str) else env
         if not isinstance(self.env, gym.Env):
             raise ValueError(f"env must be one Gymnasium env, as gym.make gives; got {env!r}.")
         self.gamma = checks.discount(gamma)
-        for layer in layers(self.env):
-            if (shaped_for := vars(layer).get("shaping_gamma")) not in (None, self.gamma):
-                raise ValueError(
-                    f"The agent has gamma={self.gamma}, but {type(layer).__name__} has gamma="
-                    f"{shaped_for}, so the shaping could change the optimal policy. Pass "
-                    f"gamma={self.gamma} to the wrapper, or gamma={shaped_for} to the agent."
-                )
-        self.seed = (
-            secrets.randbits(62) if seed is None else checks.integer("seed", seed, 0, 2**128)
-        )
+        if conflict := gamma_conflict(self.env, self.gamma):
+            raise ValueError(conflict)
+        seed = secrets.randbits(62) if seed is None else seed
+        self.seed = checks.integer("seed", seed, 0, 2**128)
         self.settings: dict[str, Any] = {"gamma": self.gamma, "seed": self.seed}
         self.memory = Memory(self.seed)
         self._position = Position((0, 0), 0, 0, 0.0)
         self._returns: list[Floats] = [np.zeros(0)]
         self._lengths: list[Ints] = [np.zeros(0, np.int64)]
-        self._run: Callable[[int], None] | None = None
+        self._run: Callable[[int, int], int] | None = None
         self._left_env_at: Any = None
         self._seeded_env: Env | None = None
         self._chunk = 1
@@ -144,17 +145,27 @@ class Agent(ABC):
                         break
         return self
 
-    def _run_chunk(self, until: int) -> None:
+    def learn_episodes(self, n_episodes: int) -> Self:
+        """Learn until this many more episodes have ended, as textbooks count."""
+        remaining = checks.integer("n_episodes", n_episodes)
+        while remaining:
+            remaining -= self._run_chunk(self.num_timesteps + self._chunk, remaining)
+        return self
+
+    def _run_chunk(self, until: int, most_episodes: int = _EPISODES_PER_CHUNK) -> int:
+        """Returns how many episodes have ended."""
         if self._run is None or self._left_env_at != self._env_fingerprint():
             self._run = self._begin_episode()
-        run, self._run, steps = self._run, None, until - self.num_timesteps
+        run, self._run, before = self._run, None, self.num_timesteps
         with interrupts_deferred():
             began = time.perf_counter()
-            run(until)
+            n_episodes = run(until, most_episodes)
+            steps = self.num_timesteps - before
             affordable = steps * _CHUNK_SECONDS / (time.perf_counter() - began + 1e-9)
             self._chunk = int(max(1, min(affordable, 16 * self._chunk)))
             self._run, self._left_env_at = run, self._env_fingerprint()
         self.check_health()
+        return n_episodes
 
     def _env_fingerprint(self) -> Any:
         """Changes when anyone steps or resets the env, as far as that can be seen."""
@@ -164,7 +175,7 @@ class Agent(ABC):
         clocks = [vars(layer).get("_elapsed_steps") for layer in layers(self.env)]
         return id(self.env), clocks, repr(base.np_random.bit_generator.state)
 
-    def _begin_episode(self) -> Callable[[int], None]:
+    def _begin_episode(self) -> Callable[[int, int], int]:
         """Reset the env, and return the function that trains on from there."""
         now, seed = self.num_timesteps, None
         if self._seeded_env is not self.env:
@@ -177,23 +188,25 @@ class Agent(ABC):
         log = np.empty(_EPISODES_PER_CHUNK), np.empty(_EPISODES_PER_CHUNK, np.int64)
         fusion = fuse(self.env)
         loop: Callable[..., Any]
-        if isinstance(fusion, Fusion):
-            actors, limit = (fusion.world, self.learner), fusion.limit
-            loop = partial(
-                entry_point(interact_fused, *actors, self._position, 0, 0, *log), *actors
-            )
-            self._chunk = max(self._chunk, 2**14)
-        else:
-            called.prepare()
-            loop, limit = partial(interact, world, called), NO_LIMIT
-
-        def run(until: int) -> None:
-            decision, now, age, total, n_episodes = loop(self._position, until, limit, *log)
-            self._position = Position(decision, now, age, total)
-            self._returns.append(log[0][:n_episodes].copy())
-            self._lengths.append(log[1][:n_episodes].copy())
+        with explaining_mistakes(self.learner, world.observe(0)):
             if isinstance(fusion, Fusion):
-                fusion.hand_back(age)
+                actors = fusion.world, self.learner
+                compiled = entry_point(interact_fused, *actors, self._position, 0, 0, *log)
+                loop, limit = partial(compiled, *actors), fusion.limit
+                self._chunk = max(self._chunk, 2**14)
+            else:
+                called.prepare()
+                loop, limit = partial(interact, world, called), NO_LIMIT
+
+        def run(until: int, most_episodes: int) -> int:
+            returns, lengths = log[0][:most_episodes], log[1][:most_episodes]
+            result = loop(self._position, until, limit, returns, lengths)
+            self._position, n_episodes = Position(*result[:-1]), result[-1]
+            self._returns.append(returns[:n_episodes].copy())
+            self._lengths.append(lengths[:n_episodes].copy())
+            if isinstance(fusion, Fusion):
+                fusion.hand_back(self._position.age)
+            return int(n_episodes)
 
         return run
 

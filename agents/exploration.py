@@ -63,9 +63,8 @@ class EpsilonGreedyPolicy(NamedTuple):
         if_legal = epsilon / _count_from(q, _ANY_LEGAL)
         if_best = (1 - epsilon) / _count_from(q, best)
         for action in range(len(q)):
-            self.scratch[action] = if_legal * (q[action] >= _ANY_LEGAL) + if_best * (
-                q[action] == best
-            )
+            is_legal, is_best = q[action] >= _ANY_LEGAL, q[action] == best
+            self.scratch[action] = if_legal * is_legal + if_best * is_best
         return self.scratch
 
     def note(self, step: Experience) -> None:

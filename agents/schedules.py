@@ -52,9 +52,8 @@ class ExponentialSchedule(LinearSchedule):
 
     def ramp(self) -> Ramp:
         line = super().ramp()
-        ratio = checks.number("end", line.end, above=0) / checks.number(
-            "start", line.start, above=0
-        )
+        start = checks.number("start", line.start, above=0)
+        ratio = checks.number("end", line.end, above=0) / start
         return line._replace(slope=math.log(ratio) / line.steps, geometric=True)
 
 

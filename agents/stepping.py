@@ -1,7 +1,9 @@
 """Adapters that let the training loop, run as Python, step any env and call compiled rules."""
 
+import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bellgym.agents.loop import TIMES_OUT, Decision, Feedback, Learner
-from bellgym.core.jit import entry_point, hot_loop
+from bellgym.core.jit import CompileError, entry_point, hot_loop
 from bellgym.core.world import CONTINUES, FAILS, Env, Outcome
 
 
@@ -65,3 +67,20 @@ class CalledLearner:
         """Compile `advance`, which a fused agent never needs."""
         examples = self._learner, (0, 0), self._example, Feedback(0.0, False, False, 0, 0)
         self.advance = partial(entry_point(_advance, *examples), self._learner)
+
+
+@contextmanager
+def explaining_mistakes(learner: Learner, observation: Any) -> Iterator[None]:
+    """If a rule does not compile, run it as plain Python, whose errors are far easier to read."""
+    try:
+        yield
+    except CompileError:
+        spare = copy.deepcopy(learner)
+        try:
+            for terminated in (False, True):
+                feedback = Feedback(0.0, terminated, False, 0, 0)
+                spare.advance(spare.begin(observation, 0), observation, feedback)
+        except Exception as clearer:
+            clearer.add_note("The rule's `update` must compile, and return an `Update`.")
+            raise clearer from None
+        raise

@@ -113,7 +113,6 @@ class TDAgent(Agent):
     def pick(self, q: Floats, states: Ints, deterministic: bool) -> Ints:
         """The env's action for each row of action values."""
         if not deterministic:  # The highest p / Exp(1) wins with chance p.
-            q = self.exploring_probabilities(q, states) / self._predict_rng.exponential(
-                size=q.shape
-            )
+            waits = self._predict_rng.exponential(size=q.shape)
+            q = self.exploring_probabilities(q, states) / waits
         return np.asarray(q.argmax(axis=1) + self._first_action)

@@ -11,11 +11,11 @@ import gymnasium
 from bellgym.core.errors import NoPath
 
 if TYPE_CHECKING:
-    from bellgym.planning import Model, evaluate, plan, solve
+    from bellgym.planning import Model, evaluate, evaluate_q, plan, solve
     from bellgym.wrappers import audit_shaping
 
 __version__ = "0.1.0"
-__all__ = ["ENV_IDS", "Model", "NoPath", "audit_shaping", "evaluate", "plan", "solve"]
+__all__ = ["ENV_IDS", "Model", "NoPath", "audit_shaping", "evaluate", "evaluate_q", "plan", "solve"]
 
 _ENV_CLASSES = {
     "GridWorld-v0": "bellgym.envs.grid.env:GridWorldEnv",
@@ -28,6 +28,7 @@ _HOMES = {
     "Model": "planning",
     "audit_shaping": "wrappers",
     "evaluate": "planning",
+    "evaluate_q": "planning",
     "plan": "planning",
     "solve": "planning",
 }

@@ -1,6 +1,5 @@
 """TabularMDP-v0: any model as an env."""
 
-from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -21,7 +20,7 @@ class ModelTask(FiniteTask):
         self.knows_goals = model.knows_goals
         legal = model.action_mask | model.terminal[:, None]
         if not legal.all():
-            self.restrict_actions(partial(legal.take, axis=0))
+            self.restrict_actions(legal.__getitem__)
 
     def variant(self, options: dict[str, Any]) -> "ModelTask":
         checks.known_keys("reset(options=...)", options, ["start"])

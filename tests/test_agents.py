@@ -286,3 +286,20 @@ def test_bad_arguments(call, message):
 @pytest.mark.parametrize("answer", [0, 0.0, None, np.zeros(2)])
 def test_only_false_stops_learning(answer):
     assert QLearning(grid()).learn(30, lambda _: answer, callback_every=10).num_timesteps == 30
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, gym.Wrapper])
+def test_learning_by_episodes_stops_where_learning_by_steps_would(wrap):
+    counted = Sarsa(wrap(grid()), seed=0).learn_episodes(7).learn_episodes(0).learn_episodes(5)
+    assert len(counted.episode_lengths) == 12
+    assert counted.num_timesteps == counted.episode_lengths.sum()
+    stepped = Sarsa(grid(), seed=0).learn(counted.num_timesteps)
+    np.testing.assert_array_equal(counted.q, stepped.q)
+
+
+@pytest.mark.parametrize(
+    ("typed", "ours"), [("alpha", "learning_rate"), ("epsilon", "exploration")]
+)
+def test_the_books_names_lead_to_ours(typed, ours):
+    with pytest.raises(ValueError, match=f"Did you mean '{ours}'"):
+        Sarsa(grid(), **{typed: 0.1})

@@ -71,3 +71,12 @@ def test_the_animation_moves(tmp_path):
     plots.save_animation(env, bellgym.plan(env), tmp_path / "arm.gif", n_frames=4)
     with Image.open(tmp_path / "arm.gif") as animation:
         assert animation.n_frames == 4  # Pillow would merge equal frames.
+
+
+def test_a_plan_is_drawn_with_its_own_goal():
+    env, other = make(), make(goal=[0, -90])
+    pictures = [
+        plots.workspace(one, bellgym.plan(one, goal=[0, -90])).images[0].get_array()
+        for one in (env, other)
+    ]
+    np.testing.assert_array_equal(*pictures)

@@ -163,11 +163,11 @@ def test_every_preset_needs_a_detour(name):
 
 def test_a_long_build_shows_progress_and_any_number_of_cores_agree(monkeypatch, capsys):
     monkeypatch.setattr(machine, "PATIENCE_SECONDS", np.inf)
-    monkeypatch.setattr(machine, "n_cores", lambda: 1)
+    monkeypatch.setattr("loky.cpu_count", lambda: 1)
     alone = make("three-link", resolution=36).configuration_space
     assert capsys.readouterr() == ("", "")
     monkeypatch.setattr(machine, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(machine, "n_cores", lambda: 5)
+    monkeypatch.setattr("loky.cpu_count", lambda: 5)
     shared = make("three-link", resolution=36).configuration_space
     printed = capsys.readouterr()
     assert "Certifying motions" in printed.err

@@ -7,9 +7,11 @@ from numpy.testing import assert_allclose
 from pytest import approx  # noqa: PT013
 from scipy import sparse
 
-from bellgym import Model, evaluate, plan, solve
+from bellgym import Model, evaluate, evaluate_q, plan, solve
+from bellgym.agents import QLearning
 from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.planning import policy_evaluation
+from bellgym.wrappers import RewardDistanceReduction
 
 
 def test_a_detour_has_its_exact_gap_and_mistake():
@@ -107,3 +109,36 @@ def test_illegal_actions_cannot_beat_the_optimum():
     )
     with pytest.raises(ValueError, match="0 in state 0"):
         evaluate([0, 0], model)
+
+
+def test_gymnasiums_vector_recorder_and_flattener_are_understood():
+    vector = wrappers.vector.RecordEpisodeStatistics(gym.make_vec("GridWorld-v0", 2))
+    flat, best = wrappers.vector.FlattenObservation(vector), solve(grid()).policy
+    assert evaluate(lambda one_hot: best[one_hot.argmax()], flat).is_optimal
+
+
+def test_a_function_that_samples_is_refused():
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="instead of sampling"):
+        evaluate(lambda _: rng.integers(4) if rng.random() < 0.1 else 3, corridor(2))
+
+
+def test_q_errors_cover_states_that_the_policy_never_reaches():
+    env = grid(["S.G", "..#"])
+    q = solve(env, 0.5).q + 1
+    q[3, 1] = 60  # Down from the lower left corner, which is truly worth 12.5.
+    errors = evaluate_q(q, env, 0.5)
+    assert evaluate(errors.policy, env, 0.5).is_optimal
+    assert errors.mistakes.tolist() == [3]
+    assert_allclose(errors.value_errors, [1, 1, np.nan, 35, 1, np.nan])
+    assert (errors.bias, errors.rmse) == (approx(38 / 4), approx(np.sqrt((15 + 47.5**2) / 16)))
+    assert evaluate_q(lambda state: q[state], env, 0.5).rmse == errors.rmse
+    with pytest.raises(ValueError, match="NaN"):
+        evaluate_q(q * np.nan, env)
+
+
+def test_q_errors_default_to_the_agents_own_shaped_env_and_discount():
+    env = RewardDistanceReduction(grid(), gamma=0.9)
+    agent = QLearning(env, 0.9, seed=0).learn(100_000)
+    assert evaluate_q(agent).rmse < 1e-9
+    assert evaluate_q(agent, grid()).bias < -40

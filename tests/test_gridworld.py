@@ -8,6 +8,7 @@ from scipy import stats
 
 import bellgym
 from bellgym.envs.grid.layout import WALL
+from bellgym.wrappers import RewardDistanceReduction
 
 UP, DOWN, LEFT, RIGHT, UP_LEFT, UP_RIGHT, DOWN_LEFT, DOWN_RIGHT = range(8)
 
@@ -185,3 +186,11 @@ def test_sampled_steps_match_the_model(make):
 def test_bad_arguments_name_their_cause(options, message):
     with pytest.raises(ValueError, match=message):
         grid(**options)
+
+
+def test_another_start_keeps_the_goal_of_its_own_episode():
+    env = RewardDistanceReduction(grid(observation="image"))
+    for options in ({"goal": (0, 3)}, {"start": (2, 2)}, {"start": (2, 2), "goal": (3, 0)}, {}):
+        fresh = RewardDistanceReduction(grid(observation="image", **options))
+        assert_same(env.reset(options=options), fresh.reset())
+        assert_same(env.step(3), fresh.step(3))

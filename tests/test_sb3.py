@@ -3,6 +3,7 @@ from dataclasses import replace
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from helpers import grid
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
@@ -11,9 +12,10 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
-from bellgym import evaluate, solve
+from bellgym import evaluate, evaluate_q, solve
 from bellgym.agents import QLearning
 from bellgym.sb3 import ExactGapCallback, NativeVecEnv, make_vec_env
+from bellgym.wrappers import RewardDistanceReduction
 
 
 @pytest.mark.parametrize(
@@ -103,3 +105,39 @@ def test_a_task_registered_by_the_user_is_native_and_keeps_its_settings(monkeypa
     assert env.observation_space.n == 9
     env.reset()
     assert [env.step([3, 3])[2][0] for _ in range(3)] == [False, False, True]
+
+
+def test_a_plain_module_is_judged_without_its_dropout():
+    env = gym.wrappers.FlattenObservation(grid())
+    network = torch.nn.Sequential(torch.nn.Linear(25, 4, bias=False), torch.nn.Dropout(0.5))
+    network[0].weight.data = torch.tensor(solve(env).q.T + 2, dtype=torch.float32)
+    assert evaluate(network, env).is_optimal
+    assert evaluate_q(network, env).bias == pytest.approx(2, abs=1e-4)
+    assert network[1].training
+    network.eval()
+    batch_of_one = lambda seen: network(torch.Tensor(seen)[None])  # noqa: E731
+    assert evaluate(lambda seen: batch_of_one(seen).argmax(dim=1), env).is_optimal
+    assert evaluate_q(batch_of_one, env).bias == pytest.approx(2, abs=1e-4)
+    with pytest.raises(ValueError, match="wrappers that it trained on"):
+        evaluate(network, grid())
+
+
+@pytest.mark.parametrize("observation", ["index", "coordinates", "image"])
+def test_a_dqns_values_are_those_that_it_acts_on(observation):
+    env = grid(shape=(2, 3), observation=observation)
+    model = DQN("CnnPolicy" if observation == "image" else "MlpPolicy", env, buffer_size=10)
+    own = model.q_net(model.policy.obs_to_tensor(env.reset(options={"start": (1, 1)})[0])[0])
+    np.testing.assert_allclose(evaluate_q(model).q[4], own.detach()[0], atol=1e-6)
+    next(model.q_net.parameters()).data[0] = np.nan
+    with pytest.raises(ValueError, match="diverged"):
+        evaluate(model, env)
+
+
+def test_the_callback_judges_without_the_shaping_and_notices_another_gamma():
+    model = DQN("MlpPolicy", RewardDistanceReduction(grid(), bonus=50), gamma=0.9, buffer_size=10)
+    model.learn(8, callback := ExactGapCallback())
+    assert callback.history[-1]["gap"] == evaluate(model, grid()).gap
+    assert callback.history[-1]["q_bias"] == evaluate_q(model).bias
+    model = DQN("MlpPolicy", RewardDistanceReduction(grid()), gamma=0.9, buffer_size=10)
+    with pytest.warns(UserWarning, match=r"Pass gamma=0\.9 to the wrapper"):
+        model.learn(8, ExactGapCallback())

@@ -223,7 +223,7 @@ def test_failed_runs_are_recorded_and_the_others_finish(tmp_path):
 
         gymnasium.register("Fragile-v0", make, max_episode_steps=5)
     """)
-    text = "seeds = 5\nsteps = 20\nepisodes = 1\n"
+    text = "seeds = 5\nsteps = 20\ntest_episodes = 1\n"
     text += '[env]\nid = "fragile:Fragile-v0"\nnumber = "seed"\n[[variants]]'
     study_file(tmp_path, text)
     finished = python(
@@ -258,7 +258,7 @@ def test_sb3_is_repeatable_and_undisturbed_by_measuring(tmp_path):
 def test_envs_without_a_model_are_measured_over_episodes(tmp_path):
     study = small(wrappers=[{"name": "ClipReward", "max_reward": 1}]) | {
         "steps": 20_000,
-        "episodes": 3,
+        "test_episodes": 3,
     }
     curves = run(study, tmp_path / "a", report=True).curves("q-learning")
     assert np.isnan(curves.gap).all()
@@ -368,7 +368,7 @@ def test_classes_from_a_script_reach_the_workers(tmp_path):
 from bellgym.experiments import sweep
 variants = [{"agent": Stubborn, "wrappers": [{"name": Scaled, "scale": 3}]}]
 env = {"id": "GridWorld-v0", "max_steps": 2}
-study = {"seeds": 3, "steps": 50, "measurements": 1, "episodes": 1, "env": env}
+study = {"seeds": 3, "steps": 50, "measurements": 1, "test_episodes": 1, "env": env}
 for _ in range(2):  # The second time finds the same study in the folder.
     found = sweep(study | {"variants": variants}, "out", workers=2, measure=lambda a: a.q.max())
 print(found.custom("Stubborn").ravel(), found.curves("Stubborn").training_return.ravel())

@@ -1,5 +1,7 @@
 """Each rule's update, worked by hand."""
 
+from typing import NamedTuple
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -22,8 +24,11 @@ from bellgym.agents import (
     QLearning,
     Replay,
     Sarsa,
+    TabularAgent,
     VisitDecay,
 )
+from bellgym.agents.protocols import UNDECIDED, Update
+from bellgym.core.jit import kernel
 
 
 class Script(gym.Env):
@@ -188,3 +193,48 @@ def test_interval_estimation_takes_the_highest_upper_bound():
 def test_the_deterministic_rule_finds_the_exact_values():
     agent = QLearning(corridor(4), 0.9, 1, EpsilonGreedy(1), seed=0).learn(3000)
     assert_allclose(agent.q[:4, 3], [72.9, 81, 90, 100])
+
+
+def users_agent(rule):
+    class Homework(TabularAgent):
+        def update_rule(self):
+            return kernel(rule)(self.gamma)
+
+    return Homework
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, gym.Wrapper])
+def test_a_typo_in_a_users_rule_gets_pythons_own_error(wrap):
+    class Typo(NamedTuple):
+        gamma: float
+
+        def update(self, values, policy, step):
+            return Update(values.move_toward(step, values.row(step.nextstate)[0]), UNDECIDED)
+
+    with pytest.raises(AttributeError, match="nextstate"):
+        users_agent(Typo)(wrap(grid())).learn(10)
+
+
+def test_a_users_rule_cannot_read_beyond_an_array():
+    class Beyond(NamedTuple):
+        gamma: float
+
+        def update(self, values, policy, step):
+            return Update(values.move_toward(step, values.row(step.state)[4]), UNDECIDED)
+
+    with pytest.raises(IndexError):
+        users_agent(Beyond)(grid()).learn(10)
+
+
+def test_a_variable_that_compiling_has_frozen_cannot_be_changed_unnoticed():
+    class Frozen(NamedTuple):
+        gamma: float
+
+        def update(self, values, policy, step):
+            return Update(values.move_toward(step, target), UNDECIDED)
+
+    agent_class, target = users_agent(Frozen), 3.0
+    assert agent_class(grid()).learn(10).q.max() == 3
+    target = 5.0
+    with pytest.raises(ValueError, match="Make target a field"):
+        agent_class(grid()).learn(10)

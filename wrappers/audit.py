@@ -14,7 +14,7 @@ from bellgym.core.world import CONTINUES, is_known, layers
 from bellgym.planning import graph
 from bellgym.planning.auto import best_optimum
 from bellgym.planning.evaluation import Evaluation, evaluate
-from bellgym.planning.from_env import bare_model, common_answer, with_layer
+from bellgym.planning.from_env import bare_model, common_answer, what_defines, with_layer
 from bellgym.planning.model import Model
 from bellgym.planning.optimum import Optimum
 from bellgym.planning.solution import follow
@@ -111,6 +111,11 @@ def _unshaped(problem: Any) -> tuple[Model, list[tuple[ShapingWrapper, Model]]]:
         else:
             model = with_layer(model, layer)
     return model, shapers
+
+
+def unshaped_model(problem: Any) -> Model:
+    """The model of an env or a vector env, without its shaping wrappers."""
+    return common_answer(problem, lambda env: _unshaped(env)[0], what_defines)
 
 
 def audit_shaping(

@@ -13,7 +13,7 @@ from gymnasium.utils import RecordConstructorArgs
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.jit import entry_point, hot_loop
-from bellgym.core.world import CONTINUES, Env, World, known_layer
+from bellgym.core.world import CONTINUES, Env, World, known_layer, layers
 from bellgym.envs.base import CompiledEnv
 from bellgym.envs.task import Task
 from bellgym.planning.from_env import each
@@ -151,6 +151,23 @@ class ShapingWrapper(gym.Wrapper[Any, Any, Any, Any]):
         return vars(self) | {"_arrive": None}
 
 
+def shaping_layers(env: Env) -> list[ShapingWrapper]:
+    """The shaping wrappers in a stack, from the inside out."""
+    return [layer for layer in layers(env) if isinstance(layer, ShapingWrapper)]
+
+
+def gamma_conflict(env: Env, gamma: float) -> str | None:
+    """What to tell a learner with this discount, if the env is shaped for another."""
+    for layer in shaping_layers(env):
+        if layer.shaping_gamma not in (None, gamma):
+            return (
+                f"The agent has gamma={gamma}, but {type(layer).__name__} has gamma="
+                f"{layer.shaping_gamma}, so the shaping could change the optimal policy. Pass "
+                f"gamma={gamma} to the wrapper, or gamma={layer.shaping_gamma} to the agent."
+            )
+    return None
+
+
 @known_layer
 class BackstepPunishment(ShapingWrapper, RecordConstructorArgs):
     """Subtracts a penalty for stepping back to the state just left. This can change the optimum.
@@ -202,11 +219,8 @@ class RewardDistanceReduction(ShapingWrapper, RecordConstructorArgs):
         step_reward: float | None = None,
     ) -> None:
         arguments: Any = {"gamma": gamma, "bonus": bonus, "position": position, "goal": goal}
-        arguments |= {
-            "step_size": step_size,
-            "goal_reward": goal_reward,
-            "step_reward": step_reward,
-        }
+        arguments |= {"goal_reward": goal_reward, "step_reward": step_reward}
+        arguments["step_size"] = step_size
         RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         super().__init__(env, DistanceRecipe(env, _task_of(env), **arguments))
 

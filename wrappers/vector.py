@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from bellgym.core.arrays import Array, Bools, Floats
 from bellgym.core.jit import entry_point, hot_loop
-from bellgym.core.world import Env, is_known, known_layer
+from bellgym.core.world import Env, known_layer
 from bellgym.envs.task import Task
 from bellgym.envs.vector import Info, NativeVectorEnv, masked
-from bellgym.planning.from_env import unknown
+from bellgym.planning.from_env import single_envs
 from bellgym.wrappers import shaping
 from bellgym.wrappers.bonuses import Bonus
 
@@ -111,10 +111,8 @@ class VectorShaping(VectorWrapper):
 
     def single_env(self) -> Env:
         """One env with the same layers, for exact answers."""
-        inner: Any = self.env
-        if not is_known(inner):
-            raise unknown(inner)
-        return self.single(inner.single_env(), *self._arguments[0], **self._arguments[1])
+        (inner,) = single_envs(self.env)
+        return self.single(inner, *self._arguments[0], **self._arguments[1])
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_shapers": {}}

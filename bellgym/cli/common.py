@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
+import gymnasium
 import typer
 
 DEFAULT_ENV = "GridWorld-v0"
@@ -16,6 +17,9 @@ DEFAULT_ENV = "GridWorld-v0"
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 Out = Annotated[
     Path | None, typer.Option(help="The folder to write to; by default a new one in runs/.")
+]
+EnvName = Annotated[
+    str, typer.Argument(help="A Gymnasium id; or a map or an arm's scene, as a file or by name.")
 ]
 Layout = Annotated[str | None, typer.Option(help="GridWorld's map: a name or a file.")]
 
@@ -52,12 +56,28 @@ def parse_options(words: list[str], layout: str | None = None) -> dict[str, Any]
 
 
 def env_and_options(first: str, words: list[str], layout: str | None) -> tuple[str, dict[str, Any]]:
-    """The env that the arguments name: by id, by a scene file, or by default."""
+    """The env that the arguments name: by id, by a map or a scene, or by default."""
+    from bellgym.envs.arm.presets import SCENES
+
     if first.startswith("--"):  # The parser has taken a free-form option for the id.
         first, words = DEFAULT_ENV, [first, *words]
-    if first.lower().endswith(".toml"):
-        return "RobotArm-v0", parse_options(words, layout) | {"scene": first}
-    return first, parse_options(words, layout)
+    options = parse_options(words, layout)
+    if first.lower().endswith(".toml") or first in SCENES:
+        env_id, key = "RobotArm-v0", "scene"
+    elif _looks_like_id(first) and not Path(first).is_file():
+        return first, options
+    else:
+        env_id, key = "GridWorld-v0", "layout"
+    if key in options:
+        raise ValueError(f"Name one {key}, not both {first} and {options[key]}.")
+    return env_id, options | {key: first}
+
+
+def _looks_like_id(word: str) -> bool:
+    """A registered name without its version counts too, so that the error can suggest it."""
+    has_version = re.search(r"-v\d+$", word, re.IGNORECASE)
+    names = {spec.name.lower() for spec in gymnasium.registry.values()}
+    return bool(has_version or ":" in word or word.lower() in names)
 
 
 def output_folder(out: Path | None, name: str) -> Path:

@@ -18,30 +18,32 @@ def plan(
     source: Annotated[
         str,
         typer.Argument(
-            help="A map, a layout's name, a MovingAI .scen file, an arm's .toml or RobotArm-v0."
+            help="A map or an arm's scene, as a file or by name; or a MovingAI .scen file."
         ),
     ],
     layout: Layout = None,
     metric: Annotated[str, typer.Option(help="euclidean or steps.")] = "euclidean",
+    shorten: Annotated[bool, typer.Option("--shorten", help="Pull an arm's path taut.")] = False,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Find shortest paths. Other options, such as --moves 8 or --goal 3 4, go to the env."""
-    options, suffix = common.parse_options(context.args), Path(source).suffix.lower()
+    """Find shortest paths.
+
+    Other options go to the env: --moves 8, --goal 3 4, --goal-position 1 0.5 --goal-tolerance 0.1.
+    """
     with common.announcing_compilation():
-        if suffix == ".scen":
-            if options or metric != "euclidean":
+        if Path(source).suffix.lower() == ".scen":
+            if context.args or shorten or metric != "euclidean":
                 raise ValueError("A scenario file takes only --layout, --out and --json.")
             _run_scenarios(Path(source), layout, out, as_json)
-        elif suffix == ".toml" or source == "RobotArm-v0":
-            if layout or (suffix and "scene" in options):
-                raise ValueError("An arm takes one scene, and no --layout.")
-            plan_arm(options | ({"scene": source} if suffix else {}), metric, out, as_json)
+            return
+        env_id, options = common.env_and_options(source, context.args, layout)
+        if env_id == "RobotArm-v0":
+            plan_arm(options, metric, shorten, out, as_json)
+        elif shorten or env_id != "GridWorld-v0":
+            raise ValueError("plan takes a map or an arm, and only an arm takes --shorten.")
         else:
-            if layout and source != "GridWorld-v0":
-                raise ValueError(f"Name one map, not both {source} and {layout}.")
-            options["layout"] = (layout or "empty") if source == "GridWorld-v0" else source
-            _plan_on_map(options, metric, out, as_json)
+            _plan_on_map({"layout": "empty"} | options, metric, out, as_json)
 
 
 def _plan_on_map(options: dict[str, Any], metric: str, out: Path | None, as_json: bool) -> None:
@@ -89,12 +91,9 @@ def _run_scenarios(path: Path, layout: str | None, out: Path | None, as_json: bo
         lines["..."] = f"and {len(problems) - _MOST_LISTED:,} more"
     lines["Rows"] = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     if mismatched := counts["mismatch"] + counts["no path"]:
-        lines["Mismatch"] = (
-            "the scenario seems to be made for another map, or another version of it"
-        )
+        lines["Mismatch"] = "the scenario seems made for another map, or another version of it"
     listed = [dict(zip(header, row, strict=True)) for row in rows]
-    common.show(
-        as_json, {"counts": counts, "rows": listed, "table": table}, lines | {"Wrote": table}
-    )
+    data = {"counts": counts, "rows": listed, "table": table}
+    common.show(as_json, data, lines | {"Wrote": table})
     if mismatched:
         raise typer.Exit(1)

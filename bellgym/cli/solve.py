@@ -1,11 +1,14 @@
 """`bellgym solve`."""
 
-from typing import TYPE_CHECKING, Annotated
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bellgym import NoPath
 from bellgym.cli import common
-from bellgym.cli.common import Json, Layout, Out
+from bellgym.cli.common import EnvName, Json, Layout, Out
+from bellgym.cli.plan_arm import export_motion
 
 if TYPE_CHECKING:
     from bellgym.core.world import Env
@@ -17,9 +20,7 @@ _MOST_PRINTED = 40  # rows or columns
 
 def solve(
     context: typer.Context,
-    env_id: Annotated[
-        str, typer.Argument(help="One of our ids, or a toy_text id.")
-    ] = common.DEFAULT_ENV,
+    env_name: EnvName = common.DEFAULT_ENV,
     layout: Layout = None,
     gamma: Annotated[float, typer.Option(help="The discount.")] = 0.99,
     method: Annotated[
@@ -35,36 +36,41 @@ def solve(
     from bellgym.experiments.run import make_env
 
     with common.announcing_compilation():
-        env_id, options = common.env_and_options(env_id, context.args, layout)
-        env = make_env(env_id, options)
+        env_id, options = common.env_and_options(env_name, context.args, layout)
+        env: Any = make_env(env_id, options)
         solution = planning.solve(env, gamma, method, tolerance, theta=theta)
-    picture = common.output_folder(out, f"solve-{env_id}") / "solution.png"
-    plots.policy_figure(env, solution).savefig(picture)
+    folder = common.output_folder(out, f"solve-{env_id}")
+    files = {"picture": folder / "solution.png"}
+    plots.policy_figure(env, solution).savefig(files["picture"])
     data = {name: getattr(solution, name) for name in ("value", "error_bound", "gamma", "method")}
-    if as_json:
-        data |= {"values": solution.values.tolist(), "policy": solution.policy.tolist()}
-    else:
-        print(_as_text(env, solution), end="\n\n")
     lines = {
         "Optimal value": f"{solution.value:.6g} from the start, at gamma={gamma}",
         "Error bound": f"{solution.error_bound:.1e}, by {solution.method}",
-        "Wrote": picture,
     }
-    common.show(as_json, data | {"picture": picture}, lines)
+    if is_arm := env_id.endswith("RobotArm-v0"):
+        with suppress(NoPath):  # The rewards may make it best never to arrive.
+            motion = env.unwrapped.task.motion_through(solution.path())
+            more_data, more_lines = export_motion(env, motion, folder / "path.csv")
+            data, lines, files["table"] = data | more_data, lines | more_lines, folder / "path.csv"
+    if as_json:
+        data |= {"values": solution.values.tolist(), "policy": solution.policy.tolist()}
+    elif text := _as_text(env, solution, list_states=not is_arm):
+        print(text, end="\n\n")
+    common.show(as_json, data | files, lines | {"Wrote": ", ".join(map(str, files.values()))})
 
 
-def _as_text(env: "Env", solution: "Solution") -> str:
+def _as_text(env: "Env", solution: "Solution", list_states: bool) -> str:
     import numpy as np
 
     from bellgym.envs.grid.layout import LETTERS
-    from bellgym.plots.grid import map_of
+    from bellgym.plots.maps import map_of
 
     values, policy, found = solution.values, solution.policy, map_of(env)
     if not found or max(found.tiles.shape) > _MOST_PRINTED:
         states = (~solution.model.terminal).nonzero()[0]
         rows = [f"{s:>7} {values[s]:>10.4g} {policy[s]:>7}" for s in states[:20]]
         more = [f"... and {len(states) - 20:,} more; --json has them all."] * (len(states) > 20)
-        return "\n".join(["  state      value  action", *rows, *more])
+        return "\n".join(["  state      value  action", *rows, *more]) * list_states
     columns, numbers, arrows = found.tiles.shape[1], [], []
     states = found.arrange(np.arange(found.tiles.size)).ravel()
     for state, tile in zip(states, found.tiles.flat, strict=True):

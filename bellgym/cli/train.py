@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from bellgym.cli import common
-from bellgym.cli.common import Json, Layout, Out
+from bellgym.cli.common import EnvName, Json, Layout, Out
+from bellgym.cli.training_summary import summary
 
 if TYPE_CHECKING:
     from bellgym.experiments.run import Run
@@ -17,7 +18,7 @@ _WARM_UP_STEPS = 1
 
 def train(
     context: typer.Context,
-    env_id: Annotated[str, typer.Argument(help="Any Gymnasium id.")] = common.DEFAULT_ENV,
+    env_name: EnvName = common.DEFAULT_ENV,
     layout: Layout = None,
     agent: Annotated[str, typer.Option(help="See `bellgym list`, or module:Class.")] = "q-learning",
     wrapper: Annotated[
@@ -41,7 +42,7 @@ def train(
     from bellgym.experiments.measuring import Judge
 
     with common.announcing_compilation():
-        env_id, options = common.env_and_options(env_id, context.args, layout)
+        env_id, options = common.env_and_options(env_name, context.args, layout)
         run = _describe(env_id, options, wrapper or [], agent)
         env = run.make_env()
         learner, judge = run.make_agent(env, seed), Judge(run.make_env(shaped=False), episodes=100)
@@ -57,7 +58,7 @@ def train(
         _picture(learner, judge.env, evaluation).savefig(files["picture"])
 
     data |= verdict | {"gamma": run.gamma, "seed": seed} | files
-    lines = _as_lines(data, learner)
+    lines = summary(data, learner, evaluation)
     if audit:
         data["audit"] = {
             "preserves_optimum": audit.preserves_optimum,
@@ -72,13 +73,16 @@ def train(
 def _describe(env_id: str, options: dict[str, Any], wrappers: list[str], agent: str) -> "Run":
     """Sort the options into the env's and the agent's."""
     from bellgym.core import checks
-    from bellgym.experiments.names import agent_class, keywords
+    from bellgym.core.signatures import keywords
+    from bellgym.experiments.names import agent_class
     from bellgym.experiments.run import Run, env_keywords
 
     for_env = env_keywords(env_id)
     for_agent = [*(keywords(agent_class(agent)) or []), "epsilon", "temperature"]
+    if "seeds" in options:
+        raise ValueError("train makes one run, with --seed. For many seeds, use `bellgym sweep`.")
     if for_env is not None:
-        checks.known_keys(f"{env_id} with {agent}", options, for_env + for_agent)
+        checks.known_keys(f"{env_id} with {agent}", options, [*for_env, *for_agent, "steps"])
     settings = {k: x for k, x in options.items() if k in for_agent and k not in (for_env or [])}
     env_options = {k: x for k, x in options.items() if k not in settings}
     return Run(env_id, env_options, list(map(_wrapper, wrappers)), agent, settings)
@@ -103,12 +107,10 @@ def _budget(agent: Any) -> int:
 
 
 def _audit(env: Any, gamma: float) -> Any:
-    from bellgym.core.world import layers
     from bellgym.wrappers import audit_shaping
-    from bellgym.wrappers.shaping import ShapingWrapper
+    from bellgym.wrappers.shaping import shaping_layers
 
-    shaped = any(isinstance(layer, ShapingWrapper) for layer in layers(env))
-    return audit_shaping(env, gamma) if shaped else None
+    return audit_shaping(env, gamma) if shaping_layers(env) else None
 
 
 def _learn(agent: Any, budget: int) -> tuple[dict[str, Any], bool]:
@@ -151,22 +153,3 @@ def _picture(agent: Any, env: Any, evaluation: Any) -> Any:
     if isinstance(agent, Cascade):
         return cascade_figure(agent, env)
     return training_figure(agent, env, evaluation)
-
-
-def _as_lines(data: dict[str, Any], agent: Any) -> dict[str, str]:
-    layer = getattr(agent, "unfused_layer", None)
-    way = ", fused" if data.get("fused") else f", stepping {type(layer).__name__}" * bool(layer)
-    lines = {"Trained": f"{data['steps']:,} steps at {data['steps_per_second']:,.0f} steps/s{way}"}
-    if data["gap"] is None:
-        lines["Mean return"] = f"{data['mean_return']:.6g} over {data['episodes']} fresh episodes"
-        if data["success_rate"] >= 0:
-            lines["Success"] = f"{data['success_rate']:.0%}"
-        return lines
-    lines["Learned value"] = f"{data['value']:.6g}"
-    lines["Optimal value"] = f"{data['optimal_value']:.6g}"
-    lines["Gap"] = f"{data['gap']:.3g} ({'optimal' if data['is_optimal'] else 'not optimal'})"
-    if data["success_probability"] is not None:
-        lines["Success"] = f"{data['success_probability']:.1%} within the episode limit"
-    if data["success_probability"] == 0 and not data["is_optimal"] and hasattr(agent, "q"):
-        lines["Hint"] = "If the goal is hard to find, try --wrapper rdr or --initial-q 100."
-    return lines

@@ -10,6 +10,15 @@ from typing import TypeVar
 
 Option = TypeVar("Option")
 
+#: What books and other libraries call some of our arguments.
+_SYNONYMS = {
+    **dict.fromkeys(["alpha", "beta", "lr", "step_size"], "learning_rate"),
+    **dict.fromkeys(["epsilon", "temperature"], "exploration"),
+    **dict.fromkeys(["lam", "lambda", "lambda_"], "trace_decay"),
+    **dict.fromkeys(["discount", "discount_factor"], "gamma"),
+    **dict.fromkeys(["episodes", "total_timesteps"], "steps"),
+}
+
 
 def number(
     name: str,
@@ -52,8 +61,11 @@ def discount(gamma: object) -> float:
 
 def suggestion(word: object, known: Iterable[object]) -> str:
     """A sentence that names the nearest known word, or nothing."""
-    nearest = get_close_matches(str(word).lower(), [str(option) for option in known], n=1)
-    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+    typed, options = str(word).lower(), {str(option).lower(): str(option) for option in known}
+    if _SYNONYMS.get(typed) in options:
+        typed = _SYNONYMS[typed]
+    nearest = get_close_matches(typed, options, n=1)
+    return f" Did you mean {options[nearest[0]]!r}?" if nearest else ""
 
 
 def one_of(name: str, value: object, options: Collection[Option]) -> Option:

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event, types
+from numba.core import errors, event, types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NopythonTypeInference
@@ -21,9 +21,11 @@ from numba.core.typing.templates import infer_getattr, make_overload_method_temp
 from numba.extending import overload
 
 from bellgym.core.cache import SourceKeyedCache
+from bellgym.core.frozen import is_ours, require_unchanged, users_methods
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
+CompileError = errors.NumbaError
 
 
 @register_pass(mutates_CFG=False, analysis_only=True)
@@ -56,15 +58,22 @@ _INLINED = {
     "_nrt": True,
     "pipeline_class": _BorrowingCompiler,
 }
+_CHECKED = _INLINED | {"boundscheck": True}  # for users' code, where a wrong index must raise
 _parameters_by_method: dict[str, list[str]] = {}
 
 
 def _teach_numba(name: str, signature: inspect.Signature) -> None:
     def choose(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return getattr(self.instance_class, name)
+        method = getattr(self.instance_class, name)
+        return method if is_ours(method) else None
 
-    choose.__signature__ = signature  # type: ignore[attr-defined]
-    overload(choose, strict=False, jit_options=_INLINED)(choose)
+    def choose_users(self: Any, *args: Any, **kwargs: Any) -> Any:
+        method = getattr(self.instance_class, name)
+        return None if is_ours(method) else method
+
+    for chooser, options in ((choose, _INLINED), (choose_users, _CHECKED)):
+        chooser.__signature__ = signature  # type: ignore[attr-defined]
+        overload(choose, strict=False, jit_options=options)(chooser)
     template = make_overload_method_template(types.BaseNamedTuple, name, choose, inline="never")
 
     @infer_getattr
@@ -103,7 +112,8 @@ def inlined(function: Function) -> Function:
         return function
 
     choose.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    overload(function, strict=False, jit_options=_INLINED)(choose)
+    options = _INLINED if is_ours(function) else _CHECKED
+    overload(function, strict=False, jit_options=options)(choose)
     return function
 
 
@@ -144,8 +154,12 @@ def entry_point(function: Function, *examples: Any) -> Function:
         return function
     key = (function, _type_key(examples))
     if key not in _entry_points:
-        _entry_points[key] = cast(Any, function).compile(tuple(map(numba.typeof, examples)))
-    return cast(Function, _entry_points[key])
+        entry = cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+        _entry_points[key] = entry, list(users_methods(examples))
+    entry, methods = _entry_points[key]
+    for method in methods:
+        require_unchanged(method)
+    return cast(Function, entry)
 
 
 @contextmanager

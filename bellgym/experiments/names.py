@@ -1,6 +1,5 @@
 """The names by which the command line and study files refer to agents and wrappers."""
 
-import inspect
 import pkgutil
 from importlib import import_module
 from typing import Any
@@ -70,19 +69,3 @@ def wrapper_class(name: object) -> Any:
     if name in gym.wrappers.__all__ and name != "vector":
         return getattr(gym.wrappers, str(name))
     return getattr(wrappers, _class_name("wrapper", name, WRAPPERS))
-
-
-def keywords(cls: Any) -> list[str] | None:
-    """The keyword arguments that a class takes, following `**kwargs` to its bases; None if any."""
-    found: list[str] = []
-    for base in getattr(cls, "__mro__", ()):
-        if "__init__" not in vars(base) or base is object:
-            continue
-        parameters = list(inspect.signature(base.__init__).parameters.values())[1:]
-        found += [p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
-        open_ended = [p.name for p in parameters if p.kind is p.VAR_KEYWORD]
-        if not open_ended:
-            return [name for name in dict.fromkeys(found) if name != "env"]
-        if open_ended != ["kwargs"]:
-            break
-    return None

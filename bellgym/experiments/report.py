@@ -2,9 +2,10 @@
 
 import base64
 import io
+from collections.abc import Callable
 from html import escape
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -14,7 +15,7 @@ from bellgym.core.files import write_atomically
 from bellgym.experiments import statistics
 from bellgym.experiments.results import Curves, Results
 from bellgym.experiments.statistics import Estimate, bootstrap
-from bellgym.plots.curves import plain_axes
+from bellgym.plots.curves import focus_on_the_end, plain_axes
 
 _MOST_COMPARED = 30
 _MEASURES = {"gap": "exact gap", "success_rate": "success rate", "value": "return"}
@@ -36,32 +37,42 @@ class Summary(NamedTuple):
     solved: Estimate
     training: Estimate
     finals: Floats
+    final_training: Floats
     steps_to_solve: Floats
 
 
-def _summary(label: str, curves: Curves, measure: str) -> Summary:
-    scores, solved = getattr(curves, measure), curves.solved
-    bands = (bootstrap(x, statistics.finite_mean) for x in (scores, solved, curves.training_return))
-    curve, fraction, training = bands
-    finals, first = scores[:, -1].copy(), curves.first_steps(solved)
-    return Summary(label, curves.steps, curve, fraction, training, finals, first)
+def _summary(label: str, curves: Curves, measure: str, centre: Callable[[Any], Any]) -> Summary:
+    scores, solved, training = getattr(curves, measure), curves.solved, curves.training_return
+    return Summary(
+        label,
+        curves.steps,
+        bootstrap(scores, centre),
+        bootstrap(solved, statistics.finite_mean),
+        bootstrap(training, statistics.finite_mean),
+        scores[:, -1].copy(),
+        training[:, -1][np.isfinite(training[:, -1])],
+        curves.first_steps(solved),
+    )
 
 
-def _summaries(results: Results) -> tuple[str, list[Summary]]:
-    """The first measure that every setting has, and each setting's summary by it."""
-    finished = (results.curves(label) for label in results.labels)
-    absent = {m for curves in finished for m in _MEASURES if np.isnan(getattr(curves, m)).any()}
-    measure = next((m for m in _MEASURES if m not in absent), "value")
+def _summaries(results: Results) -> tuple[str, str, list[Summary]]:
+    """The first measure that every setting has, how its curves are averaged, and the summaries."""
+    absent, infinite = set(), set()
+    for curves in map(results.curves, results.labels):
+        absent |= {name for name in _MEASURES if np.isnan(getattr(curves, name)).any()}
+        infinite |= {name for name in _MEASURES if np.isinf(getattr(curves, name)).any()}
+    measure = next((name for name in _MEASURES if name not in absent), "value")
+    # With γ = 1, one policy that pays for ever would make the mean infinite.
+    average = "median" if measure in infinite else "mean"
+    centre = statistics.median if measure in infinite else statistics.finite_mean
     named = ((label, results.curves(label)) for label in results.labels)
-    return measure, [
-        _summary(label, curves, measure) for label, curves in named if len(curves.seeds)
-    ]
+    return measure, average, [_summary(*one, measure, centre) for one in named if len(one[1].seeds)]
 
 
-def _figure(measure: str, summaries: list[Summary]) -> Figure:
+def _figure(measure: str, average: str, summaries: list[Summary]) -> Figure:
     figure = Figure((12, 3.8 + 0.22 * (len(summaries) // 3)), layout="constrained")
     panels = {
-        "curve": f"mean {_MEASURES[measure]}",
+        "curve": f"{average} {_MEASURES[measure]}",
         "solved": "fraction of seeds solved",
         "training": "mean return while training",
     }
@@ -70,14 +81,16 @@ def _figure(measure: str, summaries: list[Summary]) -> Figure:
     axes = figure.subplots(1, len(panels))
     for ax, (column, title) in zip(axes, panels.items(), strict=True):
         for i, summary in enumerate(summaries):
-            value, low, high = getattr(summary, column)
+            value, low, high = map(np.ma.masked_invalid, getattr(summary, column))
             style = {"color": f"C{i}", "linestyle": ("-", "--", ":")[i // 10 % 3]}
-            ax.plot(summary.steps, value, marker="o" * (len(value) == 1), **style)
+            has_lone_points = value.count() < max(2, len(value))
+            ax.plot(summary.steps, value, marker="." if has_lone_points else "", **style)
             ax.fill_between(summary.steps, low, high, color=f"C{i}", alpha=0.18, linewidth=0)
         if len(gaps := np.diff(summaries[0].steps)) and gaps[-1] > 5 * gaps[0]:
             ax.set_xscale("log")
         plain_axes(ax)
         ax.set(xlabel="training steps", ylabel=title)
+    focus_on_the_end(axes[-1])
     # Matplotlib would read text between dollar signs as mathematics.
     labels = [summary.label.replace("$", r"\$") for summary in summaries]
     figure.legend(axes[0].lines, labels, loc="outside lower center", ncols=3, frameon=False)
@@ -95,6 +108,10 @@ def _with_interval(estimate: Estimate) -> str:
     return f"{value} <small>({low} to {high})</small>"
 
 
+def _middle_half(samples: Floats) -> str:
+    return _with_interval(bootstrap(samples, statistics.interquartile_mean)) if len(samples) else ""
+
+
 def _table(header: list[str], rows: list[list[str]]) -> str:
     """The header and each row's first cell are text; the other cells are HTML."""
     head = "".join(f"<th>{escape(cell)}</th>" for cell in header)
@@ -110,6 +127,7 @@ def _results_table(measure: str, summaries: list[Summary]) -> str:
         "setting",
         "seeds",
         f"final {_MEASURES[measure]}, IQM",
+        "final return while training, IQM",
         "solved",
         "steps to solve, median",
     ]
@@ -117,13 +135,14 @@ def _results_table(measure: str, summaries: list[Summary]) -> str:
         [
             summary.label,
             f"{len(summary.finals):,}",
-            _with_interval(bootstrap(summary.finals, statistics.interquartile_mean)),
+            _middle_half(summary.finals),
+            _middle_half(summary.final_training),
             _with_interval(Estimate(*(bound[-1] for bound in summary.solved))),
             _with_interval(bootstrap(summary.steps_to_solve, statistics.median)),
         ]
         for summary in summaries
     ]
-    width = 3 if measure == "value" else len(header)
+    width = 4 if measure == "value" else len(header)
     return _table(header[:width], [row[:width] for row in rows])
 
 
@@ -140,11 +159,11 @@ def _contest(labels: list[str], scores: list[Floats]) -> str:
 
 
 def _findings(results: Results) -> list[str]:
-    measure, summaries = _summaries(results)
+    measure, average, summaries = _summaries(results)
     if not summaries:
         return []
     shown = summaries[:_MOST_COMPARED]
-    figure, picture = _figure(measure, shown), io.BytesIO()
+    figure, picture = _figure(measure, average, shown), io.BytesIO()
     figure.savefig(picture, format="svg")
     with write_atomically(results.folder / "curves.pdf") as file:
         figure.savefig(file, format="pdf")
@@ -155,9 +174,8 @@ def _findings(results: Results) -> list[str]:
         "95% bootstrap intervals over seeds. Solved means optimal or, where there is no exact "
         "model, at least 95% successful. The IQM is the mean of the middle half of the seeds. "
         "Returns while training include exploration and shaping.</p>",
-        "<p>With γ = 1, a policy that pays for ever has an infinite gap. The first chart leaves "
-        "such seeds out; they count as unsolved, and in the tables.</p>"
-        * any(np.isinf(results.curves(label).gap).any() for label in labels),
+        "<p>With γ = 1, a policy that pays for ever has an infinite gap. So the first chart shows "
+        "the median, and breaks off where that is infinite.</p>" * (average == "median"),
         f"<p>The figure and the contests show the first {_MOST_COMPARED} settings.</p>"
         * (len(summaries) > _MOST_COMPARED),
         f'<img alt="Learning curves" src="{source}"><h2>Results</h2>',
@@ -169,11 +187,12 @@ def _findings(results: Results) -> list[str]:
             f"one of the column's. Ties count half.</p><h3>By final {_MEASURES[measure]}</h3>",
             _contest(labels, [sign * summary.finals for summary in shown]),
         ]
+        others = {"final return while training": [s.final_training for s in shown]}
         if measure != "value":
-            parts += [
-                "<h3>By steps to solve</h3>",
-                _contest(labels, [-s.steps_to_solve for s in shown]),
-            ]
+            others["steps to solve"] = [-s.steps_to_solve for s in shown]
+        for name, scores in others.items():
+            if all(map(len, scores)):
+                parts += [f"<h3>By {name}</h3>", _contest(labels, scores)]
     return parts
 
 

@@ -12,8 +12,9 @@ from gymnasium.envs.registration import load_env_creator
 from bellgym.agents import Agent, Boltzmann, EpsilonGreedy
 from bellgym.agents.parts import from_data
 from bellgym.core import checks
+from bellgym.core.signatures import keywords
 from bellgym.core.world import Env
-from bellgym.experiments.names import agent_class, keywords, wrapper_class
+from bellgym.experiments.names import agent_class, wrapper_class
 from bellgym.wrappers.shaping import ShapingWrapper
 
 _SHORTHANDS = {"epsilon": EpsilonGreedy, "temperature": Boltzmann}
@@ -31,13 +32,12 @@ def _blaming(name: str) -> Iterator[None]:
 def env_keywords(env_id: str) -> list[str] | None:
     """The options that `gym.make` takes for an id; None if they cannot be listed."""
     if not isinstance(env_id, str) or (":" not in env_id and env_id not in gym.registry):
-        lowered = {known.lower(): known for known in gym.registry}
-        hint = checks.suggestion(env_id, lowered)
-        hint = next((f" Did you mean {lowered[k]!r}?" for k in lowered if repr(k) in hint), "")
+        hint = checks.suggestion(env_id, gym.registry)
         raise ValueError(f"There is no env {env_id!r}.{hint} `bellgym list` shows ours.")
     spec = gym.registry.get(env_id.rpartition(":")[2])
     entry = spec and spec.entry_point
-    names = keywords(load_env_creator(entry) if isinstance(entry, str) else entry)
+    creator: Any = load_env_creator(entry) if isinstance(entry, str) else entry
+    names = keywords(creator)
     return None if names is None else [*names, "max_episode_steps"]
 
 

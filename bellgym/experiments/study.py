@@ -18,7 +18,8 @@ from bellgym.envs.grid.loading import LAYOUT_NAMES, load_layout
 from bellgym.experiments.run import Run
 
 MAX_SETTINGS, MAX_SEEDS, MAX_DEPTH = 10_000, 10**7, 12
-_KEYS = ("version", "seeds", "steps", "measurements", "spacing", "episodes", "env", "variants")
+_MEASURING_KEYS = ("measurements", "spacing", "test_episodes")
+_KEYS = ("version", "seeds", "steps", "env", "variants", *_MEASURING_KEYS)
 
 
 class Attachment(NamedTuple):
@@ -159,7 +160,7 @@ def _settings(study: dict[str, Any], variant: Any, folder: Path) -> Iterator[Set
     merged = variant | {"env": study.get("env", {}) | variant.get("env", {})}
     merged.setdefault("steps", study.get("steps"))
     sweeps, files = dict(_sweeps(merged)), dict[Path, Any]()
-    episodes = checks.integer("episodes", study.get("episodes", 50), 1, 100_000)
+    episodes = checks.integer("test_episodes", study.get("test_episodes", 50), 1, 100_000)
     for values in product(*sweeps.values()):
         given = _filled(merged, dict(zip(sweeps, values, strict=True)))
         options, agent = dict(given.pop("env")), given.pop("agent", "q-learning")

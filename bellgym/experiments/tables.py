@@ -16,16 +16,15 @@ from bellgym.core.files import write_atomically
 from bellgym.experiments.measuring import Measurement
 from bellgym.experiments.results import VERSION, Curves, Results
 
+_PACKAGES = ("bellgym", "gymnasium", "numba", "numpy", "scipy", "stable-baselines3", "torch")
+
 
 def _cell(value: Any) -> Any:
     """A spreadsheet would run text that begins like a formula, unless it has a quote in front."""
-    if isinstance(value, str):
-        return (
-            "'" + value
-            if value.lstrip().startswith(("=", "+", "-", "@")) or value[:1] in ("\t", "\r")
-            else value
-        )
-    return value
+    if not isinstance(value, str):
+        return value
+    is_formula = value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))
+    return "'" + value if is_formula else value
 
 
 def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -67,15 +66,7 @@ def write_tables(results: Results) -> None:
 def write_settings(results: Results, seeds: int) -> None:
     """`settings.json`: what was run, and with which versions."""
     versions = {"python": platform.python_version()}
-    for package in (
-        "bellgym",
-        "gymnasium",
-        "numba",
-        "numpy",
-        "scipy",
-        "stable-baselines3",
-        "torch",
-    ):
+    for package in _PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
     content = {

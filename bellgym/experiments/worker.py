@@ -67,7 +67,8 @@ def check(setting: Setting) -> None:
             run.make_agent(run.make_env(), seed=0)
             Judge(run.make_env(shaped=False), setting.episodes).prepare(run.gamma)
     except ValueError as error:
-        raise ValueError(f"Variant {setting.label!r}: {error}") from error
+        hint = " To try each of several values, write { sweep = [...] }." * ("got [" in str(error))
+        raise ValueError(f"Variant {setting.label!r}: {error}{hint}") from error
 
 
 def _train(agent: Any, setting: Setting, judge: Judge, seed: int) -> Finished:
@@ -95,10 +96,8 @@ def run_seeds(setting: Setting, seeds: list[int]) -> tuple[list[Finished], float
                 env, judge = built or (run.make_env(), Judge(run.make_env(False), setting.episodes))
                 agent = run.make_agent(env, seed)
                 # Only in our own envs is a seeded reset sure to leave nothing of the last run.
-                reusable = (
-                    same_for_all and is_known(env.unwrapped) and getattr(agent, "fused", False)
-                )
-                built = (env, judge) if reusable else None
+                is_ours = is_known(env.unwrapped) and getattr(agent, "fused", False)
+                built = (env, judge) if same_for_all and is_ours else None
                 finished.append(_train(agent, setting, judge, seed))
             except Exception as error:
                 finished.append(Finished(seed, [], f"{type(error).__name__}: {error}"))

@@ -4,6 +4,7 @@ from bellgym.planning.evaluation import Evaluation, evaluate
 from bellgym.planning.horizon import FiniteHorizon, finite_horizon
 from bellgym.planning.model import Model
 from bellgym.planning.paths import Plan, plan
+from bellgym.planning.q_errors import QErrors, evaluate_q
 from bellgym.planning.solution import Solution
 from bellgym.planning.solvers import (
     PolicyValues,
@@ -23,8 +24,10 @@ __all__ = [
     "Model",
     "Plan",
     "PolicyValues",
+    "QErrors",
     "Solution",
     "evaluate",
+    "evaluate_q",
     "finite_horizon",
     "plan",
     "policy_evaluation",

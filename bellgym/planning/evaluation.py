@@ -74,8 +74,8 @@ def evaluate(
 
     Args:
         policy: One of our agents, a Stable-Baselines3 model or anything else with `predict`; a
-            function from an observation to an action or to probabilities; or an array of actions
-            (S,) or probabilities (S, A).
+            PyTorch module, whose highest output is the action; a function from one observation
+            to an action or to probabilities; or an array of actions (S,) or probabilities (S, A).
         problem: An env, a vector env of one task, or a `Model`.
         gamma: The discount. By default the policy's own `gamma`, or else 0.99.
         deterministic: False judges an agent or an SB3 model by its action probabilities.

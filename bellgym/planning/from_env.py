@@ -40,18 +40,24 @@ def _full_name(layer: object) -> str:
 def unknown(layer: object) -> UnknownLayer:
     return UnknownLayer(
         f"bellgym cannot tell what {type(layer).__name__} does to the task, so there is no exact "
-        "answer for it. Pass the env without that layer."
+        "answer for it. Pass a single env without that layer. If the layer changes what a policy "
+        "sees or does, judge a function that makes the same change around the policy. If it "
+        "scales rewards, set them on the env instead, as with goal_reward=1."
     )
 
 
-def _single_envs(problem: Any) -> list[Env]:
+def single_envs(problem: Any) -> list[Env]:
     """The env itself, or the distinct envs inside a vector env."""
     if isinstance(problem, gym.Env):
         return [problem]
     if _full_name(problem) in _VEC_ONLOOKERS:
-        return _single_envs(problem.venv)
+        return single_envs(problem.venv)
     if _full_name(problem) == _SB3 + "dummy_vec_env.DummyVecEnv" or type(problem) is SyncVectorEnv:
         return list(problem.envs)
+    if type(problem) is wrappers.vector.RecordEpisodeStatistics:
+        return single_envs(problem.env)
+    if type(problem) is wrappers.vector.FlattenObservation:
+        return [wrappers.FlattenObservation(env) for env in single_envs(problem.env)]
     if is_known(problem):
         return [problem.single_env()]
     if hasattr(problem, "num_envs"):
@@ -63,7 +69,7 @@ def common_answer(
     problem: Any, answer: Callable[[Env], Answer], parts: Callable[[Answer], Iterable[Any]]
 ) -> Answer:
     """The answer for an env, or for a vector env if its `parts` are equal in every copy."""
-    first, *others = _single_envs(problem)
+    first, *others = single_envs(problem)
     found = answer(first)
     for other in map(answer, others):
         if not all(map(np.array_equal, parts(found), parts(other))):
@@ -124,10 +130,13 @@ def _stack_model(env: Env) -> Model:
     return reduce(with_layer, outer, bare_model(bare))
 
 
+def what_defines(model: Model) -> tuple[Any, ...]:
+    """The parts that are equal in two models of one task."""
+    return *model.table, model.start, model.action_mask, model.max_steps
+
+
 def model_of(problem: Any) -> Model:
     """The model of a `Model`, an env, or a vector env whose copies all run one task."""
     if isinstance(problem, Model):
         return problem
-    return common_answer(
-        problem, _stack_model, lambda one: (*one.table, one.start, one.action_mask, one.max_steps)
-    )
+    return common_answer(problem, _stack_model, what_defines)

@@ -3,8 +3,8 @@
 from bellgym.plots import arm
 from bellgym.plots.cascade import cascade_figure
 from bellgym.plots.curves import learning_curve
-from bellgym.plots.figures import policy_figure, training_figure
-from bellgym.plots.grid import draw_path, draw_policy
+from bellgym.plots.figures import policy_figure, q_figure, training_figure
+from bellgym.plots.grid import draw_path, draw_policy, draw_values
 from bellgym.plots.vision import feature_images
 
 __all__ = [
@@ -12,8 +12,10 @@ __all__ = [
     "cascade_figure",
     "draw_path",
     "draw_policy",
+    "draw_values",
     "feature_images",
     "learning_curve",
     "policy_figure",
+    "q_figure",
     "training_figure",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import LinearSegmentedColormap, to_hex
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_hex
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
@@ -20,8 +20,11 @@ from bellgym.core.arrays import Floats
 from bellgym.core.files import PathLike, write_atomically
 from bellgym.envs.arm import drawing
 from bellgym.envs.arm.canvas import BACKGROUND, Canvas
+from bellgym.envs.arm.obstacles import Polygon
 from bellgym.envs.arm.route import ArmPlan, evenly_spaced, subdivided
+from bellgym.envs.arm.scene import Scene, ToolGoal
 from bellgym.envs.arm.task import ArmTask
+from bellgym.plots.maps import task_of
 
 _PATH, _START, _GOAL, _BLOCKED = (
     to_hex(tuple(np.divide(color, 255)))
@@ -35,12 +38,13 @@ _PATH, _START, _GOAL, _BLOCKED = (
 _SHADES = LinearSegmentedColormap.from_list("blocked", ["white", _BLOCKED])
 _SLICE_PIXELS = 500
 _WORKSPACE_PIXELS = 640
-_MOST_DOTS = 1500
+_MOST_DOTS, _MOST_NUMBERED = 1500, 30
+_SMALL_PRINT: dict[str, Any] = {"fontsize": 8, "ha": "center", "va": "center"}
+_TAG = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
 
 
 def _task_of(env: Any) -> ArmTask:
-    task = getattr(getattr(env, "unwrapped", None), "task", None)
-    if not isinstance(task, ArmTask):
+    if not isinstance(task := task_of(env), ArmTask):
         raise ValueError(f"env must be a RobotArm-v0 env; got {env!r}.")
     return task
 
@@ -51,8 +55,11 @@ def _new_axes() -> Axes:
 
 def _workspace_backdrop(task: ArmTask, plan: ArmPlan | None) -> Canvas:
     """The scene, with the tool's trail and some of the poses that the plan passes."""
-    canvas, arm = drawing.backdrop(task.scene, _WORKSPACE_PIXELS), task.scene.arm
+    scene = plan.scene if plan else task.scene
+    canvas, arm = drawing.backdrop(scene, _WORKSPACE_PIXELS), scene.arm
     if plan:
+        if isinstance(scene.goal, ToolGoal):
+            drawing.add_arm(canvas, arm, plan.angles_deg[-1], drawing.GOAL_COLORS, thickness=0.9)
         for pose in evenly_spaced(plan.unwrapped_deg, 13 if arm.dims == 2 else 7):
             drawing.add_arm(canvas, arm, pose, drawing.PASSING_COLORS, thickness=0.3)
         trail = arm.tool_position(evenly_spaced(plan.unwrapped_deg, 300))
@@ -66,27 +73,56 @@ def _start_of(task: ArmTask, plan: ArmPlan | None) -> Floats:
     return task.space.angles(task.starts[0]) if task.scene.start is None else task.scene.start
 
 
-def _show_workspace(ax: Axes, task: ArmTask, backdrop: Canvas, pose: Floats) -> AxesImage:
-    pixels, radius = drawing.picture(backdrop, task.scene.arm, pose), backdrop.radius
+def _number_obstacles(ax: Axes, scene: Scene, backdrop: Canvas) -> None:
+    """Errors name them by these numbers."""
+    for number, one in enumerate(scene.obstacles[:_MOST_NUMBERED]):
+        place = backdrop.in_view(one.vertices[0] if isinstance(one, Polygon) else one.center)
+        ax.annotate(str(number), tuple(place), bbox=_TAG, **_SMALL_PRINT)
+
+
+def _show_compass(ax: Axes, backdrop: Canvas, corner: Floats) -> None:
+    """The directions of x, y and z and a length to measure by, in the lower left corner."""
+    length = float(f"{backdrop.radius / 5:.1g}")
+    origin = corner + np.array([0.4, 1.3]) * length
+    for name, step in zip(
+        "xyz", backdrop.in_view(backdrop.center + length * np.eye(3)), strict=True
+    ):
+        ax.plot(*np.transpose([origin, origin + step]), color="0.2", linewidth=0.8)
+        label = f"z, {length:g} long" if name == "z" else name
+        ax.annotate(label, tuple(origin + 1.2 * step), annotation_clip=False, **_SMALL_PRINT)
+
+
+def _show_workspace(ax: Axes, scene: Scene, backdrop: Canvas, pose: Floats) -> AxesImage:
+    pixels, radius = drawing.picture(backdrop, scene.arm, pose), backdrop.radius
     image = ax.imshow(pixels, extent=(-radius, radius, -radius, radius))
+    _number_obstacles(ax, scene, backdrop)
     ax.set_title("Workspace")
-    if task.scene.arm.dims == 2:
+    if scene.arm.dims == 2:
         ax.set(xlabel="x", ylabel="y")
         return image
     # A slanted view has no axes to read, so it can be cropped to what it shows.
     rows, columns = np.nonzero((pixels != BACKGROUND).any(axis=2))
-    ax.set_xlim(
-        (np.array([columns.min() - 25, columns.max() + 25]) * backdrop.pixel - radius).tolist()
-    )
-    ax.set_ylim((radius - np.array([rows.max() + 25, rows.min() - 25]) * backdrop.pixel).tolist())
+    left, right = np.array([columns.min() - 25, columns.max() + 25]) * backdrop.pixel - radius
+    bottom, top = radius - np.array([rows.max() + 25, rows.min() - 25]) * backdrop.pixel
+    left -= backdrop.radius / 4
+    _show_compass(ax, backdrop, np.array([left, bottom]))
+    ax.set(xlim=(left, right), ylim=(bottom, top))
     ax.set_axis_off()
     return image
 
 
 def workspace(env: Any, plan: ArmPlan | None = None, ax: Axes | None = None) -> Axes:
-    """The obstacles, the start in blue, the goal in green, and the tool's way in orange."""
-    task, ax = _task_of(env), ax or _new_axes()
-    _show_workspace(ax, task, _workspace_backdrop(task, plan), _start_of(task, plan))
+    """The obstacles, the start in blue, the goal in green, and the tool's way in orange.
+
+    `env` may also be a `Scene`, which can be drawn even if its start or goal is in collision.
+    """
+    ax = ax or _new_axes()
+    if isinstance(env, Scene):
+        pose = np.zeros(len(env.arm.joints)) if env.start is None else env.start
+        _show_workspace(ax, env, drawing.backdrop(env, _WORKSPACE_PIXELS), pose)
+    else:
+        task = _task_of(env)
+        _show_workspace(ax, task.scene, _workspace_backdrop(task, plan), _start_of(task, plan))
     return ax
 
 
@@ -127,13 +163,14 @@ def _show_projection(ax: Axes, task: ArmTask, pair: Sequence[int]) -> None:
         indices = np.arange(-1, count + 1)
         blocked = blocked.take(indices, axis, mode="wrap" if space.axes.wraps[joint] else "clip")
         centers.append(space.ticks[joint][0] + step * indices)
-    ax.pcolormesh(*centers, blocked.T, cmap=_SHADES, vmin=0, vmax=1, rasterized=True)
+    ax.pcolormesh(*centers, blocked.T, cmap=_SHADES, norm=PowerNorm(0.6, 0, 1), rasterized=True)
 
 
 def _show_plan(ax: Axes, task: ArmTask, plan: ArmPlan | None, pair: Sequence[int]) -> None:
-    goal = task.scene.goal
-    if not isinstance(goal, np.ndarray):
-        places = np.unique(_on_map(task, task.space.angles(task.ends.goals), pair), axis=1)
+    goal = (plan or task).scene.goal
+    if isinstance(goal, ToolGoal):
+        poses = task.space.angles(task.space.states_near(*goal))
+        places = np.unique(_on_map(task, poses, pair), axis=1)
         ax.plot(*places, ".", color=_GOAL, markersize=4, label="tool at goal")
     if plan:
         line = _on_map(task, subdivided(plan.unwrapped_deg, 0.5), pair)
@@ -143,10 +180,8 @@ def _show_plan(ax: Axes, task: ArmTask, plan: ArmPlan | None, pair: Sequence[int
     marks = [("start", _start_of(task, plan), "o", 9, _START), ("goal", goal, "*", 15, _GOAL)]
     for label, pose, marker, size, color in marks:
         if isinstance(pose, np.ndarray):
-            style: dict[str, Any] = {"color": color, "markersize": size, "markeredgecolor": "white"}
-            ax.plot(
-                *_on_map(task, pose, pair), marker, label=label, clip_on=False, zorder=3, **style
-            )
+            style: dict[str, Any] = {"color": color, "ms": size, "mec": "white", "clip_on": False}
+            ax.plot(*_on_map(task, pose, pair), marker, label=label, zorder=3, **style)
 
 
 def configuration_space(
@@ -192,7 +227,9 @@ def configuration_space(
     ax.set_yticks([])
     for axis, name, k in zip((ax.xaxis, ax.yaxis), "xy", pair, strict=False):
         ax.set(**{f"{name}lim": _ranges(task)[k], f"{name}label": f"joint {arm.joints[k]} (°)"})
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 1.5, 3, 4.5, 6, 9, 10]))
+        axis.set_major_locator(
+            MaxNLocator(8 if len(arm.joints) <= 2 else 4, steps=[1, 1.5, 3, 4.5, 6, 9, 10])
+        )
     ax.set_box_aspect(1 if len(pair) == 2 else 0.15)
     return ax
 
@@ -214,7 +251,7 @@ class _Overview:
         grid = self.figure.add_gridspec(1, 2, width_ratios=widths)
         left, right = (self.figure.add_subfigure(grid[k]) for k in range(2))
         self.backdrop = _workspace_backdrop(task, plan)
-        self.image = _show_workspace(left.add_subplot(), task, self.backdrop, start)
+        self.image = _show_workspace(left.add_subplot(), task.scene, self.backdrop, start)
         self.cursors: list[tuple[Line2D, Sequence[int]]] = []
         for k, pair in enumerate(pairs):
             ax = right.add_subplot(n_rows, n_columns, k + 1)
@@ -242,7 +279,8 @@ class _Overview:
             for cursor, pair in self.cursors:
                 cursor.set_data(*_on_map(self.task, pose, pair))
             spines = self.image.axes.spines.values() if self.task.scene.arm.dims == 2 else ()
-            for artist in (self.image, *spines, *(cursor for cursor, _ in self.cursors)):
+            marks = *self.image.axes.lines, *self.image.axes.texts
+            for artist in (self.image, *spines, *marks, *(cursor for cursor, _ in self.cursors)):
                 self.figure.draw_artist(artist)
             frames.append(Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB"))
         return frames

@@ -5,84 +5,159 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.arrays import Array, Floats
 from bellgym.core.episodes import training_episodes
-from bellgym.core.world import Env, layers
-from bellgym.planning.evaluation import Evaluation
-from bellgym.planning.model import Model
-from bellgym.planning.solution import Solution, follow
-from bellgym.plots import grid
-from bellgym.plots.curves import learning_curve, plain_axes
-from bellgym.wrappers.shaping import ShapingWrapper
+from bellgym.envs.arm.task import ArmTask
+from bellgym.planning import Evaluation, Model, QErrors, Solution, evaluate
+from bellgym.planning.solution import follow
+from bellgym.plots import arm, grid
+from bellgym.plots.curves import focus_on_the_end, learning_curve, plain_axes
+from bellgym.plots.maps import map_of, task_of
+from bellgym.wrappers.shaping import shaping_layers
+
+_MOST_COLORS = 10
 
 
-def _draw_values(ax: Axes, env: Env, model: Model, values: Floats, policy: Ints) -> None:
-    if found := grid.map_of(env):
-        grid.draw_policy(ax, env, values, policy)
-        if len(model.start_states) == 1:
-            path, _ = follow(model, policy, int(model.start_states[0]))
-            grid.draw_path(ax, found.cells(path), faint=True)
-        return
+def _draw_by_state(ax: Axes, model: Model, values: Floats, policy: Array) -> None:
     live = np.flatnonzero(~model.terminal)
-    for action in range(min(model.n_actions, 10)):
-        states = live[policy[live] == action] if model.n_actions <= 10 else live[action::10]
-        style = {"label": action} if model.n_actions <= 10 else {"color": "C0"}
-        ax.plot(states, values[states], ".", ms=4, **style)
+    if model.n_actions <= _MOST_COLORS:
+        for action in range(model.n_actions):
+            states = live[policy[live] == action]
+            ax.plot(states, values[states], ".", ms=4, label=action)
+        ax.legend(title="action", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    else:
+        ax.plot(live, values[live], ".", ms=4)
     plain_axes(ax)
     ax.set(xlabel="state", ylabel="value")
-    if model.n_actions <= 10:
-        ax.legend(title="action", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
 
 
-def _map_figure(env: Env) -> Figure:
-    rows, columns = found.tiles.shape if (found := grid.map_of(env)) else (3, 4)
-    return Figure((7.5, np.clip(6.4 * rows / columns + 0.6, 2.5, 8)), dpi=130, layout="compressed")
+def _shows_motion(env: Any) -> bool:
+    return isinstance(task := task_of(env), ArmTask) and len(task.axes.shape) != 2
 
 
-def policy_figure(env: Env, solution: Solution) -> Figure:
-    """The optimal values and policy: on the map if there is one, or else by state number."""
+def _draw_policy(
+    ax: Axes, env: Any, model: Model, values: Floats, policy: Array, arrows: Array | None = None
+) -> None:
+    """On a map if there is one; as a motion for a larger arm; or else by state number."""
+    path, arrives = follow(model, policy, int(model.start.argmax()))
+    if found := map_of(env):
+        grid.draw_policy(ax, env, values, policy if arrows is None else arrows)
+        if len(model.start_states) == 1:
+            grid.draw_route(ax, found, path, arrives)
+    elif _shows_motion(env):
+        arm.workspace(env, task_of(env).motion_through(path), ax)
+    else:
+        _draw_by_state(ax, model, values, policy)
+
+
+def _aspect(env: Any) -> float:
+    """The height of an env's picture, over its width."""
+    rows, columns = found.tiles.shape if (found := map_of(env)) else (3, 4)
+    return float(rows / columns)
+
+
+def _map_figure(env: Any) -> Figure:
+    return Figure((7.5, np.clip(6.2 * _aspect(env) + 0.9, 2.5, 8)), dpi=130, layout="compressed")
+
+
+def _verdict(evaluation: Evaluation) -> str:
+    gap = f"gap {evaluation.gap:.3g}".replace("inf", "∞")
+    verdict = f"{'optimal' if evaluation.is_optimal else gap} at γ = {evaluation.gamma:g}"
+    return verdict + " while exploring" * bool((evaluation.policy % 1)[evaluation.mistakes].any())
+
+
+def policy_figure(env: Any, policy: Any) -> Figure:
+    """A `Solution` with all its optimal actions, or any other policy with its exact values.
+
+    Args:
+        policy: A `Solution`, an `Evaluation`, or anything that `evaluate` takes.
+    """
     figure = _map_figure(env)
     ax = figure.subplots()
-    _draw_values(ax, env, solution.model, solution.values, solution.policy)
-    ax.set_title(f"Optimal values and policy, γ = {solution.gamma:g}")
+    if isinstance(policy, Solution):
+        ties = policy.optimal_actions if policy.model.n_states <= 900 else None
+        _draw_policy(ax, env, policy.model, policy.values, policy.policy, ties)
+        shown = "The optimal path" if _shows_motion(env) else "Optimal values and policy"
+        ax.set_title(f"{shown}, γ = {policy.gamma:g}")
+    else:
+        judged = policy if isinstance(policy, Evaluation) else evaluate(policy, env)
+        _draw_policy(ax, env, judged.model, judged.values, judged.policy.argmax(axis=1))
+        shown = "path" if _shows_motion(env) else "exact values"
+        ax.set_title(f"The policy and its {shown}: {_verdict(judged)}")
     return figure
 
 
-def path_figure(env: Env, cells: Array, title: str) -> Figure:
+def path_figure(env: Any, cells: Array, title: str) -> Figure:
     """A path of cells on its map."""
-    figure, found = _map_figure(env), grid.map_of(env)
+    figure, found = _map_figure(env), map_of(env)
     ax = figure.subplots()
     if found:
-        grid.draw_tiles(ax, found.tiles, floor=True)
+        grid.draw_tiles(ax, found, floor=True)
     grid.draw_path(ax, cells)
     ax.set_title(title)
     return figure
 
 
-def training_figure(agent: Any, env: Env, evaluation: Evaluation | None = None) -> Figure:
-    """The learning curves and, with an evaluation, the agent's values, policy and path."""
-    figure = Figure((12.5, 6.2) if evaluation else (7, 6), dpi=130, layout="constrained")
-    rows = [["map", "return"], ["map", "length"]] if evaluation else [["return"], ["length"]]
-    axes = figure.subplot_mosaic(rows, width_ratios=[1.25, 1] if evaluation else [1])  # type: ignore[arg-type]
+def q_figure(env: Any, errors: QErrors) -> Figure:
+    """A result of `evaluate_q`: each learned value against the true one, and the errors' map."""
+    found = map_of(env)
+    figure = Figure((12.5, 5.8) if found else (6.5, 5.8), dpi=130, layout="constrained")
+    axes = figure.subplots(1, 2, width_ratios=[1, 1.25]) if found else [figure.subplots()]
+    compared = np.isfinite(errors.errors)
+    axes[0].plot(errors.optimal_q[compared], errors.q[compared], ".", alpha=0.6, rasterized=True)
+    middle = float(errors.optimal_q[compared].mean())
+    axes[0].axline((middle, middle), slope=1, color="0.5", lw=1)
+    axes[0].spines[["top", "right"]].set_visible(False)
+    axes[0].set(xlabel="true Q*(s, a)", ylabel="learned Q(s, a)")
+    axes[0].set_title(f"RMSE {errors.rmse:.3g} at γ = {errors.gamma:g}; above the line is too high")
+    if found:
+        values, label = errors.value_errors, "max Q − V*"
+        grid.draw_policy(axes[1], env, values, errors.policy, label=label, signed=True)
+        grid.mark_states(axes[1], found, errors.mistakes)
+        axes[1].set_title(f"Bias {errors.bias:+.3g}; framed states take a worse action")
+    return figure
+
+
+def _draw_curves(above: Axes, below: Axes, agent: Any, shaped: bool) -> None:
     returns, lengths = map(np.asarray, training_episodes(agent))
-    learning_curve(axes["return"], lengths, returns, "return per episode")
-    learning_curve(axes["length"], lengths, lengths, "steps per episode")
-    axes["return"].set(title="While training, exploration included", xlabel="")
-    if len(lengths) and lengths.max() > 20 * lengths.min():
-        axes["length"].set_yscale("log")
-    if len(returns) and np.ptp(returns) > 0:  # The first, wild episodes must not flatten the rest.
-        curve = np.asarray(axes["return"].lines[0].get_ydata())
-        usual, top = np.quantile(curve, 0.05), curve.max()
-        if curve.min() < (bottom := top - 5 * (top - usual)) < top:
-            axes["return"].set_ylim(bottom, top + (top - usual) / 2)
+    learning_curve(above, lengths, returns, "shaped " * shaped + "return per episode")
+    learning_curve(below, lengths, lengths, "steps per episode")
+    above.set_title("While training, exploration included")
+    focus_on_the_end(above)
+    if len(lengths) and np.ptp(np.log10(below.lines[0].get_ydata())) > 1:
+        below.set_yscale("log")
+        below.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        below.yaxis.set_major_formatter(EngFormatter(sep=""))
+        below.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _is_shaped(agent: Any) -> bool:
+    env = getattr(agent, "env", None)
+    return any(map(shaping_layers, getattr(env, "envs", [env])))
+
+
+def training_figure(agent: Any, env: Any, evaluation: Evaluation | None = None) -> Figure:
+    """The learning curves and, with an evaluation, the agent's values, policy and path."""
+    if evaluation and not len(training_episodes(agent)[0]):
+        return policy_figure(env, evaluation)
+    mosaic: Any = [["map", "return"], ["map", "length"]]
+    size, options = (12.5, 6.2), {"width_ratios": [1.25, 1]}
+    if not evaluation:
+        mosaic, size, options = [["return"], ["length"]], (7, 6), {}
+    elif _aspect(env) < 0.5:
+        mosaic, heights = [["map", "map"], ["return", "length"]], [max(9 * _aspect(env), 1), 2.6]
+        size, options = (10.5, sum(heights) + 1.4), {"height_ratios": heights}
+    figure = Figure(size, dpi=130, layout="constrained")
+    axes = figure.subplot_mosaic(mosaic, gridspec_kw=options)
+    _draw_curves(axes["return"], axes["length"], agent, shaped := _is_shaped(agent))
     if evaluation:
-        # Shaping shifts what the agent has learned, so then the policy's true values say more.
-        own = hasattr(agent, "q") and not any(
-            isinstance(x, ShapingWrapper) for x in layers(agent.env)
-        )
+        # Shaping shifts what the agent has learned, so then the policy's exact values say more.
+        own = hasattr(agent, "q") and not shaped
         values = agent.q.max(axis=1) if own else evaluation.values
-        _draw_values(axes["map"], env, evaluation.model, values, evaluation.policy.argmax(axis=1))
-        verdict = "optimal" if evaluation.is_optimal else f"gap {evaluation.gap:.3g}"
-        axes["map"].set_title(f"{'Learned' if own else 'True'} values and greedy policy: {verdict}")
+        _draw_policy(axes["map"], env, evaluation.model, values, evaluation.policy.argmax(axis=1))
+        shown = "path" if _shows_motion(env) else "learned values" if own else "its exact values"
+        title = f"{type(agent).__name__}'s policy and {shown}: {_verdict(evaluation)}"
+        axes["map"].set_title(title)
     return figure

@@ -1,114 +1,113 @@
 """Values, policies and paths on a map."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm, ListedColormap
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
 
 from bellgym.core.arrays import Array, Floats, Ints
-from bellgym.core.world import SUCCEEDS, Env
 from bellgym.envs.grid.drawing import TILE_COLORS
-from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, WALL
-from bellgym.envs.grid.rules import MOVES
-from bellgym.envs.grid.task import GridTask
-from bellgym.envs.lattice import LatticeTask
+from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, LETTERS
+from bellgym.plots.maps import Map, map_of
 
-_MOST_ARROWS, _MOST_NUMBERS = 72, 14  # cells per side
-_PATH_COLOR = "#d6336c"
-
-
-class Map(NamedTuple):
-    """Tiles, and the (down, right) of each action.
-
-    An arm's map is `turned`: its first joint runs to the right and its second upward.
-    """
-
-    tiles: Ints
-    moves: Array
-    turned: bool = False
-
-    def arrange(self, by_state: Array) -> Array:
-        """An entry per state, laid out like the tiles."""
-        if self.turned:
-            return np.rot90(by_state.reshape(self.tiles.shape[::-1]))
-        return by_state.reshape(self.tiles.shape)
-
-    def cells(self, states: list[int]) -> Ints:
-        """The (row, col) of each state."""
-        places = np.argsort(self.arrange(np.arange(self.tiles.size)), axis=None)[states]
-        return np.transpose(np.unravel_index(places, self.tiles.shape))
+_MOST_ARROWS, _MOST_NUMBERS, _MOST_LETTERS = 72, 14, 30  # cells per side
+_ARROW_LIFT = 0.13  # in cells, to leave room for a number below
+_PATH_COLOR, _INK = "#d6336c", "#1c2430"
+_ARROW: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "units": "xy", "scale": 1}
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 4}
+# Only the lighter shades, on which black can be read.
+_SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.58, 256)))
+_SIGNED_SHADES = ListedColormap(colormaps["RdBu_r"](np.linspace(0.17, 0.83, 255)))
 
 
-def map_of(env: Env) -> Map | None:
-    """The map of a GridWorld, an arm with two joints, FrozenLake or CliffWalking."""
-    base: Any = env.unwrapped
-    task = getattr(base, "task", None)
-    if isinstance(task, GridTask):
-        return Map(task.tiles, task.axes.moves)
-    if isinstance(task, LatticeTask) and len(task.axes.shape) == 2:
-        tiles = np.select([task.dynamics.endings == SUCCEEDS, task.terminal], [GOAL, WALL])
-        return Map(
-            np.rot90(tiles.reshape(task.axes.shape)), task.axes.moves[:, ::-1] * [-1, 1], True
-        )
-    if type(base).__name__ == "FrozenLakeEnv":
-        return Map(
-            np.select([base.desc == b"H", base.desc == b"G"], [HOLE, GOAL]), MOVES[[2, 1, 3, 0]]
-        )
-    if type(base).__name__ == "CliffWalkingEnv":
-        tiles = base._cliff * CLIFF
-        tiles[-1, -1] = GOAL
-        return Map(tiles, MOVES[[0, 3, 1, 2]])
-    return None
-
-
-def _required_map(env: Env) -> Map:
+def _required_map(env: Any) -> Map:
     if (found := map_of(env)) is None:
-        raise ValueError(f"{type(env.unwrapped).__name__} has no map to draw on.")
+        raise ValueError(f"{env} has no map to draw on.")
     return found
 
 
-def draw_tiles(ax: Axes, tiles: Ints, floor: bool) -> None:
+def _lift(found: Map) -> float:
+    return _ARROW_LIFT if max(found.tiles.shape) <= _MOST_NUMBERS else 0.0
+
+
+def draw_tiles(ax: Axes, found: Map, floor: bool) -> None:
     """Walls, holes, cliffs and goals; and the free cells too, if `floor`."""
+    tiles, side = found.tiles, max(found.tiles.shape)
     colors = np.dstack([TILE_COLORS[tiles], np.where(floor | (tiles != FREE), 255, 0)])
     ax.imshow(colors.astype(np.uint8))
-    ax.set(xticks=[], yticks=[])
+    if side <= _MOST_LETTERS:
+        for row, col in np.argwhere(np.isin(tiles, (HOLE, CLIFF, GOAL))).tolist():
+            letter, size = LETTERS[tiles[row, col]], min(14, 130 / side)
+            ax.text(col, row, letter, color="white", fontsize=size, **_CENTRED)
+    else:
+        rows, cols = np.argwhere(tiles == GOAL)[:100].T
+        ax.plot(cols, rows, "*", color=TILE_COLORS[GOAL] / 255, mec="white", ms=16, zorder=3.5)
+    ax.tick_params(length=2, labelsize="small")
+    ax.locator_params(integer=True, min_n_ticks=1)
+    for axis, (joint, angles) in zip((ax.xaxis, ax.yaxis), found.joints, strict=False):
+        marks = MaxNLocator(6, steps=[1, 1.5, 3, 4.5, 6, 9, 10]).tick_values(angles[0], angles[-1])
+        marks = [mark for mark in marks if angles[0] <= mark <= angles[-1]]
+        places = np.interp(marks, angles, np.arange(len(angles)))
+        labels = [f"{mark:g}".replace("-", "−") for mark in marks]
+        axis.set_ticks(places if axis is ax.xaxis else len(angles) - 1 - places, labels)
+        axis.set_label_text(f"joint {joint} (°)")
 
 
-def draw_policy(ax: Axes, env: Env, values: Floats, policy: Ints) -> None:
-    """A colour for each cell's value, with arrows and numbers as far as they can be read."""
-    tiles, moves, turned = found = _required_map(env)
-    if turned:
-        ax.set(xlabel="joint 0 →", ylabel="joint 1 →")
-    values, side, free = found.arrange(values), max(tiles.shape), tiles == FREE
+def _as_text(values: Floats) -> list[str]:
+    """Each to the third digit of the largest, so that all are short and equally precise."""
+    largest = abs(values[np.isfinite(values)]).max(initial=0)
+    if 1e-2 <= largest < 1e4:
+        decimals = min(3, max(0, 2 - int(np.floor(np.log10(0.999 * largest)))))
+        texts = [f"{round(value, decimals) + 0.0:g}" for value in values.tolist()]
+    else:
+        texts = [f"{value:.0e}".replace("e-0", "e-") if value else "0" for value in values]
+    return [text.replace("-", "−").replace("inf", "∞") for text in texts]
+
+
+def draw_values(
+    ax: Axes, env: Any, values: Floats, *, label: str = "value", signed: bool = False
+) -> None:
+    """A colour for each cell's value, and on a small map the number. `signed` makes 0 white."""
+    found = _required_map(env)
+    values, side, free = found.arrange(values), max(found.tiles.shape), found.tiles == FREE
     shown = np.ma.masked_where(~free | ~np.isfinite(values), values)
-    image = ax.imshow(shown, cmap="YlGnBu", alpha=0.62)
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.035, 1)), label="value")
-    draw_tiles(ax, tiles, floor=False)
-    rows, cols = np.nonzero(free)
-    if side <= _MOST_ARROWS:
-        steps = moves[found.arrange(policy)[free]]
-        length, lift = (0.36, 0.13) if side <= _MOST_NUMBERS else (0.7, 0)
-        down, right = (steps / np.linalg.norm(steps, axis=1, keepdims=True) * length).T
-        style: Any = {
-            "angles": "xy",
-            "scale_units": "xy",
-            "units": "xy",
-            "scale": 1,
-            "pivot": "middle",
-        }
-        ax.quiver(
-            cols, rows - lift, right, down, width=length / 8, color="#1c2430", zorder=3, **style
-        )
+    image = ax.imshow(shown, *((_SIGNED_SHADES, CenteredNorm()) if signed else (_SHADES,)))
+    # Only a layout engine makes room for a bar that fits the map's height.
+    fitted = ax.inset_axes((1.03, 0, 0.035, 1)) if ax.figure.figure.get_layout_engine() else None
+    ax.figure.colorbar(image, cax=fitted, ax=ax, label=label)
+    draw_tiles(ax, found, floor=False)
     if side <= _MOST_NUMBERS:
-        for row, col in zip(rows.tolist(), cols.tolist(), strict=True):
-            text = f"{values[row, col]:.3g}".replace("-", "−")
-            size = min(12, 88 / side)
-            ax.text(col, row + 0.29, text, ha="center", va="center", fontsize=size, zorder=4)
+        for (row, col), text in zip(np.argwhere(free), _as_text(values[free]), strict=True):
+            ax.text(col, row + 0.29, text, fontsize=min(12, 88 / side), **_CENTRED)
 
 
-def draw_path(ax: Axes, cells: Array, *, faint: bool = False) -> None:
-    """A line through (row, col) cells, from a ring to a dot. It breaks where the path jumps."""
+def draw_policy(ax: Axes, env: Any, values: Floats, policy: Array, **style: Any) -> None:
+    """`draw_values` with arrows, for an action per state or for a mask of shape (S, A)."""
+    draw_values(ax, env, values, **style)
+    found, policy = _required_map(env), np.asarray(policy)
+    if max(found.tiles.shape) > _MOST_ARROWS:
+        return
+    chosen = policy > 0 if policy.ndim == 2 else policy[:, None] == np.arange(len(found.moves))
+    rows, cols = np.nonzero(found.tiles == FREE)
+    chosen = chosen[found.arrange(np.arange(len(chosen)))[rows, cols]]
+    cells, actions = np.nonzero(chosen)
+    steps, length = found.moves[actions], 0.36 if _lift(found) else 0.7
+    arrows = steps / np.linalg.norm(steps, axis=1, keepdims=True) * length
+    alone = (chosen.sum(axis=1) == 1)[cells, None]  # Several arrows spread from the middle.
+    tails = np.column_stack([rows[cells] - _lift(found), cols[cells]]) - alone * arrows / 2
+    arrows *= np.where(alone, 1, 0.75)
+    ax.quiver(*tails.T[::-1], *arrows.T[::-1], width=length / 9, color=_INK, zorder=3, **_ARROW)
+
+
+def draw_path(ax: Axes, cells: Array, *, faint: bool = False, arrives: bool = True) -> None:
+    """A line through (row, col) cells, from a ring to a dot, or to a cross if it never `arrives`.
+
+    The line breaks where the path jumps.
+    """
     points = np.asarray(cells, float)
     jumps = np.flatnonzero(abs(np.diff(points, axis=0)).max(axis=1, initial=0) > 3)
     rows, cols = np.insert(points, jumps + 1, np.nan, axis=0).T
@@ -116,4 +115,18 @@ def draw_path(ax: Axes, cells: Array, *, faint: bool = False) -> None:
     width, alpha = (6, 0.3) if faint else (2, 1)
     ax.plot(cols, rows, color=_PATH_COLOR, lw=width, alpha=alpha, path_effects=outline, zorder=2)
     ax.plot(cols[0], rows[0], "o", color=_PATH_COLOR, mfc="white", ms=7, mew=2, zorder=2.5)
-    ax.plot(cols[-1], rows[-1], "o", color=_PATH_COLOR, mec="white", ms=8, zorder=2.5)
+    marker, size = ("o", 0 if faint else 8) if arrives else ("X", 13)
+    ax.plot(cols[-1], rows[-1], marker, color=_PATH_COLOR, mec="white", ms=size, zorder=2.5)
+
+
+def draw_route(ax: Axes, found: Map, states: list[int], arrives: bool) -> None:
+    """A policy's path, under the arrows of `draw_policy`."""
+    draw_path(ax, found.cells(states) - np.array([_lift(found), 0]), faint=True, arrives=arrives)
+
+
+def mark_states(ax: Axes, found: Map, states: Ints) -> None:
+    """Frame the cells of some states."""
+    rows, cols = found.cells(states.tolist()).T
+    corners = 0.45 * np.array([[-1, 1, 1, -1, -1, np.nan], [-1, -1, 1, 1, -1, np.nan]])
+    x, y = (cols[:, None] + corners[0]).ravel(), (rows[:, None] + corners[1]).ravel()
+    ax.plot(x, y, color=_INK, lw=min(1.6, 40 / max(found.tiles.shape)), zorder=2)

@@ -1,20 +1,27 @@
 """Exact measurements while an SB3 model trains."""
 
+import warnings
+from contextlib import suppress
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
 from bellgym.core import checks
-from bellgym.planning.evaluation import evaluate
-from bellgym.planning.from_env import model_of
+from bellgym.core.errors import UnboundedValues, UnknownLayer
+from bellgym.planning import Model, evaluate, evaluate_q
+from bellgym.planning.auto import best_optimum
+from bellgym.planning.from_env import model_of, single_envs
+from bellgym.wrappers.audit import unshaped_model
+from bellgym.wrappers.shaping import gamma_conflict
 
 
 class ExactGapCallback(BaseCallback):
     """Logs `exact/gap`, `exact/value`, `exact/is_optimal` and `exact/success_probability`.
 
+    For a DQN it also logs `exact/q_bias` and `exact/q_rmse`, as `evaluate_q` gives them.
+
     Args:
-        problem: The env or `Model` to judge on; by default the training env. If that is shaped,
-            pass the unshaped one.
+        problem: The env or `Model` to judge on; by default the training env without its shaping.
         every: Steps between measurements. One more is made when training ends.
         stop_when_optimal: End training at the first optimal policy.
         deterministic: False judges the action probabilities.
@@ -33,12 +40,20 @@ class ExactGapCallback(BaseCallback):
     ) -> None:
         super().__init__()
         self._task = None if problem is None else model_of(problem)
+        self._trained_on: Model | None = None
         self._every, self._due = checks.integer("every", every, 1), 0
         self._stop_when_optimal, self._deterministic = stop_when_optimal, deterministic
         self.history: list[dict[str, Any]] = []
 
     def _on_training_start(self) -> None:
-        self._task = self._task or model_of(self.training_env)
+        gamma, env = self.model.gamma, self.training_env  # type: ignore[attr-defined]
+        self._task = self._task or unshaped_model(env)
+        with suppress(UnknownLayer, UnboundedValues):  # The training env need not have an optimum.
+            if conflict := gamma_conflict(single_envs(env)[0], gamma):
+                warnings.warn(conflict, stacklevel=1)
+            if hasattr(self.model, "q_net"):
+                best_optimum(trained_on := model_of(env), gamma)
+                self._trained_on = trained_on
         self._due = self.model.num_timesteps + self._every
 
     def _on_step(self) -> bool:
@@ -55,6 +70,9 @@ class ExactGapCallback(BaseCallback):
         result = evaluate(self.model, self._task, deterministic=self._deterministic)
         names = ("gap", "value", "is_optimal", "success_probability")
         entry = {name: getattr(result, name) for name in names}
+        if self._trained_on:
+            errors = evaluate_q(self.model, self._trained_on)
+            entry |= {"q_bias": errors.bias, "q_rmse": errors.rmse}
         for name, value in entry.items():
             if value is not None:
                 self.logger.record(f"exact/{name}", float(value))

@@ -44,6 +44,10 @@ class Canvas:
         """uint8, (size, size, 3)."""
         return np.array(Image.fromarray(self._colors).reduce(_OVERSAMPLING))
 
+    def in_view(self, points: Floats) -> Floats:
+        """How far right of the picture's middle points appear, and how far above it."""
+        return np.asarray((points - self.center) @ self._camera[:2].T)
+
     def _seen(self, points: Floats) -> Floats:
         """Column, row and nearness."""
         view = (points - self.center) @ self._camera.T * self._scale * (1, -1, 1)

@@ -41,6 +41,7 @@ class Checker(NamedTuple):
     linkage: Linkage
     obstacles: Obstacles
     radius: float
+    keep_clear: float  # The obstacles count as this much larger.
     margin: float  # A clearance of at most this counts as contact.
     links: Ints  # (checks, 2) a link, then an earlier link or `OBSTACLES`
     levers: Floats  # (checks, joints) per degree
@@ -50,8 +51,8 @@ class Checker(NamedTuple):
         link, other = self.links[check, 0], self.links[check, 1]
         a, b = point(points, link), point(points, link + 1)
         if other == OBSTACLES:
-            enough = sweep + 2 * self.margin + self.radius
-            return self.obstacles.distance_from(a, b, enough) - self.radius
+            padding = self.radius + self.keep_clear
+            return self.obstacles.distance_from(a, b, sweep + 2 * self.margin + padding) - padding
         squared = squared_to_segment(a, b, point(points, other), point(points, other + 1))
         return math.sqrt(squared) - 2 * self.radius
 

@@ -16,22 +16,24 @@ from bellgym.envs.arm.certify import (
     sweeps_of,
 )
 from bellgym.envs.arm.kinematics import Arm
-from bellgym.envs.arm.obstacles import Obstacle, Obstacles, pack
+from bellgym.envs.arm.obstacles import Obstacle, Obstacles, distance_to, pack
 
 #: As a share of the arm's length: 0.1 mm for 1 m.
 MARGIN = 1e-4
 _TRIAL_POSES = (1, 20_000)
 
 
-def _checker(arm: Arm, obstacles: Obstacles, links: Sequence[tuple[int, int]]) -> Checker:
+def _checker(
+    arm: Arm, obstacles: Obstacles, links: Sequence[tuple[int, int]], keep_clear: float = 0.0
+) -> Checker:
     # Joints that turn both links of a pair leave the gap between them as it is.
     levers = [
         [arm.lever(joint, link) if other < joint <= link else 0.0 for joint in arm.joints]
         for link, other in links
     ]
-    pairs = np.array(links, np.int64)
+    distances = arm.radius, keep_clear, MARGIN * arm.reach
     return Checker(
-        arm.linkage, obstacles, arm.radius, MARGIN * arm.reach, pairs, np.radians(levers)
+        arm.linkage, obstacles, *distances, np.array(links, np.int64), np.radians(levers)
     )
 
 
@@ -65,8 +67,8 @@ class Collisions:
             links of no length, and so may links that overlap in every pose.
     """
 
-    def __init__(self, arm: Arm, obstacles: Sequence[Obstacle]) -> None:
-        self.arm, self.obstacles = arm, obstacles
+    def __init__(self, arm: Arm, obstacles: Sequence[Obstacle], clearance: float = 0.0) -> None:
+        self.arm, self.obstacles, self.clearance = arm, obstacles, clearance
         # A link of no length lies within its neighbour's rounded end.
         solid = [link for link, length in enumerate(arm.lengths) if length > 1e-9 * arm.reach]
         self.link_pairs = [
@@ -75,7 +77,7 @@ class Collisions:
             if j > i + 1 and _can_part(arm, solid[j], solid[i])
         ]
         self._checks = sorted([(link, OBSTACLES) for link in solid] + self.link_pairs)
-        self.checker = _checker(arm, pack(obstacles), self._checks)
+        self.checker = _checker(arm, pack(obstacles), self._checks, clearance)
 
     def is_free(self, angles_deg: ArrayLike) -> Bools:
         """For poses of shape (..., joints), whether each is clear by more than the margin."""
@@ -104,5 +106,20 @@ class Collisions:
                 suspects = [(obstacle.label, pack([obstacle])) for obstacle in self.obstacles]
             for label, obstacles in suspects:
                 if not _free(_checker(self.arm, obstacles, [(link, other)]), pose)[0]:
-                    return f"link {link} touches {label}"
+                    return f"link {link} touches {label}" + self._note_on_base(obstacles)
+                wider = _checker(self.arm, obstacles, [(link, other)], self.clearance)
+                if not _free(wider, pose)[0]:
+                    near = f"link {link} is within the clearance of {label}"
+                    return near + self._note_on_base(obstacles)
         raise AssertionError("A blocked pose has a contact.")
+
+    def _note_on_base(self, obstacles: Obstacles) -> str:
+        reach = self.arm.radius + self.clearance
+        if distance_to(obstacles, np.zeros(3)) > reach + self.checker.margin:
+            return ""
+        return f", as in every pose: an obstacle must be more than {reach:g} from the base"
+
+    def obstacle_around(self, position: Floats) -> str | None:
+        """The obstacle that holds a point, in words, if there is one."""
+        place = np.append(position, 0.0)[:3]
+        return next((x.label for x in self.obstacles if not distance_to(pack([x]), place)), None)

@@ -44,6 +44,14 @@ class Ends(NamedTuple):
             raise NoPath(self.obstruction)
 
 
+class InCollision(ValueError):
+    """A start or goal touches something. `scene` can be drawn, to show it."""
+
+    def __init__(self, message: str, scene: Scene | None = None) -> None:
+        super().__init__(message)
+        self.scene = scene
+
+
 def _degrees(pose: Floats) -> str:
     return f"[{', '.join(f'{angle:g}' for angle in pose)}]"
 
@@ -52,9 +60,10 @@ def require_free(scene: Scene, collisions: Collisions) -> None:
     """Refuse a start or goal in collision."""
     for key, pose in (("start_deg", scene.start), ("goal_deg", scene.goal)):
         if isinstance(pose, np.ndarray) and (contact := collisions.contact(pose)):
-            raise ValueError(
+            raise InCollision(
                 f"{key} = {_degrees(pose)} is in collision: {contact}. "
-                "Links and obstacles count from 0."
+                "Links and obstacles count from 0.",
+                scene,
             )
 
 
@@ -85,7 +94,7 @@ def _anchors(space: ConfigurationSpace, pose: Floats) -> dict[int, Anchor]:
     return anchors
 
 
-def _obstruction(scene: Scene, has_start: bool, has_goal: bool) -> str:
+def _obstruction(scene: Scene, space: ConfigurationSpace, has_start: bool, has_goal: bool) -> str:
     goal, shown = scene.goal, scene.resolution
     finer = [2 * n for n in shown]
     advice = f"Try a finer resolution, such as {finer if len(set(finer)) > 1 else finer[0]}"
@@ -94,15 +103,18 @@ def _obstruction(scene: Scene, has_start: bool, has_goal: bool) -> str:
     if has_goal:
         return (
             "No path leads from the start to the goal on this lattice. "
-            f"{advice}: a passage may be narrower than a step."
+            f"{advice}, in case a passage is narrower than a step. Or the obstacles may leave none."
         )
     if not isinstance(goal, ToolGoal):
         return f"No path: no free motion joins the goal to a lattice point near it. {advice}."
     if math.hypot(*goal.position) > scene.arm.reach + goal.tolerance:
         return f"No path: goal_position is beyond the arm's reach of {scene.arm.reach:g}."
+    if inside := space.collisions.obstacle_around(goal.position):
+        return f"No path: goal_position lies inside {inside}."
     return (
-        f"No path: no free lattice pose puts the tool within {goal.tolerance:g} of goal_position. "
-        f"{advice}, or a larger goal_tolerance."
+        f"No path: no free lattice pose puts the tool within {goal.tolerance:g} of goal_position; "
+        f"the nearest is {space.tool_distances(goal.position).min():.3g} away. {advice}, or a "
+        "larger goal_tolerance."
     )
 
 
@@ -122,7 +134,7 @@ def join_ends(scene: Scene, space: ConfigurationSpace) -> Ends:
         costs = {r: cost + at_start[r].distance for r, cost in costs.items() if r in at_start}
     if not costs:
         has_start = scene.start is None or bool(at_start)
-        return Ends(None, goals, None, _obstruction(scene, has_start, has_goal))
+        return Ends(None, goals, None, _obstruction(scene, space, has_start, has_goal))
     region = min(costs, key=costs.__getitem__)
     goal = at_goal.get(region)
     return Ends(at_start.get(region), np.array([goal.state]) if goal else goals, goal, None)

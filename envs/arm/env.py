@@ -43,6 +43,7 @@ class RobotArmEnv(FiniteEnv):
         resolution: Lattice points per full turn, or one number per joint, in place of the scene's.
         start: Angles in degrees or "random", in place of the scene's.
         goal: Angles in degrees, in place of the scene's goal.
+        goal_position: A place for the tool instead, which it must reach within `goal_tolerance`.
         moves: "all" turns any set of joints at once; "single" turns one.
         step_reward: For a step that does not reach the goal.
         goal_reward: For the step that does.
@@ -60,6 +61,8 @@ class RobotArmEnv(FiniteEnv):
         resolution: Any = None,
         start: Any = None,
         goal: Any = None,
+        goal_position: Any = None,
+        goal_tolerance: float | None = None,
         moves: str = "all",
         step_reward: float = 0.0,
         goal_reward: float = 100.0,
@@ -67,7 +70,9 @@ class RobotArmEnv(FiniteEnv):
         max_steps: int | str | None = "auto",
         render_mode: str | None = None,
     ) -> None:
-        loaded = load_scene(scene, resolution).with_ends({"start": start, "goal": goal})
+        ends = {"start": start, "goal": goal}
+        ends |= {"goal_position": goal_position, "goal_tolerance": goal_tolerance}
+        loaded = load_scene(scene, resolution).with_ends(ends)
         task = ArmTask(loaded, moves, step_reward, goal_reward, observation, max_steps)
         super().__init__(task, render_mode)
 

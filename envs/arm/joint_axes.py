@@ -74,10 +74,11 @@ def joint_axes(arm: Arm, resolution: Sequence[int], one_joint: bool) -> tuple[Ax
     ticks = []
     for joint, limits, n in zip(arm.joints, arm.limits_deg.tolist(), resolution, strict=True):
         multiples = _multiples(limits, n)
-        if not multiples:
+        if len(multiples) < 2:
             raise ValueError(
-                f"arm.limits_deg[{joint}] holds no multiple of {360 / n:g}°, so the joint has no "
-                "lattice point. Use a finer resolution, or lock the joint."
+                f"arm.limits_deg[{joint}] holds {'only one' if multiples else 'no'} multiple of "
+                f"{360 / n:g}°, so the joint cannot move. Check that the limits are in degrees, "
+                "use a finer resolution, or lock the joint."
             )
         ticks.append((np.arange(multiples.start, multiples.stop) * 360 / n).clip(*limits))
     moves = _moves(len(ticks), one_joint)

@@ -26,13 +26,6 @@ def memory_bytes() -> int:
     return min(sizes, default=8 * 10**9)
 
 
-def n_cores() -> int:
-    """How many cores this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def share_out(work: Callable[[slice], None], total: int, chunk: int, description: str) -> None:
     """Call `work` on slices that cover `range(total)`, on every core.
 
@@ -42,8 +35,10 @@ def share_out(work: Callable[[slice], None], total: int, chunk: int, description
     work(parts[0])  # Alone, since it may have to compile.
     if len(parts) == 1:
         return
+    from loky import cpu_count  # Unlike Python's own, it knows a container's share.
+
     with ExitStack() as stack:
-        pool = ThreadPoolExecutor(n_cores())
+        pool = ThreadPoolExecutor(cpu_count())
         stack.callback(pool.shutdown, cancel_futures=True)  # Ctrl-C waits for one chunk only.
         deadline, advance = time.monotonic() + PATIENCE_SECONDS, None
         for done, _ in enumerate(pool.map(work, parts[1:]), 2):

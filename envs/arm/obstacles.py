@@ -114,6 +114,14 @@ def pack(obstacles: Sequence[Obstacle]) -> Obstacles:
 
 
 @compiled
+def distance_to(obstacles: Obstacles, place: Floats) -> float:
+    """From a point to the nearest obstacle; 0 inside one."""
+    x, y, z = place
+    length = 1e-12 * (1 + abs(x))  # A segment must have one.
+    return obstacles.distance_from((x, y, z), (x + length, y, z), math.inf)
+
+
+@compiled
 def touching_edges(vertices: Floats) -> tuple[int, int]:
     """Two edges of a polygon that cross, touch or fold onto each other; (−1, −1) if none do.
 

@@ -23,11 +23,12 @@ _FREE = [-math.inf, math.inf]
 
 
 def _dh_row(key: str, row: object) -> list[float]:
-    given = fields.table(key, row, (), _DH_BOUNDS)
-    return [
-        checks.number(f"{key}.{name}", given.get(name, 0), -bound, bound)
-        for name, bound in _DH_BOUNDS.items()
-    ]
+    given, numbers = fields.table(key, row, (), _DH_BOUNDS), []
+    for name, bound in _DH_BOUNDS.items():
+        numbers.append(x := checks.number(f"{key}.{name}", given.get(name, 0), -bound, bound))
+        if name.endswith("_deg") and min(abs(abs(x) - math.pi / 2), abs(abs(x) - math.pi)) < 0.002:
+            raise ValueError(f"{key}.{name} = {x:g} looks like radians. Give it in degrees.")
+    return numbers
 
 
 def _dh_table(settings: Mapping[str, Any]) -> list[list[float]]:

@@ -1,11 +1,11 @@
 """From a path on the lattice to a motion between the very angles that were asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Floats, Ints
 from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.ends import Ends
 from bellgym.envs.arm.scene import Scene
@@ -25,10 +25,12 @@ class ArmPlan(Plan):
             to the next, a joint that turns freely takes the short way round.
         unwrapped_deg: The same without jumps at ±180°, ready for linear interpolation. Its last
             row may differ from the goal by whole turns.
+        scene: With the start and the goal that this plan is for.
     """
 
     angles_deg: Floats
     unwrapped_deg: Floats
+    scene: Scene = field(repr=False)
 
 
 def _lengths(waypoints: Floats) -> Floats:
@@ -105,4 +107,14 @@ def arm_plan(
         angles[-1] = scene.goal
     angles[0] = scene.start
     length = found.length if metric == "steps" else float(_lengths(waypoints).sum())
-    return ArmPlan(coordinates, found.actions, length, angles, np.ascontiguousarray(waypoints))
+    unwrapped = np.ascontiguousarray(waypoints)
+    return ArmPlan(coordinates, found.actions, length, angles, unwrapped, scene)
+
+
+def lattice_motion(states: Ints, scene: Scene, space: ConfigurationSpace) -> ArmPlan:
+    """The motion through states that follow each other, wherever it ends. It counts moves."""
+    actions = (space.neighbors[states[:-1]] == states[1:, None]).argmax(axis=1)
+    angles, moved = space.angles(states), (states[1:] != states[:-1])[:, None]
+    turns = np.concatenate([angles[:1], moved * space.axes.moves[actions] * space.axes.spacing])
+    unwrapped = _in_turn_of(angles, turns.cumsum(axis=0))
+    return ArmPlan(space.axes.coordinates(states), actions, len(actions), angles, unwrapped, scene)

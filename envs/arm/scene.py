@@ -42,6 +42,7 @@ class Scene:
         resolution: Lattice points per full turn, for each moving joint.
         start: A pose, or None to start at random.
         goal: A pose, or a place for the tool.
+        clearance: How far every link must stay from every obstacle.
     """
 
     arm: Arm
@@ -49,6 +50,7 @@ class Scene:
     resolution: tuple[int, ...]
     start: Floats | None
     goal: Floats | ToolGoal
+    clearance: float = 0.0
 
     def with_ends(self, options: Mapping[str, Any]) -> "Scene":
         """The scene with another start or goal, given by any of `END_KEYS`."""
@@ -137,7 +139,10 @@ def load_scene(source: object, resolution: object = None) -> Scene:
         raise ValueError(
             f"The scene has version = {brief(version)}; this bellgym reads version {VERSION}."
         )
-    optional = ("version", "resolution", "obstacles", *_GOAL_KEYS)
+    optional = ("version", "resolution", "obstacles", "clearance", *_GOAL_KEYS)
+    for key in (*optional, "start_deg"):
+        if isinstance(settings.get("arm"), Mapping) and key in settings["arm"]:
+            raise ValueError(f"{key} is not a key of the arm. Move it above [arm].")
     fields.table("The scene", settings, ("arm", "start_deg"), optional)
     arm = read_arm(settings["arm"])
     return Scene(
@@ -146,4 +151,5 @@ def load_scene(source: object, resolution: object = None) -> Scene:
         _resolution(settings.get("resolution", 72) if resolution is None else resolution, arm),
         _start(settings["start_deg"], arm),
         _goal(settings, arm),
+        fields.length("clearance", settings.get("clearance", 0), 0),
     )

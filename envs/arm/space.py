@@ -104,16 +104,19 @@ class ConfigurationSpace:
         """The free states whose tool is within `tolerance` of `position`."""
         key = (*position.tolist(), tolerance)
         if key != self._latest_search[0]:  # Most resets and plans keep the goal.
-            self._latest_search = key, self._search_near(position, tolerance)
+            # The allowance keeps rounding from deciding about a pose exactly at the tolerance.
+            near = self.tool_distances(position) <= tolerance * (1 + 1e-9)
+            self._latest_search = key, np.flatnonzero(near)
         return self._latest_search[1]
 
-    def _search_near(self, position: Floats, tolerance: float) -> Ints:
-        near = self.free.copy()
+    def tool_distances(self, position: Floats) -> Floats:
+        """(S,) How far the tool is from `position`; ∞ in poses that collide."""
+        distances = np.empty(len(self.free))
 
-        def compare(part: slice) -> None:
+        def measure(part: slice) -> None:
             offsets = self.arm.tool_position(self._points(part)[1]) - position
-            # The allowance keeps rounding from deciding about a pose exactly at the tolerance.
-            near[part] &= np.einsum("ij,ij->i", offsets, offsets) <= tolerance**2 * (1 + 1e-9)
+            distances[part] = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
 
-        share_out(compare, len(near), _POSES_PER_CHUNK, "Finding the goal")
-        return np.flatnonzero(near)
+        share_out(measure, len(distances), _POSES_PER_CHUNK, "Finding the goal")
+        distances[~self.free] = np.inf
+        return distances

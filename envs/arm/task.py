@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Ints
@@ -14,7 +15,7 @@ from bellgym.envs.arm import drawing
 from bellgym.envs.arm.canvas import Canvas
 from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.ends import Ends, join_ends, require_free
-from bellgym.envs.arm.route import ArmPlan, arm_plan
+from bellgym.envs.arm.route import ArmPlan, arm_plan, lattice_motion
 from bellgym.envs.arm.scene import END_KEYS, Scene
 from bellgym.envs.arm.space import ConfigurationSpace
 from bellgym.envs.lattice import Lattice, LatticeTask
@@ -50,7 +51,7 @@ class ArmTask(LatticeTask):
         self.step_reward = checks.number("step_reward", step_reward)
         self.goal_reward = checks.number("goal_reward", goal_reward)
         limit = step_limit(max_steps, max(1000, 10 * sum(scene.resolution)))
-        collisions = Collisions(scene.arm, scene.obstacles)
+        collisions = Collisions(scene.arm, scene.obstacles, scene.clearance)
         require_free(scene, collisions)
         self.space = ConfigurationSpace(collisions, scene.resolution, one_joint)
         self.axes = self.space.axes
@@ -119,10 +120,10 @@ class ArmTask(LatticeTask):
     def shortest_path(self, metric: str, shorten: bool = False, **options: Any) -> ArmPlan:
         checks.known_keys("plan()", options, [*END_KEYS, "shorten"])
         if (shorten := checks.flag("shorten", shorten)) and metric == "steps":
-            raise ValueError('A shortened path has no steps to count. Use metric="euclidean".')
+            raise ValueError("A shortened path has no steps to count. Use the euclidean metric.")
         scene = self._scene_for(options) if options else self.scene
         if scene.start is None:
-            raise ValueError("This env starts at random. Pass start=<angles in degrees>.")
+            raise ValueError("This env starts at random. Give a start, as angles in degrees.")
         ends = join_ends(scene, self.space) if options else self.ends
         lengths = self.axes.move_lengths(metric)
         found = ends.start and shortest_path(
@@ -131,6 +132,10 @@ class ArmTask(LatticeTask):
         if not found:
             raise NoPath(ends.obstruction)
         return arm_plan(found, scene, self.space, ends, metric, shorten)
+
+    def motion_through(self, states: ArrayLike) -> ArmPlan:
+        """A policy's path of states as a motion, to draw or to export."""
+        return lattice_motion(np.asarray(states), self.scene, self.space)
 
     @cached_property
     def _backdrop(self) -> Canvas:

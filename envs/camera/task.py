@@ -54,7 +54,7 @@ class VisualPositioningTask(PositioningTask):
     has_details = True
 
     def __init__(self, scene: Image.Image, camera: Camera, **positioning: Any) -> None:
-        super().__init__(dims=2, **positioning)
+        super().__init__(dims=2, observation="error", **positioning)
         self.scene, self.camera = scene, camera
         self.fixed[self.dims :] = TAUGHT_POSE
         self.observation_space = spaces.Box(0, 255, camera.image_shape, np.uint8)

@@ -36,10 +36,7 @@ def read_scenarios(path: PathLike) -> list[Scenario]:
     """The rows of a `.scen` file."""
     lines = enumerate(read_text(path, max_megabytes=50).split("\n"), 1)
     rows = [(number, line.split()) for number, line in lines if line.strip()]
-    if len(rows) < 2 or [word.lower() for word in rows[0][1]] not in (
-        ["version", "1"],
-        ["version", "1.0"],
-    ):
+    if len(rows) < 2 or " ".join(rows[0][1]).lower() not in ("version 1", "version 1.0"):
         raise ValueError(f'{path} must have the line "version 1", and then at least one row.')
     scenarios = []
     for row, (number, words) in enumerate(rows[1:], 1):
@@ -89,11 +86,9 @@ def run_scenarios(scenarios: list[Scenario], layout: PathLike) -> Iterator[Verdi
             except NoPath:
                 yield Verdict(scenario, "no path", detail=f"the file says {expected:g}")
                 continue
-            if abs(length - expected) <= max(
-                1e-5 * expected, 0.00501
-            ):  # Files round their lengths.
+            allowance = max(1e-5 * expected, 0.00501)  # Files round their lengths.
+            if abs(length - expected) <= allowance:
                 yield Verdict(scenario, "ok", length)
             else:
-                yield Verdict(
-                    scenario, "mismatch", length, f"{length:g}, but the file says {expected:g}"
-                )
+                detail = f"{length:g}, but the file says {expected:g}"
+                yield Verdict(scenario, "mismatch", length, detail)

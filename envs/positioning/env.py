@@ -68,10 +68,10 @@ class PositioningEnv(CompiledEnv):
         render_mode: str | None = None,
     ) -> None:
         task = PositioningTask(
-            dims,
-            tolerance,
-            noise,
-            rotation_deg,
+            dims=dims,
+            tolerance=tolerance,
+            noise=noise,
+            rotation_deg=rotation_deg,
             max_step=max_step,
             actions=actions,
             observation=observation,

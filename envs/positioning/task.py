@@ -50,18 +50,18 @@ class PositioningTask(Task):
 
     def __init__(
         self,
-        dims: int = 2,
-        tolerance: float = 0.05,
-        noise: float = 0.1,
-        rotation_deg: float = 0.0,
         *,
-        max_step: float = 0.1,
-        actions: str = "continuous",
-        observation: str = "error",
-        reward: str = "sparse",
-        goal_reward: float = 100.0,
-        step_reward: float = 0.0,
-        max_steps: int | str | None = "auto",
+        dims: int,
+        tolerance: float,
+        noise: float,
+        rotation_deg: float,
+        max_step: float,
+        actions: str,
+        observation: str,
+        reward: str,
+        goal_reward: float,
+        step_reward: float,
+        max_steps: int | str | None,
     ) -> None:
         self.dims = checks.integer("dims", dims, 1, 4)
         self.tolerance = checks.number("tolerance", tolerance, 1e-12, 0.4)

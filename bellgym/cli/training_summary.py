@@ -1,0 +1,50 @@
+"""What `bellgym train` prints."""
+
+from typing import Any
+
+
+def summary(data: dict[str, Any], agent: Any, evaluation: Any) -> dict[str, str]:
+    """A label and a text for each line."""
+    from bellgym.core.episodes import training_episodes
+
+    layer = getattr(agent, "unfused_layer", None)
+    way = ", fused" if data.get("fused") else f", stepping {type(layer).__name__}" * bool(layer)
+    lines = {"Trained": f"{data['steps']:,} steps at {data['steps_per_second']:,.0f} steps/s{way}"}
+    returns, lengths = (record[len(record) * 9 // 10 :] for record in training_episodes(agent))
+    if len(returns):
+        lines["Last episodes"] = (
+            f"return {sum(returns) / len(returns):.4g} in {sum(lengths) / len(lengths):,.1f} "
+            "steps, exploration and any shaping included"
+        )
+    if evaluation is None:
+        lines["Mean return"] = f"{data['mean_return']:.6g} over {data['episodes']} fresh episodes"
+        if data["success_rate"] >= 0:
+            lines["Success"] = f"{data['success_rate']:.0%}"
+        return lines
+    lines["Learned value"] = f"{data['value']:.6g}, exactly, for the greedy policy"
+    lines["Optimal value"] = f"{data['optimal_value']:.6g}, at gamma={data['gamma']:g}"
+    lines["Gap"] = f"{data['gap']:.3g} ({'optimal' if data['is_optimal'] else 'not optimal'})"
+    if data["success_probability"] is not None:
+        lines["Success"] = f"{data['success_probability']:.1%} within the episode limit"
+    if data["success_probability"] == 0 and not data["is_optimal"] and hasattr(agent, "q"):
+        lines["Hint"] = _why_it_never_arrives(agent, evaluation, lengths)
+    return lines
+
+
+def _why_it_never_arrives(agent: Any, evaluation: Any, last_lengths: Any) -> str:
+    from bellgym.planning.solution import follow
+    from bellgym.wrappers.shaping import shaping_layers
+
+    model = evaluation.model
+    path, ends = follow(model, evaluation.policy.argmax(axis=1), int(model.start.argmax()))
+    loop = "" if ends else f"The greedy policy loops through state {path[-1]}. "
+    if evaluation.gamma == 1 and model.usual_reward == 0:
+        return loop + "At gamma=1, wandering costs nothing. Try --step-reward -1, or --gamma 0.99."
+    timeouts = last_lengths >= (model.max_steps or float("inf"))
+    if len(last_lengths) and timeouts.mean() < 0.5 and not ends:
+        return (
+            loop
+            + "Episodes end while exploring, so try a smaller --learning-rate, or more --steps."
+        )
+    has_help = shaping_layers(agent.env) or agent.settings.get("initial_q")
+    return loop + "Try more --steps" + ("." if has_help else ", --wrapper rdr or --initial-q 100.")

@@ -1,0 +1,62 @@
+"""The envs whose states can be laid out as a map."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.world import SUCCEEDS
+from bellgym.envs.arm.task import ArmTask
+from bellgym.envs.grid.layout import CLIFF, GOAL, HOLE, WALL
+from bellgym.envs.grid.rules import MOVES
+from bellgym.envs.grid.task import GridTask
+from bellgym.planning.from_env import single_envs
+
+
+class Map(NamedTuple):
+    """Tiles, and the (down, right) of each action.
+
+    An arm's map has `joints`: the number and the angles of the one that runs to the right, then of
+    the one that runs upward.
+    """
+
+    tiles: Ints
+    moves: Array
+    joints: tuple[tuple[int, Floats], ...] = ()
+
+    def arrange(self, by_state: Array) -> Array:
+        """An entry per state, laid out like the tiles."""
+        if self.joints:
+            return np.rot90(by_state.reshape(self.tiles.shape[::-1]))
+        return by_state.reshape(self.tiles.shape)
+
+    def cells(self, states: list[int]) -> Ints:
+        """The (row, col) of each state."""
+        places = np.argsort(self.arrange(np.arange(self.tiles.size)), axis=None)[states]
+        return np.transpose(np.unravel_index(places, self.tiles.shape))
+
+
+def task_of(env: Any) -> Any:
+    """The task of one of our envs or vector envs; None for any other."""
+    return getattr(single_envs(env)[0].unwrapped, "task", None)
+
+
+def map_of(env: Any) -> Map | None:
+    """The map of a GridWorld, an arm with two joints, FrozenLake or CliffWalking."""
+    base: Any = single_envs(env)[0].unwrapped
+    task = task_of(base)
+    if isinstance(task, GridTask):
+        return Map(task.tiles, task.axes.moves)
+    if isinstance(task, ArmTask) and len(task.axes.shape) == 2:
+        tiles = np.select([task.dynamics.endings == SUCCEEDS, task.terminal], [GOAL, WALL])
+        moves = task.axes.moves[:, ::-1] * [-1, 1]
+        joints = tuple(zip(task.scene.arm.joints, task.space.ticks, strict=True))
+        return Map(np.rot90(tiles.reshape(task.axes.shape)), moves, joints)
+    if type(base).__name__ == "FrozenLakeEnv":
+        tiles = np.select([base.desc == b"H", base.desc == b"G"], [HOLE, GOAL])
+        return Map(tiles, MOVES[[2, 1, 3, 0]])
+    if type(base).__name__ == "CliffWalkingEnv":
+        tiles = base._cliff * CLIFF
+        tiles[-1, -1] = GOAL
+        return Map(tiles, MOVES[[0, 3, 1, 2]])
+    return None
