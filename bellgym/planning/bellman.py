@@ -96,6 +96,11 @@ def ties(bellman: Bellman, values: Floats, relative: float, slack: float = 0.0) 
     return tied
 
 
+def tie_margin(gamma: float) -> float:
+    """A relative margin well above rounding error, and well below what one wasted step costs."""
+    return max(1e-12, min(1e-9, 1e-3 * (1 - gamma)))
+
+
 def rounding(model: Model, values: Floats) -> float:
     """How far rounding can put one backup off, that of the stored probabilities included."""
     return (model.most_outcomes + 3) * EPSILON * float(abs(values).max())

@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from bellgym.core.arrays import Bools, Floats, Ints
-from bellgym.core.jit import compiled
 from bellgym.core.world import FAILS, SUCCEEDS
 from bellgym.planning import graph
 from bellgym.planning.bellman import (
@@ -13,13 +12,13 @@ from bellgym.planning.bellman import (
     Bellman,
     action_values,
     bellman_of,
-    optimal_sweep,
     residual,
-    rounding,
+    tie_margin,
     ties,
 )
 from bellgym.planning.breadth_first import solve_by_distance
 from bellgym.planning.chain import Chain, one_hot
+from bellgym.planning.mixing import solve_if_mixing
 from bellgym.planning.model import Model
 from bellgym.planning.optimum import Optimum
 from bellgym.planning.transitions import expected_rewards
@@ -32,75 +31,9 @@ def solve_discounted(model: Model, gamma: float, tolerance: float) -> Optimum:
     """Try the special cases, then the general method."""
     return (
         solve_by_distance(model, gamma)
-        or _modified_policy_iteration(model, gamma, tolerance)
+        or solve_if_mixing(model, gamma, tolerance)
         or _solve_relative_to_idling(model, gamma, tolerance)
     )
-
-
-def _tie_margin(gamma: float) -> float:
-    """Well above rounding error, and well below what one wasted step costs."""
-    return max(1e-12, min(1e-9, 1e-3 * (1 - gamma)))
-
-
-@compiled
-def _restricted(bellman: Bellman, policy: Ints) -> Bellman:
-    """The policy's actions alone, packed together so that they stay in the processor's cache."""
-    offsets, rewards = np.zeros(len(policy) + 1, np.uint32), np.empty((len(policy), 1))
-    firsts = np.empty(len(policy), np.uint32)
-    for state, action in enumerate(policy):
-        row = state * bellman.rewards.shape[1] + action
-        firsts[state], rewards[state, 0] = bellman.offsets[row], bellman.rewards[state, action]
-        offsets[state + 1] = offsets[state] + bellman.offsets[row + 1] - firsts[state]
-    successors, onward = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1])
-    for state, first in enumerate(firsts):
-        for k in range(offsets[state], offsets[state + 1]):
-            source = np.uint32(first + k - offsets[state])
-            successors[k], onward[k] = bellman.successors[source], bellman.onward[source]
-    return Bellman(offsets, successors, onward, rewards, bellman.gamma)
-
-
-@compiled
-def _follow(bellman: Bellman, policy: Ints, values: Floats, until_span: float) -> Floats:
-    """Evaluate a policy until the changes differ from state to state by at most `until_span`."""
-    chain, updated = _restricted(bellman, policy), np.empty_like(values)
-    for _ in range(50):
-        low, high = np.inf, -np.inf
-        for state in range(len(values)):
-            updated[state] = chain.backup(values, state, 0)
-            change = updated[state] - values[state]
-            low, high = min(low, change), max(high, change)
-        values, updated = updated, values
-        if high - low <= until_span:
-            break
-    return values
-
-
-def _modified_policy_iteration(model: Model, gamma: float, tolerance: float) -> Optimum | None:
-    """For tasks without an end whose states mix quickly; None if this is not one.
-
-    V* lies between TV + γ/(1 − γ)·min(TV − V) and the same with max (MacQueen's bounds).
-    """
-    if model.is_episodic or model.terminal.any():
-        return None
-    bellman, horizon = bellman_of(model, gamma), gamma / (1 - gamma)
-    policy = model.rewards.argmax(axis=1)
-    values = model.rewards[np.arange(model.n_states), policy]
-    values = _follow(bellman, policy, values, 0.03 * float(np.ptp(values)))
-    for iteration in range(1, 40):
-        updated, previous = np.empty_like(values), policy.copy()
-        low, high = optimal_sweep(bellman, values, updated, policy)
-        values = updated + horizon * (low + high) / 2
-        spread, noise = horizon * (high - low) / 2, rounding(model, values) / (1 - gamma)
-        if spread + noise <= tolerance or spread <= noise:
-            bound, idling = spread + noise, model.usual_reward / (1 - gamma)
-            if abs(values - idling).min() * (1 - gamma) <= 10 * bound:
-                return None  # Some state is too far from any reward to choose by these values.
-            optimal = partial(ties, bellman, values, _tie_margin(gamma), 2 * bound)
-            return Optimum(values, policy, bound, "modified_policy_iteration", iteration, optimal)
-        nearly_stable = np.count_nonzero(policy != previous) < 0.003 * len(policy)
-        aim = tolerance * (1 - gamma) if nearly_stable else 0.03 * (high - low)
-        values = _follow(bellman, policy, values, aim)
-    return None
 
 
 def _exact_policy_iteration(model: Model, bellman: Bellman, values: Floats) -> tuple[Floats, int]:
@@ -148,7 +81,7 @@ def _solve_relative_to_idling(model: Model, gamma: float, tolerance: float) -> O
         Wavefront(model, plain).settle(polished, 2 * EPSILON, max_passes=6)
         if (tighter := residual(model, plain, polished) / (1 - gamma)) < bound:
             values, bound = polished, tighter
-    optimal = partial(ties, bellman, excess, _tie_margin(gamma))
+    optimal = partial(ties, bellman, excess, tie_margin(gamma))
     return Optimum(values, policy, bound, method, iterations, optimal)
 
 

@@ -143,8 +143,8 @@ class Model:
     def usual_reward(self) -> float:
         """The highest reward that a good share of all continuing steps pay; 0 if there is none."""
         table = self.table
-        sample = np.linspace(0, 1, 997, endpoint=False) * len(table.rewards)
-        entries = sample.astype(np.int64)[: len(table.rewards) and None]
+        size = len(table.rewards)
+        entries = np.arange(997 if size else 0) * size // 997
         continuing = entries[table.endings[entries] == CONTINUES]
         rewards, counts = np.unique(table.rewards[continuing], return_counts=True)
         common = rewards[counts >= 0.2 * len(continuing)]
