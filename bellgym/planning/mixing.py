@@ -49,7 +49,7 @@ def _myopic(bellman: Bellman) -> Incumbent:
         best, choice = -np.inf, 0
         for action, reward in enumerate(bellman.rewards[state]):
             choice = action if reward > best else choice
-            best = max(best, reward)
+            best = reward if reward > best else best
         policy.adopt(bellman, state, choice)
     return policy
 
@@ -73,7 +73,9 @@ def _improve(
             for action in range(bellman.rewards.shape[1]):
                 q = bellman.backup(values, state, action)
                 choice = action if q > best else choice
-                best, second = max(best, q), max(second, min(best, q))
+                loser = best if q > best else q
+                second = loser if loser > second else second
+                best = q if q > best else best
             policy.leads[state] = best - second
             if choice != policy.actions[state]:
                 policy.adopt(bellman, state, choice)
