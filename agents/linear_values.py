@@ -16,8 +16,8 @@ from bellgym.core.jit import hot_loop, inlined, kernel
 def weighted_sum(weights: Floats, action: int, indices: Ints, levels: Floats) -> float:
     """Q(x, action), from the features that are active at x."""
     total = 0.0
-    for k in range(len(indices)):
-        total += weights[indices[k], action] * levels[k]
+    for k in range(len(indices)):  # Unsigned indices spare numba a test for negative ones.
+        total += weights[np.uint64(indices[k]), np.uint64(action)] * levels[k]
     return total
 
 
@@ -121,4 +121,4 @@ class LinearValues(NamedTuple):
                 square += levels[k] * levels[k]
             change /= square
         for k in range(len(indices)):
-            self.weights[indices[k], action] += change * levels[k]
+            self.weights[np.uint64(indices[k]), np.uint64(action)] += change * levels[k]

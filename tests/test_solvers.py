@@ -235,3 +235,13 @@ def test_true_ties_are_not_taken_for_lost_precision(method):
 def test_a_gamma_very_near_one():
     env = grid("four-rooms", slip=0.1, step_reward=np.float32(-1))
     assert solve(env, 0.99999).value == pytest.approx(solve(env, 1).value, abs=0.05)
+
+
+def test_a_large_deterministic_model_stores_no_probabilities(monkeypatch):
+    small = Model.from_env(grid("cliff"))
+    monkeypatch.setattr("bellgym.planning.transitions.LARGE", 0)
+    large = Model.from_env(grid("cliff"))
+    assert large.table.probabilities.strides == (0,)
+    assert Model.from_env(grid("cliff", slip=0.1)).table.probabilities.strides == (8,)
+    for gamma in (0.9, 1):
+        np.testing.assert_array_equal(solve(large, gamma).q, solve(small, gamma).q)

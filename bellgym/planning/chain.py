@@ -111,7 +111,8 @@ def _solve_sparse(matrix: Any, rewards: Floats) -> Floats:
             if size <= 2e-15 * abs(values).max():
                 return values
             values += size * linalg.bicgstab(matrix, error / size, rtol=1e-9, maxiter=2000)[0]
-    factors = linalg.splu(matrix.tocsc(), diag_pivot_thresh=0)
+    # The factors stay so sparse that treating columns in blocks would only slow them down.
+    factors = linalg.splu(matrix.tocsc(), diag_pivot_thresh=0, relax=1, panel_size=1)
     return np.asarray(factors.solve(rewards))
 
 

@@ -20,15 +20,20 @@ class Incoming(NamedTuple):
     actions: Ints
 
 
-@compiled
 def reverse(table: Transitions, n_states: int) -> Incoming:
     """All transitions that continue the episode, grouped by successor."""
+    actions = np.empty(len(table.successors), np.min_scalar_type(table.n_actions - 1))
+    return _reverse(table, n_states, actions)
+
+
+@compiled
+def _reverse(table: Transitions, n_states: int, actions: Ints) -> Incoming:
     offsets = np.zeros(n_states + 2, np.uint32)
     for k in range(len(table.successors)):
         offsets[table.successors[k] + 2] += table.endings[k] == CONTINUES
     for state in range(1, len(offsets)):
         offsets[state] += offsets[state - 1]
-    states, actions = np.empty(offsets[-1], np.uint32), np.empty(offsets[-1], np.uint32)
+    states = np.empty(offsets[-1], np.uint32)
     for state in range(n_states):
         for action in range(table.n_actions):
             for k in range(*table.entries(state, action)):
@@ -36,7 +41,7 @@ def reverse(table: Transitions, n_states: int) -> Incoming:
                     slot = offsets[table.successors[k] + 1]
                     states[slot], actions[slot] = state, action
                     offsets[table.successors[k] + 1] += 1
-    return Incoming(offsets[:-1], states, actions)
+    return Incoming(offsets[:-1], states, actions[: len(states)])
 
 
 @compiled

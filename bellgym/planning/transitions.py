@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import compiled, kernel
@@ -10,6 +11,7 @@ from bellgym.core.random import Random, uniform
 from bellgym.core.world import CONTINUES, FAILS
 
 MAX_TRANSITIONS = 300_000_000
+LARGE = 20_000_000  # From here on, saving memory is worth compiling the solvers once more.
 
 
 class Transition(NamedTuple):
@@ -103,26 +105,31 @@ def from_entries(
 
 def tabulate(dynamics: Dynamics, terminal: Bools, n_actions: int) -> Transitions:
     """List all the outcomes of `dynamics`."""
-    size = _count(dynamics, terminal, n_actions)
+    size, most_outcomes = _count(dynamics, terminal, n_actions)
     if size > MAX_TRANSITIONS:
         raise ValueError(
             f"An exact model would hold {size:,} transitions; the limit is {MAX_TRANSITIONS:,}. "
             "Use a smaller problem, or plan(), which needs no model."
         )
     offsets = np.zeros(len(terminal) * n_actions + 1, np.uint32)
-    columns = np.empty(size, np.uint32), np.empty(size), np.empty(size), np.empty(size, np.int8)
+    probabilities = np.empty(size)
+    if most_outcomes == 1 and size > LARGE:  # All are 1, so they can share one place in memory.
+        probabilities = as_strided(np.ones(1), (size,), (0,))
+    columns = np.empty(size, np.uint32), probabilities, np.empty(size), np.empty(size, np.int8)
     table = Transitions(n_actions, offsets, *columns)
     _fill(table, dynamics, terminal)
     return table
 
 
 @compiled
-def _count(dynamics: Dynamics, terminal: Bools, n_actions: int) -> int:
-    size = 0
+def _count(dynamics: Dynamics, terminal: Bools, n_actions: int) -> tuple[int, int]:
+    """The outcomes in all, and the most that one action has."""
+    size = most = 0
     for state in range(len(terminal)):
         for action in range(0 if terminal[state] else n_actions):
-            size += dynamics.n_outcomes(state, action)
-    return size
+            n_outcomes = dynamics.n_outcomes(state, action)
+            size, most = size + n_outcomes, max(most, n_outcomes)
+    return size, most
 
 
 @compiled
