@@ -152,10 +152,16 @@ class Agent(ABC):
             remaining -= self._run_chunk(self.num_timesteps + self._chunk, remaining)
         return self
 
-    def _run_chunk(self, until: int, most_episodes: int = _EPISODES_PER_CHUNK) -> int:
-        """Returns how many episodes have ended."""
+    def prepare(self) -> None:
+        """Compile now and begin an episode, so that timing `learn` measures only learning."""
         if self._run is None or self._left_env_at != self._env_fingerprint():
             self._run = self._begin_episode()
+            self._left_env_at = self._env_fingerprint()
+
+    def _run_chunk(self, until: int, most_episodes: int = _EPISODES_PER_CHUNK) -> int:
+        """Returns how many episodes have ended."""
+        self.prepare()
+        assert self._run is not None
         run, self._run, before = self._run, None, self.num_timesteps
         with interrupts_deferred():
             began = time.perf_counter()

@@ -27,6 +27,7 @@ TASKS = {
     "grid, image": ("GridWorld-v0", {"layout": "dyna-maze", "observation": "image"}),
     "Taxi as a model": ("TabularMDP-v0", {"model": "Taxi-v4"}),
     "arm": ("RobotArm-v0", {"scene": "clutter"}),
+    "arm, features": ("RobotArm-v0", {"scene": "ur5", "observation": "features"}),
     "positioning, 3-D": ("Positioning-v0", {"dims": 3, "tolerance": 0.01}),
     "camera": ("VisualPositioning-v0", {}),
 }
@@ -98,11 +99,12 @@ def around_the_loops(side, folder):
     env.reset()
     path = Path(folder, "map.txt")
     path.write_text(env.unwrapped.task.describe(env.unwrapped.task.starts[0]).replace("A", "S"))
-    solution = bellgym.solve(env)
+    solution, start = bellgym.solve(env), divmod(env.reset()[0], side)
     jobs = {
         "`gym.make`": lambda: gym.make("GridWorld-v0", **options),
         "the same from a text file": lambda: gym.make("GridWorld-v0", layout=path),
         "`reset`": env.reset,
+        "`reset` with a start": partial(env.reset, options={"start": start}),
         "`render`": env.render,
         "`gym.make` and `solve`": lambda: bellgym.solve(gym.make("GridWorld-v0", **options)),
         "`evaluate`": lambda: bellgym.evaluate(solution, env),

@@ -13,8 +13,6 @@ from bellgym.cli.training_summary import summary
 if TYPE_CHECKING:
     from bellgym.experiments.run import Run
 
-_WARM_UP_STEPS = 1
-
 
 def train(
     context: typer.Context,
@@ -119,18 +117,18 @@ def _learn(agent: Any, budget: int) -> tuple[dict[str, Any], bool]:
     data, interrupted = {}, False
     if hasattr(agent, "fused"):
         data["fused"] = agent.fused
-        agent.learn(_WARM_UP_STEPS)  # so that compiling does not count as learning
-    before, began = agent.num_timesteps, time.perf_counter()
+        agent.prepare()  # so that compiling does not count as learning
+    began = time.perf_counter()
     try:
         if "fused" in data:
-            agent.learn(budget - before, progress_bar=True)
+            agent.learn(budget, progress_bar=True)
         else:
             with progress("Learning", budget) as advance:
                 agent.learn(budget, callback=lambda *_: advance(1) or True)
     except KeyboardInterrupt:
         print("Stopped early. Keeping what has been learned.", file=sys.stderr)
         interrupted = True
-    rate = (agent.num_timesteps - before) / (time.perf_counter() - began)
+    rate = agent.num_timesteps / (time.perf_counter() - began)
     return data | {"steps": agent.num_timesteps, "steps_per_second": rate}, interrupted
 
 

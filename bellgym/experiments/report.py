@@ -78,7 +78,7 @@ def _figure(measure: str, average: str, summaries: list[Summary]) -> Figure:
     }
     if measure == "value":
         del panels["solved"]
-    axes = figure.subplots(1, len(panels))
+    axes = figure.subplots(1, len(panels), sharex=True)
     for ax, (column, title) in zip(axes, panels.items(), strict=True):
         for i, summary in enumerate(summaries):
             value, low, high = map(np.ma.masked_invalid, getattr(summary, column))
@@ -187,7 +187,9 @@ def _findings(results: Results) -> list[str]:
             f"one of the column's. Ties count half.</p><h3>By final {_MEASURES[measure]}</h3>",
             _contest(labels, [sign * summary.finals for summary in shown]),
         ]
-        others = {"final return while training": [s.final_training for s in shown]}
+        others, stacks = {}, [setting["run"]["wrappers"] for setting in results.settings]
+        if all(stack == stacks[0] for stack in stacks):  # Else each is paid in its own coin.
+            others["final return while training"] = [s.final_training for s in shown]
         if measure != "value":
             others["steps to solve"] = [-s.steps_to_solve for s in shown]
         for name, scores in others.items():

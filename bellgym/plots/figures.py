@@ -17,7 +17,7 @@ from bellgym.plots.curves import focus_on_the_end, learning_curve, plain_axes
 from bellgym.plots.maps import map_of, task_of
 from bellgym.wrappers.shaping import shaping_layers
 
-_MOST_COLORS = 10
+_MOST_COLORS, _MOST_WITH_TIES = 10, 900
 
 
 def _draw_by_state(ax: Axes, model: Model, values: Floats, policy: Array) -> None:
@@ -77,7 +77,7 @@ def policy_figure(env: Any, policy: Any) -> Figure:
     figure = _map_figure(env)
     ax = figure.subplots()
     if isinstance(policy, Solution):
-        ties = policy.optimal_actions if policy.model.n_states <= 900 else None
+        ties = policy.optimal_actions if policy.model.n_states <= _MOST_WITH_TIES else None
         _draw_policy(ax, env, policy.model, policy.values, policy.policy, ties)
         shown = "The optimal path" if _shows_motion(env) else "Optimal values and policy"
         ax.set_title(f"{shown}, γ = {policy.gamma:g}")

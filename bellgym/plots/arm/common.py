@@ -1,0 +1,40 @@
+"""What the pictures of an arm share."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+from bellgym.core.arrays import Floats
+from bellgym.envs.arm import drawing
+from bellgym.envs.arm.route import ArmPlan
+from bellgym.envs.arm.task import ArmTask
+from bellgym.plots.maps import task_of
+
+PATH, START, GOAL, BLOCKED = (
+    to_hex(tuple(np.divide(color, 255)))
+    for color in (
+        drawing.PATH_COLOR,
+        drawing.ARM_COLORS[0],
+        drawing.GOAL_COLORS[1],
+        drawing.OBSTACLE_COLOR,
+    )
+)
+
+
+def arm_task(env: Any) -> ArmTask:
+    if not isinstance(task := task_of(env), ArmTask):
+        raise ValueError(f"env must be a RobotArm-v0 env; got {env!r}.")
+    return task
+
+
+def new_axes() -> Axes:
+    return Figure(figsize=(6, 5.5), layout="constrained").add_subplot()
+
+
+def start_of(task: ArmTask, plan: ArmPlan | None) -> Floats:
+    if plan:
+        return np.asarray(plan.angles_deg[0])
+    return task.space.angles(task.starts[0]) if task.scene.start is None else task.scene.start
