@@ -245,3 +245,17 @@ def test_a_large_deterministic_model_stores_no_probabilities(monkeypatch):
     assert Model.from_env(grid("cliff", slip=0.1)).table.probabilities.strides == (8,)
     for gamma in (0.9, 1):
         np.testing.assert_array_equal(solve(large, gamma).q, solve(small, gamma).q)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_skipped_backups_change_nothing_with_uneven_rows_and_masks(seed):
+    rng, shape = np.random.default_rng(seed), (200, 5, 200)
+    weights = rng.random(shape) * (rng.random(shape) < rng.uniform(0, 0.04, (*shape[:2], 1)))
+    weights[..., 0] += 0.01
+    transitions, rewards = weights / weights.sum(axis=2, keepdims=True), rng.random(shape[:2])
+    legal = (rng.random(shape[:2]) < 0.7) | (np.arange(5) == 4)
+    ours = solve(Model.from_arrays(transitions, rewards, action_mask=legal), 0.95)
+    theirs = DiscreteDP(np.where(legal, rewards, -np.inf), transitions, 0.95).solve()
+    assert ours.method == "modified_policy_iteration"
+    assert abs(ours.values - theirs.v).max() <= ours.error_bound + 1e-12
+    assert ours.policy.tolist() == theirs.sigma.tolist()

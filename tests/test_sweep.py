@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -327,7 +328,10 @@ def test_the_cliff_lesson(tmp_path):
     # Medians, since a span that holds one long episode would weigh too much in a mean.
     returns = [np.median(results.curves(x).training_return[:, 10:]) for x in results.labels]
     assert returns == pytest.approx([-50, -26], abs=5)
-    assert "infinite gap" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "infinite gap" in report
+    contest = report.partition("By final return while training")[2]
+    assert float(re.search(r"2\. sarsa</td><td>([\d.]+)", contest)[1]) > 0.8
 
 
 def test_a_measure_of_ones_own(tmp_path):
