@@ -22,6 +22,7 @@ from bellgym.core.files import PathLike
 from bellgym.core.jit import entry_point
 from bellgym.core.progress import progress
 from bellgym.core.signatures import keywords
+from bellgym.core.users_code import is_ours, require_unchanged, users_functions
 from bellgym.core.world import Env, layers
 from bellgym.envs.base import CompiledEnv
 from bellgym.envs.task import NO_LIMIT
@@ -50,7 +51,7 @@ class Agent(ABC):
         Agent.kinds[cls.__name__] = cls
 
     def __new__(cls, *_: Any, **settings: Any) -> Self:
-        if (known := keywords(cls)) is not None:  # Python's own error would suggest nothing.
+        if is_ours(cls) and (known := keywords(cls)):  # Python's own error would suggest nothing.
             checks.known_keys(cls.__name__, settings, ["env", *known])
         return super().__new__(cls)
 
@@ -203,8 +204,11 @@ class Agent(ABC):
             else:
                 called.prepare()
                 loop, limit = partial(interact, world, called), NO_LIMIT
+        compiled_in = list(users_functions(self.learner))
 
         def run(until: int, most_episodes: int) -> int:
+            for function in compiled_in:
+                require_unchanged(function)
             returns, lengths = log[0][:most_episodes], log[1][:most_episodes]
             result = loop(self._position, until, limit, returns, lengths)
             self._position, n_episodes = Position(*result[:-1]), result[-1]

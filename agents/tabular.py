@@ -14,6 +14,7 @@ from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats
 from bellgym.core.jit import hot_loop, kernel
 from bellgym.core.spaces import Numbering
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env
 from bellgym.envs.base import CompiledEnv
 from bellgym.planning.model import Model
@@ -39,6 +40,12 @@ class Table(NamedTuple):
 
     def credit(self, state: int, action: int, error: float, time: int) -> None:
         self.q[state, action] += self.steps.size(state, action, time) * error
+
+
+class CheckedTable(Table):
+    """For users' rules, which might ask for a state that does not exist."""
+
+    checks_bounds = True
 
 
 @hot_loop
@@ -107,7 +114,8 @@ class TabularAgent(TDAgent):
         if self.settings["initial_q"]:
             q[:] = self.settings["initial_q"]
         self._tables.append(q)
-        return Table(q, step_sizes(self.settings["learning_rate"], self.memory, shape, name))
+        kind = Table if is_ours(self.update_rule) else CheckedTable
+        return kind(q, step_sizes(self.settings["learning_rate"], self.memory, shape, name))
 
     @property
     def q(self) -> Floats:

@@ -9,12 +9,13 @@ from gymnasium import spaces
 from bellgym.agents.agent import Agent
 from bellgym.agents.exploration import Exploration
 from bellgym.agents.loop import Decision, Feedback
-from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Values
+from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values
 from bellgym.agents.replay import Replay, replay_of
 from bellgym.agents.traces import with_traces
 from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import hot_loop, kernel
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env
 
 
@@ -40,6 +41,20 @@ class TDLearner(NamedTuple):
         if next_action == UNDECIDED and not (terminated or truncated):
             next_action = self.policy.choose(self.values.row(next_state), next_state, time)
         return next_state, next_action
+
+
+@kernel
+class CheckedRule(NamedTuple):
+    """Around a user's rule, since a compiled env trusts its actions."""
+
+    inner: Rule
+    n_actions: int
+
+    def update(self, values: Values, policy: Policy, step: Experience) -> Update:
+        update = self.inner.update(values, policy, step)
+        if not UNDECIDED <= update.next_action < self.n_actions:
+            raise IndexError("The rule returned a next action that does not exist.")
+        return update
 
 
 @hot_loop
@@ -94,7 +109,9 @@ class TDAgent(Agent):
         trace_decay = checks.number("trace_decay", trace_decay, 0, 1)
         self.settings |= {"exploration": exploration, "replay": replay, "trace_decay": trace_decay}
         policy = exploration.policy(self.memory, n_states, self.n_actions)
-        rule = plain = self.update_rule()
+        own = self.update_rule()
+        rule: Rule = own if is_ours(type(own)) else CheckedRule(own, self.n_actions)
+        plain = rule
         if trace_decay:
             if not self.traces:
                 raise ValueError(f"{type(self).__name__} has no traces. Leave trace_decay at 0.")

@@ -148,7 +148,7 @@ class FiniteTask(Task):
     def copied(self, same_goals: bool = False) -> Self:
         """A shallow copy without cached results, to build a variant from."""
         task = copy.copy(self)
-        vars(task)["_origin"] = self.origin if same_goals else task
+        task._origin = self.origin if same_goals else None
         return task
 
     def __getstate__(self) -> dict[str, Any]:

@@ -55,11 +55,12 @@ class Task(ABC):
     observable_when_fused = True
     #: True if `details` returns anything.
     has_details = False
+    _origin: Any = None
 
     @property
     def origin(self) -> Self:
         """A task that differs from this one in its start at most, and may have more cached."""
-        origin: Self = vars(self).get("_origin", self)
+        origin: Self = self._origin or self
         return origin
 
     @abstractmethod

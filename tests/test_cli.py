@@ -106,6 +106,7 @@ def test_scenarios_are_reported_by_row(bellgym, tmp_path):
         ("train --layout nowhere.map", "nowhere.map"),
         ("train Nothing-v0", "no env"),
         ("train gridworld", "Did you mean 'GridWorld-v0'"),
+        ("solve FrozenLak", "Did you mean 'FrozenLake-v1'"),
         ("train --alpha 0.5", "Did you mean 'learning_rate'"),
         ("train --episodes 5", "Did you mean 'steps'"),
         ("train --seeds 5", "bellgym sweep"),

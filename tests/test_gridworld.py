@@ -1,3 +1,5 @@
+import weakref
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -194,3 +196,11 @@ def test_another_start_keeps_the_goal_of_its_own_episode():
         fresh = RewardDistanceReduction(grid(observation="image", **options))
         assert_same(env.reset(options=options), fresh.reset())
         assert_same(env.step(3), fresh.step(3))
+
+
+def test_a_finished_episodes_goal_is_freed_at_once():
+    env = grid().unwrapped
+    env.reset(options={"goal": (0, 3)})
+    task = weakref.ref(env.task)
+    env.reset()
+    assert task() is None

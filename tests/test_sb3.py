@@ -141,3 +141,19 @@ def test_the_callback_judges_without_the_shaping_and_notices_another_gamma():
     model = DQN("MlpPolicy", RewardDistanceReduction(grid()), gamma=0.9, buffer_size=10)
     with pytest.warns(UserWarning, match=r"Pass gamma=0\.9 to the wrapper"):
         model.learn(8, ExactGapCallback())
+
+
+def test_one_callback_serves_several_models_and_mixed_training_envs():
+    callback = ExactGapCallback(grid())
+    DQN("MlpPolicy", grid(), buffer_size=10).learn(8, callback)
+    mixed = DummyVecEnv([grid, lambda: grid(slip=0.2)])
+    for model in (DQN("MlpPolicy", mixed, buffer_size=10), PPO("MlpPolicy", grid(), n_steps=64)):
+        model.learn(8, callback)
+        assert "q_bias" not in callback.history[-1]
+        assert callback.history[-1]["gap"] == evaluate(model, grid()).gap
+
+
+def test_a_modules_illegal_actions_are_left_out():
+    env = gym.make("RobotArm-v0", observation="index")
+    q = torch.tensor(np.nan_to_num(solve(env).q, neginf=1000))
+    assert evaluate(torch.nn.Embedding.from_pretrained(q), env).is_optimal

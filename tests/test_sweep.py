@@ -21,7 +21,7 @@ from scipy import stats
 
 from bellgym import evaluate
 from bellgym.agents import QLearning
-from bellgym.experiments import load_results, load_study, statistics, sweep
+from bellgym.experiments import Run, load_results, load_study, statistics, sweep
 from bellgym.wrappers import RewardDistanceReduction
 
 STUDY = """
@@ -405,3 +405,26 @@ def test_only_agents_and_wrappers_can_be_named(variant, cause, tmp_path):
 def test_a_misspelt_label_is_named(tmp_path):
     with pytest.raises(ValueError, match="Did you mean 'sarsa'"):
         sweep(small(agent="sarsa"), tmp_path, workers=1, report=False).curves("Sarsa")
+
+
+def test_a_folder_notices_that_the_users_code_has_changed(tmp_path):
+    script = """
+from bellgym.experiments import sweep
+study = {"seeds": 1, "steps": 9, "env": {"id": "GridWorld-v0"}, "variants": [{"agent": Stubborn}]}
+sweep(study, "out", workers=1, report=False, measure=lambda agent: 1.5)
+"""
+    edits = [("", ""), ('"seeds": 1', '"seeds": 2'), ("7.0", "8.0"), ("1.5", "2.5")]
+    texts = [(OWN_CLASSES + script).replace(*edit) for edit in edits]
+    errors = [python("-c", text, cwd=tmp_path).stderr for text in texts]
+    assert ["different study" in error for error in errors] == [False, False, True, True]
+
+
+def test_an_agents_own_default_gamma_reaches_its_shaping():
+    class Hasty(QLearning):
+        def __init__(self, env, gamma=0.5, **options):
+            self.extra = options.pop("extra")
+            super().__init__(env, gamma, **options)
+
+    described = Run("GridWorld-v0", {}, ["rdr"], Hasty, {"extra": 1, "initial_q": 2})
+    agent = described.make_agent(described.make_env(), seed=0)
+    assert (agent.env.shaping_gamma, agent.extra, agent.q.max()) == (0.5, 1, 2)

@@ -28,7 +28,7 @@ from bellgym.agents import (
     VisitDecay,
 )
 from bellgym.agents.protocols import UNDECIDED, Update
-from bellgym.core.jit import kernel
+from bellgym.core.jit import inlined, kernel
 
 
 class Script(gym.Env):
@@ -215,26 +215,47 @@ def test_a_typo_in_a_users_rule_gets_pythons_own_error(wrap):
         users_agent(Typo)(wrap(grid())).learn(10)
 
 
-def test_a_users_rule_cannot_read_beyond_an_array():
+@pytest.mark.parametrize("excess", [(4, 0, 0), (0, 25, 0), (0, 0, 4)])
+def test_a_users_rule_cannot_reach_beyond_an_array(excess):
     class Beyond(NamedTuple):
         gamma: float
 
         def update(self, values, policy, step):
-            return Update(values.move_toward(step, values.row(step.state)[4]), UNDECIDED)
+            target = values.row(step.state + excess[1])[excess[0]]
+            return Update(values.move_toward(step, target), excess[2])
 
     with pytest.raises(IndexError):
         users_agent(Beyond)(grid()).learn(10)
 
 
+def test_a_field_may_share_its_name_with_a_global(monkeypatch):
+    class Plain(NamedTuple):
+        gamma: float
+
+        def update(self, values, policy, step):
+            return Update(values.move_toward(step, self.gamma), UNDECIDED)
+
+    agent_class = users_agent(Plain)
+    for value in (0.5, 0.9):
+        monkeypatch.setitem(globals(), "gamma", value)
+        assert agent_class(grid(), value).learn(10).q.max() == value
+
+
 def test_a_variable_that_compiling_has_frozen_cannot_be_changed_unnoticed():
+    @inlined
+    def helper():
+        return target[0]
+
     class Frozen(NamedTuple):
         gamma: float
 
         def update(self, values, policy, step):
-            return Update(values.move_toward(step, target), UNDECIDED)
+            return Update(values.move_toward(step, helper()), UNDECIDED)
 
-    agent_class, target = users_agent(Frozen), 3.0
-    assert agent_class(grid()).learn(10).q.max() == 3
-    target = 5.0
-    with pytest.raises(ValueError, match="Make target a field"):
-        agent_class(grid()).learn(10)
+    agent_class, target = users_agent(Frozen), (3.0,)
+    agent = agent_class(grid()).learn(10)
+    assert agent.q.max() == 3
+    target = (5.0,)
+    for learner in (agent, agent_class(grid())):
+        with pytest.raises(ValueError, match="Make target a field"):
+            learner.learn(10)

@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from contextlib import AbstractContextManager
+from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -74,10 +75,13 @@ def env_and_options(first: str, words: list[str], layout: str | None) -> tuple[s
 
 
 def _looks_like_id(word: str) -> bool:
-    """A registered name without its version counts too, so that the error can suggest it."""
+    """A word near to a registered name counts too, so that the error can suggest the id."""
+    from bellgym.envs.grid.loading import LAYOUT_NAMES
+
     has_version = re.search(r"-v\d+$", word, re.IGNORECASE)
     names = {spec.name.lower() for spec in gymnasium.registry.values()}
-    return bool(has_version or ":" in word or word.lower() in names)
+    is_near = word not in LAYOUT_NAMES and get_close_matches(word.lower(), names, cutoff=0.8)
+    return bool(has_version or ":" in word or is_near)
 
 
 def output_folder(out: Path | None, name: str) -> Path:

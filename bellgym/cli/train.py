@@ -76,7 +76,7 @@ def _describe(env_id: str, options: dict[str, Any], wrappers: list[str], agent: 
     from bellgym.experiments.run import Run, env_keywords
 
     for_env = env_keywords(env_id)
-    for_agent = [*(keywords(agent_class(agent)) or []), "epsilon", "temperature"]
+    for_agent = [*(keywords(agent_class(agent)) or options), "epsilon", "temperature"]
     if "seeds" in options:
         raise ValueError("train makes one run, with --seed. For many seeds, use `bellgym sweep`.")
     if for_env is not None:
@@ -89,7 +89,7 @@ def _describe(env_id: str, options: dict[str, Any], wrappers: list[str], agent: 
 def _wrapper(text: str) -> dict[str, Any]:
     """`rdr`, `rdr:bonus=50,gamma=0.9` or `module:Class:scale=2`, as a name and arguments."""
     name, _, arguments = text.rpartition(":")
-    if not name or arguments[:1].isupper():
+    if not name or (arguments.lstrip("_")[:1].isupper() and "=" not in arguments):
         return {"name": text}
     words = [f"--{argument}" for argument in arguments.split(",") if argument]
     return {"name": name} | common.parse_options(words)

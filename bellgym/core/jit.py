@@ -21,7 +21,7 @@ from numba.core.typing.templates import infer_getattr, make_overload_method_temp
 from numba.extending import overload
 
 from bellgym.core.cache import SourceKeyedCache
-from bellgym.core.frozen import is_ours, require_unchanged, users_methods
+from bellgym.core.users_code import is_ours, require_unchanged, users_functions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -62,16 +62,18 @@ _CHECKED = _INLINED | {"boundscheck": True}  # for users' code, where a wrong in
 _parameters_by_method: dict[str, list[str]] = {}
 
 
+def _is_checked(cls: type) -> bool:
+    return getattr(cls, "checks_bounds", not is_ours(cls))
+
+
 def _teach_numba(name: str, signature: inspect.Signature) -> None:
     def choose(self: Any, *args: Any, **kwargs: Any) -> Any:
-        method = getattr(self.instance_class, name)
-        return method if is_ours(method) else None
+        return None if _is_checked(self.instance_class) else getattr(self.instance_class, name)
 
-    def choose_users(self: Any, *args: Any, **kwargs: Any) -> Any:
-        method = getattr(self.instance_class, name)
-        return None if is_ours(method) else method
+    def choose_checked(self: Any, *args: Any, **kwargs: Any) -> Any:
+        return getattr(self.instance_class, name) if _is_checked(self.instance_class) else None
 
-    for chooser, options in ((choose, _INLINED), (choose_users, _CHECKED)):
+    for chooser, options in ((choose, _INLINED), (choose_checked, _CHECKED)):
         chooser.__signature__ = signature  # type: ignore[attr-defined]
         overload(choose, strict=False, jit_options=options)(chooser)
     template = make_overload_method_template(types.BaseNamedTuple, name, choose, inline="never")
@@ -155,7 +157,7 @@ def entry_point(function: Function, *examples: Any) -> Function:
     key = (function, _type_key(examples))
     if key not in _entry_points:
         entry = cast(Any, function).compile(tuple(map(numba.typeof, examples)))
-        _entry_points[key] = entry, list(users_methods(examples))
+        _entry_points[key] = entry, list(users_functions(examples))
     entry, methods = _entry_points[key]
     for method in methods:
         require_unchanged(method)

@@ -34,7 +34,8 @@ def _class_name(kind: str, name: object, table: dict[str, str]) -> str:
     return str(name) if name in table.values() else table[checks.keyword(kind, name, table)]
 
 
-def _is_users_own(name: object) -> bool:
+def is_users_own(name: object) -> bool:
+    """Whether an agent or a wrapper is given as a class, or as "module:Class"."""
     return isinstance(name, type) or (isinstance(name, str) and ":" in name)
 
 
@@ -53,7 +54,7 @@ def _users_class(given: Any, base: type) -> Any:
 
 def agent_class(name: object) -> Any:
     """One of our agents, one of Stable-Baselines3's, or the user's own subclass of `Agent`."""
-    if _is_users_own(name):
+    if is_users_own(name):
         return _users_class(name, agents.Agent)
     class_name = _class_name("agent", name, AGENTS | SB3_AGENTS)
     if class_name in SB3_AGENTS.values():
@@ -64,7 +65,7 @@ def agent_class(name: object) -> Any:
 
 def wrapper_class(name: object) -> Any:
     """One of our wrappers, one of Gymnasium's by its class name, or the user's own."""
-    if _is_users_own(name):
+    if is_users_own(name):
         return _users_class(name, gym.Wrapper)
     if name in gym.wrappers.__all__ and name != "vector":
         return getattr(gym.wrappers, str(name))

@@ -160,7 +160,7 @@ def open_results(folder: Path, settings: list[dict[str, Any]], outputs: tuple[st
     results = Results(folder)
     if results.settings != json.loads(text):
         raise ValueError(
-            f"{folder} holds a different study, and only the number of seeds may change. Choose "
-            "another folder; settings.json there shows what it holds."
+            f"{folder} holds a different study, and only the number of seeds may change, not even "
+            "your own code. Choose another folder; settings.json there shows what it holds."
         )
     return results

@@ -1,5 +1,6 @@
 """One description of a run, shared by `bellgym train` and `bellgym sweep`."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -71,7 +72,8 @@ class Run:
 
     @property
     def gamma(self) -> float:
-        return checks.discount(self.settings.get("gamma", 0.99))
+        own = inspect.signature(agent_class(self.agent).__init__).parameters.get("gamma")
+        return checks.discount(self.settings.get("gamma", own.default if own else 0.99))
 
     def make_env(self, shaped: bool = True) -> Env:
         """The env to learn on or, without the shaping, to be judged on."""
@@ -94,8 +96,9 @@ class Run:
         """A fresh agent on `env`."""
         cls, settings = agent_class(self.agent), from_data(self.settings)
         ours = issubclass(cls, Agent)
-        known = [name for name in keywords(cls) or [] if name != "seed"]
-        checks.known_keys(cls.__name__, settings, known + list(_SHORTHANDS) * ours)
+        if (taken := keywords(cls)) is not None:
+            known = [name for name in taken if name != "seed"]
+            checks.known_keys(cls.__name__, settings, known + list(_SHORTHANDS) * ours)
         for shorthand in _SHORTHANDS.keys() & settings.keys():
             if "exploration" in settings:
                 raise ValueError("Give only one of exploration, epsilon and temperature.")

@@ -14,7 +14,9 @@ import numpy as np
 from bellgym.agents.parts import Part, to_data
 from bellgym.core import checks
 from bellgym.core.files import PathLike, read_toml
+from bellgym.core.users_code import fingerprint
 from bellgym.envs.grid.loading import LAYOUT_NAMES, load_layout
+from bellgym.experiments.names import agent_class, is_users_own, wrapper_class
 from bellgym.experiments.run import Run
 
 MAX_SETTINGS, MAX_SEEDS, MAX_DEPTH = 10_000, 10**7, 12
@@ -54,10 +56,13 @@ class Setting:
     def resolved(self) -> dict[str, Any]:
         """All that decides its results, as JSON data."""
         digests = {key: _digest(item) for key, item in self.attachments.items()}
-        own: Any = self.measure
-        measure = own and getattr(own, "__name__", type(own).__name__)
+        measure = self.measure and fingerprint(self.measure)
         named = {"run": vars(self.run), "attachments": digests, "measure": measure}
-        return dict(to_data(vars(self) | named))
+        wrappers = [one.get("name") if isinstance(one, dict) else one for one in self.run.wrappers]
+        classes = [agent_class(self.run.agent)] if is_users_own(self.run.agent) else []
+        classes += [wrapper_class(name) for name in wrappers if is_users_own(name)]
+        code = {"code": list(map(fingerprint, classes))} if classes else {}
+        return dict(to_data(vars(self) | named | code))
 
 
 def _digest(attachment: Any) -> str:
@@ -183,6 +188,11 @@ def load_study(source: PathLike | dict[str, Any]) -> Study:
         data, folder = _plain(source), Path.cwd()
     else:
         data, folder = _plain(read_toml(source, max_megabytes=5)), Path(source).parent
+    if "episodes" in data:
+        raise ValueError(
+            "A study has no setting 'episodes'. The training budget is 'steps', and "
+            "'test_episodes' is how many episodes a measurement plays."
+        )
     checks.known_keys("The study", data, _KEYS)
     checks.one_of("version", data.get("version", 1), [1])
     variants = data.get("variants")

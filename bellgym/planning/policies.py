@@ -35,7 +35,8 @@ def action_probabilities(policy: Any, model: Model, deterministic: bool = True) 
         options = networks.accepted(policy.predict, deterministic=True)
         table = ask(partial(policy.predict, **options), model)
     elif networks.is_module(policy):
-        table = by_state(model, partial(networks.module_scores, policy)).argmax(axis=1)
+        scores = by_state(model, partial(networks.module_scores, policy))
+        table = np.where(model.action_mask, scores, -np.inf).argmax(axis=1)
     else:
         table = ask(policy, model) if callable(policy) else policy
     return _checked(networks.as_array(table), model)
@@ -84,10 +85,12 @@ def ask(function: Callable[[Any], Any], model: Model) -> Array:
     def replies(model: Model, states: Ints) -> Array:
         observations = each(model.observation_space, model.present(states))
         rows = np.array([_plain(function(one)) for one in observations])
-        return rows[:, 0] if rows.shape[1:2] == (1,) else rows  # Each was a batch of one.
+        is_row = rows.shape[1:] == (model.n_actions,) and rows.dtype.kind == "f"
+        return rows[:, 0] if rows.shape[1:2] == (1,) and not is_row else rows  # batches of one
 
     table = by_state(model, replies)
-    again = np.resize(np.flatnonzero(~model.terminal)[:_ASKED_TWICE], _ASKED_TWICE)
+    live = np.flatnonzero(~model.terminal)
+    again = live[np.arange(_ASKED_TWICE) * len(live) // _ASKED_TWICE]
     is_numeric = table.dtype.kind in "iufb"
     if is_numeric and not np.allclose(replies(model, again), table[again], equal_nan=True):
         raise ValueError(

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, ListedColormap
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.envs.grid.drawing import TILE_COLORS
@@ -60,11 +60,11 @@ def draw_tiles(ax: Axes, found: Map, floor: bool) -> None:
 def _as_text(values: Floats) -> list[str]:
     """Each to the third digit of the largest, so that all are short and equally precise."""
     largest = abs(values[np.isfinite(values)]).max(initial=0)
+    decimals = 2 - int(np.floor(np.log10(0.999 * largest))) if largest else 0
+    form: Any = EngFormatter(sep="")
     if 1e-2 <= largest < 1e4:
-        decimals = min(3, max(0, 2 - int(np.floor(np.log10(0.999 * largest)))))
-        texts = [f"{round(value, decimals) + 0.0:g}" for value in values.tolist()]
-    else:
-        texts = [f"{value:.0e}".replace("e-0", "e-") if value else "0" for value in values]
+        decimals, form = min(decimals, 3), "{:g}".format
+    texts = [form(round(x, decimals) + 0.0) if np.isfinite(x) else str(x) for x in values.tolist()]
     return [text.replace("-", "−").replace("inf", "∞") for text in texts]
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from bellgym.core import checks
-from bellgym.core.errors import UnboundedValues, UnknownLayer
 from bellgym.planning import Model, evaluate, evaluate_q
 from bellgym.planning.auto import best_optimum
 from bellgym.planning.from_env import model_of, single_envs
@@ -48,7 +47,8 @@ class ExactGapCallback(BaseCallback):
     def _on_training_start(self) -> None:
         gamma, env = self.model.gamma, self.training_env  # type: ignore[attr-defined]
         self._task = self._task or unshaped_model(env)
-        with suppress(UnknownLayer, UnboundedValues):  # The training env need not have an optimum.
+        self._trained_on = None
+        with suppress(ValueError):  # The training env need not have one exact optimum.
             if conflict := gamma_conflict(single_envs(env)[0], gamma):
                 warnings.warn(conflict, stacklevel=1)
             if hasattr(self.model, "q_net"):
