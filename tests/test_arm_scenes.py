@@ -1,10 +1,14 @@
 """Scene files, and what bad ones are told."""
 
+import copy
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from arm_oracles import make
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import bellgym
 from bellgym.envs.arm import machine
@@ -37,9 +41,9 @@ def test_a_file_means_the_same_as_a_dict(text, tmp_path):
     path = tmp_path / "scene.toml"
     path.write_bytes(text.encode())
     for source in (path, str(path)):
-        read, given = make(source), make(SCENE)
-        assert np.array_equal(read.task.space.neighbors, given.task.space.neighbors)
-        assert np.array_equal(bellgym.plan(read).angles_deg, bellgym.plan(given).angles_deg)
+        read, direct = make(source), make(SCENE)
+        assert np.array_equal(read.task.space.neighbors, direct.task.space.neighbors)
+        assert np.array_equal(bellgym.plan(read).angles_deg, bellgym.plan(direct).angles_deg)
 
 
 def arm(**changes):
@@ -174,3 +178,40 @@ def test_a_long_build_shows_progress_and_any_number_of_cores_agree(monkeypatch, 
     assert not printed.out
     assert np.array_equal(alone.neighbors, shared.neighbors)
     assert np.array_equal(shared.free, shared.collisions.is_free(shared.angles(np.arange(36**3))))
+
+
+def plans_or_explains(scene):
+    with suppress(ValueError):
+        assert np.isfinite(bellgym.plan(make(scene, resolution=8)).unwrapped_deg).all()
+
+
+@given(st.integers(0, len(TEXT)), st.integers(0, 3), st.text('\n[]{}="-.09e,é', max_size=3))
+def test_any_edit_gives_a_plan_or_a_value_error(tmp_path_factory, at, cut, typed):
+    path = tmp_path_factory.mktemp("edited") / "scene.toml"
+    path.write_text(TEXT[:at] + typed + TEXT[at + cut :], "utf-8")
+    plans_or_explains(path)
+
+
+def places(data):
+    """Each container in a scene, with each of its keys."""
+    if isinstance(data, dict | list):
+        for key in data if isinstance(data, dict) else range(len(data)):
+            yield data, key
+            yield from places(data[key])
+
+
+ANY_VALUE = st.recursive(
+    st.booleans() | st.integers() | st.floats() | st.text(max_size=3) | st.dates(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([SCENE | {"clearance": 0}, *SCENES.values()]), st.data(), ANY_VALUE)
+def test_any_value_anywhere_gives_a_plan_or_a_value_error(scene, data, value):
+    scene = copy.deepcopy(scene)
+    options = list(places(scene))
+    container, key = options[data.draw(st.integers(0, len(options) - 1))]
+    container[key] = value
+    plans_or_explains(scene)
