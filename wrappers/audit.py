@@ -130,8 +130,6 @@ def audit_shaping(
             reward, and the wrappers' bonuses come on top.
     """
     audit = partial(_audit, gamma=gamma, reward=reward)
-    if isinstance(env, Model):
-        return audit(env)
     return common_answer(env, audit, lambda found: vars(found).values())
 
 
@@ -193,7 +191,7 @@ def _compare(true: Model, shaped: Model, gamma: float, names: Ints) -> Audit:
         policy = np.where(rests, resting.argmax(axis=1), policy)
     worst = evaluate(policy, true, gamma)
 
-    path, ends = follow(true, policy, int(true.start.argmax()))
+    path, ends = follow(true, policy, true.likeliest_start)
     loop = detour = None
     if not any_best.is_optimal:
         mistakes = set(any_best.mistakes.tolist())

@@ -36,7 +36,7 @@ def _why_it_never_arrives(agent: Any, evaluation: Any, last_lengths: Any) -> str
     from bellgym.wrappers.shaping import shaping_layers
 
     model = evaluation.model
-    path, ends = follow(model, evaluation.policy.argmax(axis=1), int(model.start.argmax()))
+    path, ends = follow(model, evaluation.policy.argmax(axis=1), model.likeliest_start)
     loop = "" if ends else f"The greedy policy loops through state {path[-1]}. "
     if evaluation.gamma == 1 and model.usual_reward == 0:
         return loop + "At gamma=1, wandering costs nothing. Try --step-reward -1, or --gamma 0.99."

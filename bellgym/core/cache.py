@@ -22,6 +22,7 @@ from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
 from bellgym.core.files import write_atomically
+from bellgym.core.users_code import is_ours
 
 
 @cache
@@ -37,21 +38,22 @@ def source_hash() -> bytes:
     return digest.digest()
 
 
-def _modules_behind(numba_type: Any) -> Iterator[str]:
+def _kernels_behind(numba_type: Any) -> Iterator[type]:
     if isinstance(numba_type, types.BaseNamedTuple):
-        yield numba_type.instance_class.__module__
+        yield numba_type.instance_class
     if isinstance(numba_type, tuple | types.BaseTuple):
         for member in numba_type:
-            yield from _modules_behind(member)
+            yield from _kernels_behind(member)
 
 
 class SourceKeyedCache(FunctionCache):  # type: ignore[misc]
     """Caches our own functions on our own kernels. Users' code is compiled afresh each run."""
 
     def _path(self, signature: Any, codegen: Any) -> Path | None:
-        modules = [self._py_func.__module__, *_modules_behind(tuple(signature))]
-        if not all(module.startswith("bellgym.") for module in modules):
+        owners = [self._py_func, *_kernels_behind(tuple(signature))]
+        if not all(map(is_ours, owners)):
             return None
+        modules = [owner.__module__ for owner in owners]
         key = (signature, modules, codegen.magic_tuple(), numba.config.BOUNDSCHECK, sys.version)
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:20]
         name = f"{inspect.getmodulename(self._py_func.__code__.co_filename)}"

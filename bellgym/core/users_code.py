@@ -5,6 +5,7 @@ import hashlib
 import inspect
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from numbers import Number
 from types import CodeType
 from typing import Any
@@ -25,15 +26,16 @@ def _code_within(code: CodeType) -> Iterator[CodeType]:
         yield from _code_within(inner)
 
 
-def _outer_variables(function: Any) -> dict[str, Any]:
+@cache
+def _global_names(code: CodeType) -> list[str]:
     """`inspect.getclosurevars` would take the attribute in `self.gamma` for a global."""
-    steps = [
-        step for code in _code_within(function.__code__) for step in dis.get_instructions(code)
-    ]
-    names = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
-    found = {
-        name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())
-    }
+    steps = [step for part in _code_within(code) for step in dis.get_instructions(part)]
+    return sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
+
+
+def _outer_variables(function: Any) -> dict[str, Any]:
+    known = function.__globals__
+    found = {name: known[name] for name in _global_names(function.__code__) if name in known}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # It may not be set yet.
             found[name] = cell.cell_contents
@@ -89,7 +91,8 @@ def users_functions(kernels: Any) -> Iterator[Any]:
 def require_unchanged(function: Any) -> None:
     """Compiling turns the outer variables that a function reads into constants. Refuse a change."""
     for name, value in _outer_variables(function).items():
-        if _when_compiled.setdefault((function, name), _content(value)) != _content(value):
+        content = _content(value)
+        if _when_compiled.setdefault((function, name), content) != content:
             raise ValueError(
                 f"{function.__qualname__} was compiled with another value of {name}, and would "
                 f"ignore the change to {value}. Make {name} a field of the kernel."

@@ -66,10 +66,10 @@ def single_envs(problem: Any) -> list[Env]:
 
 
 def common_answer(
-    problem: Any, answer: Callable[[Env], Answer], parts: Callable[[Answer], Iterable[Any]]
+    problem: Any, answer: Callable[[Any], Answer], parts: Callable[[Answer], Iterable[Any]]
 ) -> Answer:
-    """The answer for an env, or for a vector env if its `parts` are equal in every copy."""
-    first, *others = single_envs(problem)
+    """The answer for a `Model`, an env, or a vector env whose copies agree on its `parts`."""
+    first, *others = [problem] if isinstance(problem, Model) else single_envs(problem)
     found = answer(first)
     for other in map(answer, others):
         if not all(map(np.array_equal, parts(found), parts(other))):

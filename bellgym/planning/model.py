@@ -139,6 +139,14 @@ class Model:
     def start_states(self) -> Ints:
         return np.flatnonzero(self.start)
 
+    @property
+    def likeliest_start(self) -> int:
+        return int(self.start.argmax())
+
+    def best_legal_actions(self, scores: Floats) -> Ints:
+        """(S,) The legal action with the highest of the (S, A) scores."""
+        return np.asarray(np.where(self.action_mask, scores, -np.inf).argmax(axis=1))
+
     @cached_property
     def usual_reward(self) -> float:
         """The highest reward that a good share of all continuing steps pay; 0 if there is none."""

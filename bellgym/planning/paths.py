@@ -133,6 +133,4 @@ def plan(problem: Any, metric: str = "euclidean", **options: Any) -> Plan:
     """
     checks.one_of("metric", metric, ["euclidean", "steps"])
     find = partial(_plan, metric=metric, options=options)
-    if isinstance(problem, Model):
-        return find(problem)
     return common_answer(problem, find, lambda found: (found.path, found.actions, found.length))

@@ -35,8 +35,7 @@ def action_probabilities(policy: Any, model: Model, deterministic: bool = True) 
         options = networks.accepted(policy.predict, deterministic=True)
         table = ask(partial(policy.predict, **options), model)
     elif networks.is_module(policy):
-        scores = by_state(model, partial(networks.module_scores, policy))
-        table = np.where(model.action_mask, scores, -np.inf).argmax(axis=1)
+        table = model.best_legal_actions(by_state(model, partial(networks.module_scores, policy)))
     else:
         table = ask(policy, model) if callable(policy) else policy
     return _checked(networks.as_array(table), model)

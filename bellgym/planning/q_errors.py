@@ -77,7 +77,7 @@ def evaluate_q(learner: Any, problem: Any = None, gamma: float | None = None) ->
     model = model_of(getattr(learner, "env", None) if problem is None else problem)
     q, optimum = _learned_q(learner, model), best_optimum(model, gamma)
     optimal_q, states = q_values(model, gamma, optimum.values), np.arange(model.n_states)
-    policy = np.where(model.action_mask, q, -np.inf).argmax(axis=1)
+    policy = model.best_legal_actions(q)
     compared = model.action_mask & np.isfinite(optimal_q)
     errors = q - np.where(compared, optimal_q, np.nan)
     value_errors = q[states, policy] - np.where(compared.any(axis=1), optimum.values, np.nan)

@@ -89,7 +89,7 @@ class Solution:
             NoPath: If the optimal policy does not end the episode from there.
         """
         if start is None:
-            start = int(self.model.start.argmax())
+            start = self.model.likeliest_start
         start = checks.integer("start", start, 0, self.model.n_states - 1)
         path, ends = follow(self.model, self.policy, start)
         if not ends:

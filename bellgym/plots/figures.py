@@ -41,7 +41,7 @@ def _draw_policy(
     ax: Axes, env: Any, model: Model, values: Floats, policy: Array, arrows: Array | None = None
 ) -> None:
     """On a map if there is one; as a motion for a larger arm; or else by state number."""
-    path, arrives = follow(model, policy, int(model.start.argmax()))
+    path, arrives = follow(model, policy, model.likeliest_start)
     if found := map_of(env):
         grid.draw_policy(ax, env, values, policy if arrows is None else arrows)
         if len(model.start_states) == 1:

@@ -7,12 +7,13 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, ListedColormap
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import EngFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter
 
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.envs.grid.drawing import TILE_COLORS
 from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, LETTERS
-from bellgym.plots.maps import Map, map_of
+from bellgym.planning.chain import one_hot
+from bellgym.plots.maps import Map, degree_ticks, map_of
 
 _MOST_ARROWS, _MOST_NUMBERS, _MOST_LETTERS = 72, 14, 30  # cells per side
 _ARROW_LIFT = 0.13  # in cells, to leave room for a number below
@@ -49,7 +50,7 @@ def draw_tiles(ax: Axes, found: Map, floor: bool) -> None:
     ax.tick_params(length=2, labelsize="small")
     ax.locator_params(integer=True, min_n_ticks=1)
     for axis, (joint, angles) in zip((ax.xaxis, ax.yaxis), found.joints, strict=False):
-        marks = MaxNLocator(6, steps=[1, 1.5, 3, 4.5, 6, 9, 10]).tick_values(angles[0], angles[-1])
+        marks = degree_ticks(6).tick_values(angles[0], angles[-1])
         marks = [mark for mark in marks if angles[0] <= mark <= angles[-1]]
         places = np.interp(marks, angles, np.arange(len(angles)))
         labels = [f"{mark:g}".replace("-", "−") for mark in marks]
@@ -91,7 +92,7 @@ def draw_policy(ax: Axes, env: Any, values: Floats, policy: Array, **style: Any)
     found, policy = _required_map(env), np.asarray(policy)
     if max(found.tiles.shape) > _MOST_ARROWS:
         return
-    chosen = policy > 0 if policy.ndim == 2 else policy[:, None] == np.arange(len(found.moves))
+    chosen = (policy if policy.ndim == 2 else one_hot(policy, len(found.moves))) > 0
     rows, cols = np.nonzero(found.tiles == FREE)
     chosen = chosen[found.arrange(np.arange(len(chosen)))[rows, cols]]
     cells, actions = np.nonzero(chosen)

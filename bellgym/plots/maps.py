@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.world import SUCCEEDS
@@ -34,6 +35,11 @@ class Map(NamedTuple):
         """The (row, col) of each state."""
         places = np.argsort(self.arrange(np.arange(self.tiles.size)), axis=None)[states]
         return np.transpose(np.unravel_index(places, self.tiles.shape))
+
+
+def degree_ticks(most: int) -> MaxNLocator:
+    """Ticks at round angles, such as the multiples of 30°, 45° or 90°."""
+    return MaxNLocator(most, steps=[1, 1.5, 3, 4.5, 6, 9, 10])
 
 
 def task_of(env: Any) -> Any:

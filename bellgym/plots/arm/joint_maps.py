@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
-from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from bellgym.core import checks
@@ -15,6 +14,7 @@ from bellgym.envs.arm.route import ArmPlan, subdivided
 from bellgym.envs.arm.scene import ToolGoal
 from bellgym.envs.arm.task import ArmTask
 from bellgym.plots.arm.common import BLOCKED, GOAL, PATH, START, arm_task, new_axes, start_of
+from bellgym.plots.maps import degree_ticks
 
 _SHADES = LinearSegmentedColormap.from_list("blocked", ["white", BLOCKED])
 _SLICE_PIXELS = 500
@@ -122,8 +122,6 @@ def configuration_space(
     ax.set_yticks([])
     for axis, name, k in zip((ax.xaxis, ax.yaxis), "xy", pair, strict=False):
         ax.set(**{f"{name}lim": _ranges(task)[k], f"{name}label": f"joint {arm.joints[k]} (°)"})
-        axis.set_major_locator(
-            MaxNLocator(8 if len(arm.joints) <= 2 else 4, steps=[1, 1.5, 3, 4.5, 6, 9, 10])
-        )
+        axis.set_major_locator(degree_ticks(8 if len(arm.joints) <= 2 else 4))
     ax.set_box_aspect(1 if len(pair) == 2 else 0.15)
     return ax
