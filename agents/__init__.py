@@ -1,19 +1,19 @@
 """The classic learners, and the parts that they are made of."""
 
 from bellgym.agents.agent import Agent
-from bellgym.agents.cascade import Cascade
-from bellgym.agents.double_q import DoubleQ
-from bellgym.agents.dyna_q import DynaQ
-from bellgym.agents.expected_sarsa import ExpectedSarsa
-from bellgym.agents.exploration import Boltzmann, EpsilonGreedy, Greedy, IntervalEstimation
-from bellgym.agents.features import BSplines, Fourier, Identity, RadialBasis, Tiles
-from bellgym.agents.linear import LinearAgent, LinearQ, LinearSarsa
-from bellgym.agents.q_learning import QLearning
-from bellgym.agents.replay import Replay
-from bellgym.agents.sarsa import Sarsa
-from bellgym.agents.schedules import ExponentialSchedule, LinearSchedule
-from bellgym.agents.step_sizes import Kesten, VisitDecay
-from bellgym.agents.tabular import TabularAgent
+from bellgym.agents.methods.cascade import Cascade
+from bellgym.agents.methods.double_q import DoubleQ
+from bellgym.agents.methods.dyna_q import DynaQ
+from bellgym.agents.methods.expected_sarsa import ExpectedSarsa
+from bellgym.agents.methods.q_learning import QLearning
+from bellgym.agents.methods.sarsa import Sarsa
+from bellgym.agents.parts.exploration import Boltzmann, EpsilonGreedy, Greedy, IntervalEstimation
+from bellgym.agents.parts.replay import Replay
+from bellgym.agents.parts.schedules import ExponentialSchedule, LinearSchedule
+from bellgym.agents.parts.step_sizes import Kesten, VisitDecay
+from bellgym.agents.values.features import BSplines, Fourier, Identity, RadialBasis, Tiles
+from bellgym.agents.values.linear import LinearAgent, LinearQ, LinearSarsa
+from bellgym.agents.values.tabular import TabularAgent
 from bellgym.core.errors import Diverged
 
 __all__ = [

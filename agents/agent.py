@@ -10,12 +10,12 @@ from typing import Any, ClassVar, Self
 import gymnasium as gym
 import numpy as np
 
-from bellgym.agents import storage
-from bellgym.agents.fusion import Fusion, fuse
-from bellgym.agents.interrupts import interrupts_deferred
-from bellgym.agents.loop import Learner, Position, interact, interact_fused
-from bellgym.agents.parts import Memory, from_data, to_data
-from bellgym.agents.stepping import CalledLearner, SteppedWorld, explaining_mistakes
+from bellgym.agents.parts.settings import Memory, from_data, to_data
+from bellgym.agents.runtime import storage
+from bellgym.agents.runtime.fusion import Fusion, fuse
+from bellgym.agents.runtime.interrupts import interrupts_deferred
+from bellgym.agents.runtime.loop import Learner, Position, interact, interact_fused
+from bellgym.agents.runtime.stepping import CalledLearner, SteppedWorld, explaining_mistakes
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.files import PathLike
@@ -24,9 +24,9 @@ from bellgym.core.progress import progress
 from bellgym.core.signatures import keywords
 from bellgym.core.users_code import is_ours, require_unchanged, users_functions
 from bellgym.core.world import Env, layers
-from bellgym.envs.base import CompiledEnv
-from bellgym.envs.task import NO_LIMIT
-from bellgym.wrappers.shaping import gamma_conflict
+from bellgym.envs.shared.env import CompiledEnv
+from bellgym.envs.shared.task import NO_LIMIT
+from bellgym.wrappers.shaping.single import gamma_conflict
 
 _CHUNK_SECONDS = 0.05  # how long Ctrl-C and the progress bar may have to wait
 _EPISODES_PER_CHUNK = 2**14

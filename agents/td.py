@@ -7,11 +7,11 @@ import numpy as np
 from gymnasium import spaces
 
 from bellgym.agents.agent import Agent
-from bellgym.agents.exploration import Exploration
-from bellgym.agents.loop import Decision, Feedback
+from bellgym.agents.parts.exploration import Exploration
+from bellgym.agents.parts.replay import Replay, replay_of
+from bellgym.agents.parts.traces import with_traces
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values
-from bellgym.agents.replay import Replay, replay_of
-from bellgym.agents.traces import with_traces
+from bellgym.agents.runtime.loop import Decision, Feedback
 from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import hot_loop, kernel

@@ -6,11 +6,11 @@ import gymnasium as gym
 
 from bellgym.core import checks
 from bellgym.core.world import known_layer
-from bellgym.envs.finite import FiniteEnv, FiniteTask
-from bellgym.envs.task import step_limit
-from bellgym.envs.vector import NativeVectorEnv
-from bellgym.planning.from_env import model_of
+from bellgym.envs.shared.finite import FiniteEnv, FiniteTask
+from bellgym.envs.shared.task import step_limit
+from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.planning.model import Model
+from bellgym.planning.sources.envs import model_of
 
 
 class ModelTask(FiniteTask):

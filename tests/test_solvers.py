@@ -13,7 +13,7 @@ from scipy import sparse
 from bellgym import Model, NoPath, evaluate, plan, solve
 from bellgym.core.errors import UnboundedValues
 from bellgym.planning import policy_evaluation, policy_improvement, value_iteration
-from bellgym.planning.solvers import METHODS
+from bellgym.planning.solvers.solve import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -10,11 +10,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from bellgym.core.arrays import Array, Bools, Floats
 from bellgym.core.jit import entry_point, hot_loop
 from bellgym.core.world import Env, known_layer
-from bellgym.envs.task import Task
-from bellgym.envs.vector import Info, NativeVectorEnv, masked
-from bellgym.planning.from_env import single_envs
-from bellgym.wrappers import shaping
-from bellgym.wrappers.bonuses import Bonus
+from bellgym.envs.shared.task import Task
+from bellgym.envs.shared.vector import Info, NativeVectorEnv, masked
+from bellgym.planning.sources.envs import single_envs
+from bellgym.wrappers.shaping import single as shaping
+from bellgym.wrappers.shaping.bonuses import Bonus
 
 _USE_SINGLE = "pass the single wrapper in make_vec(..., vectorization_mode='sync', wrappers=[...])."
 

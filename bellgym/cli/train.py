@@ -106,7 +106,7 @@ def _budget(agent: Any) -> int:
 
 def _audit(env: Any, gamma: float) -> Any:
     from bellgym.wrappers import audit_shaping
-    from bellgym.wrappers.shaping import shaping_layers
+    from bellgym.wrappers.shaping.single import shaping_layers
 
     return audit_shaping(env, gamma) if shaping_layers(env) else None
 

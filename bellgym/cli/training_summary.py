@@ -32,8 +32,8 @@ def summary(data: dict[str, Any], agent: Any, evaluation: Any) -> dict[str, str]
 
 
 def _why_it_never_arrives(agent: Any, evaluation: Any, last_lengths: Any) -> str:
-    from bellgym.planning.solution import follow
-    from bellgym.wrappers.shaping import shaping_layers
+    from bellgym.planning.solvers.solution import follow
+    from bellgym.wrappers.shaping.single import shaping_layers
 
     model = evaluation.model
     path, ends = follow(model, evaluation.policy.argmax(axis=1), model.likeliest_start)

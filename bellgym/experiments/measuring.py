@@ -9,10 +9,10 @@ from bellgym.agents import Agent
 from bellgym.core.episodes import training_episodes
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.world import Env
-from bellgym.planning.auto import best_optimum
-from bellgym.planning.evaluation import evaluate
-from bellgym.planning.from_env import model_of
+from bellgym.planning.evaluation.gap import evaluate
 from bellgym.planning.model import Model
+from bellgym.planning.solvers.auto import best_optimum
+from bellgym.planning.sources.envs import model_of
 
 _FIRST_EPISODE_SEED = 10**9  # Every agent meets the same episodes, and none has trained on them.
 _LONGEST_EPISODE = 10_000  # for envs without a limit

@@ -11,12 +11,12 @@ from gymnasium import spaces
 from gymnasium.envs.registration import load_env_creator
 
 from bellgym.agents import Agent, Boltzmann, EpsilonGreedy
-from bellgym.agents.parts import from_data
+from bellgym.agents.parts.settings import from_data
 from bellgym.core import checks
 from bellgym.core.signatures import keywords
 from bellgym.core.world import Env
 from bellgym.experiments.names import agent_class, wrapper_class
-from bellgym.wrappers.shaping import ShapingWrapper
+from bellgym.wrappers.shaping.single import ShapingWrapper
 
 _SHORTHANDS = {"epsilon": EpsilonGreedy, "temperature": Boltzmann}
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bellgym.agents.parts import Part, to_data
+from bellgym.agents.parts.settings import Part, to_data
 from bellgym.core import checks
 from bellgym.core.files import PathLike, read_toml
 from bellgym.core.users_code import fingerprint

@@ -1,12 +1,12 @@
 """Exact answers: models, dynamic programming, the gap of a policy, and shortest paths."""
 
-from bellgym.planning.evaluation import Evaluation, evaluate
-from bellgym.planning.horizon import FiniteHorizon, finite_horizon
+from bellgym.planning.evaluation.gap import Evaluation, evaluate
+from bellgym.planning.evaluation.q_errors import QErrors, evaluate_q
 from bellgym.planning.model import Model
 from bellgym.planning.paths import Plan, plan
-from bellgym.planning.q_errors import QErrors, evaluate_q
-from bellgym.planning.solution import Solution
-from bellgym.planning.solvers import (
+from bellgym.planning.solvers.horizon import FiniteHorizon, finite_horizon
+from bellgym.planning.solvers.solution import Solution
+from bellgym.planning.solvers.solve import (
     PolicyValues,
     policy_evaluation,
     policy_improvement,
@@ -15,7 +15,7 @@ from bellgym.planning.solvers import (
     solve,
     value_iteration,
 )
-from bellgym.planning.textbook import Iterate
+from bellgym.planning.solvers.textbook import Iterate
 
 __all__ = [
     "Evaluation",

@@ -61,7 +61,7 @@ class Model:
         Raises:
             UnknownLayer: If a wrapper or subclass might change the task in ways we cannot see.
         """
-        from bellgym.planning.from_env import model_of
+        from bellgym.planning.sources.envs import model_of
 
         return model_of(env)
 
@@ -87,7 +87,7 @@ class Model:
             action_mask: Shape (S, A), True for legal actions. An illegal action may have no
                 transitions; it then stays in place and pays the worst reward, at most 0.
         """
-        from bellgym.planning.from_arrays import model_of
+        from bellgym.planning.sources.arrays import model_of
 
         return model_of(transitions, rewards, terminal, start, goal, action_mask)
 

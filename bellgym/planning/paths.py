@@ -11,8 +11,8 @@ from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.errors import NoPath
 from bellgym.core.jit import compiled
 from bellgym.core.world import CONTINUES, SUCCEEDS, layers
-from bellgym.planning.from_env import common_answer, keeps_moves, model_of, unknown
 from bellgym.planning.model import Model
+from bellgym.planning.sources.envs import common_answer, keeps_moves, model_of, unknown
 
 
 @dataclass(frozen=True, eq=False)

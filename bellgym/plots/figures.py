@@ -11,11 +11,11 @@ from bellgym.core.arrays import Array, Floats
 from bellgym.core.episodes import training_episodes
 from bellgym.envs.arm.task import ArmTask
 from bellgym.planning import Evaluation, Model, QErrors, Solution, evaluate
-from bellgym.planning.solution import follow
+from bellgym.planning.solvers.solution import follow
 from bellgym.plots import arm, grid
 from bellgym.plots.curves import focus_on_the_end, learning_curve, plain_axes
 from bellgym.plots.maps import map_of, task_of
-from bellgym.wrappers.shaping import shaping_layers
+from bellgym.wrappers.shaping.single import shaping_layers
 
 _MOST_COLORS, _MOST_WITH_TIES = 10, 900
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.envs.grid.drawing import TILE_COLORS
 from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, LETTERS
-from bellgym.planning.chain import one_hot
+from bellgym.planning.solvers.chain import one_hot
 from bellgym.plots.maps import Map, degree_ticks, map_of
 
 _MOST_ARROWS, _MOST_NUMBERS, _MOST_LETTERS = 72, 14, 30  # cells per side

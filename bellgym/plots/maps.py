@@ -11,7 +11,7 @@ from bellgym.envs.arm.task import ArmTask
 from bellgym.envs.grid.layout import CLIFF, GOAL, HOLE, WALL
 from bellgym.envs.grid.rules import MOVES
 from bellgym.envs.grid.task import GridTask
-from bellgym.planning.from_env import single_envs
+from bellgym.planning.sources.envs import single_envs
 
 
 class Map(NamedTuple):

@@ -8,10 +8,10 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from bellgym.core import checks
 from bellgym.planning import Model, evaluate, evaluate_q
-from bellgym.planning.auto import best_optimum
-from bellgym.planning.from_env import model_of, single_envs
-from bellgym.wrappers.audit import unshaped_model
-from bellgym.wrappers.shaping import gamma_conflict
+from bellgym.planning.solvers.auto import best_optimum
+from bellgym.planning.sources.envs import model_of, single_envs
+from bellgym.wrappers.shaping.audit import unshaped_model
+from bellgym.wrappers.shaping.single import gamma_conflict
 
 
 class ExactGapCallback(BaseCallback):

@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from bellgym.core.arrays import Array, Bools
 from bellgym.core.world import Env, known_layer
-from bellgym.envs.vector import NativeVectorEnv
+from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.wrappers.vector import VECTOR_FORMS, NeedsPython, VectorShaping
 
 _GOING_ON = {"is_success": False, "TimeLimit.truncated": False}

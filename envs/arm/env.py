@@ -11,8 +11,8 @@ from bellgym.envs.arm.route import ArmPlan
 from bellgym.envs.arm.scene import Scene, load_scene
 from bellgym.envs.arm.space import ConfigurationSpace
 from bellgym.envs.arm.task import ArmTask
-from bellgym.envs.finite import FiniteEnv
-from bellgym.envs.vector import NativeVectorEnv
+from bellgym.envs.shared.finite import FiniteEnv
+from bellgym.envs.shared.vector import NativeVectorEnv
 
 
 @known_layer

@@ -10,7 +10,7 @@ from bellgym.core.arrays import Floats, Ints
 from bellgym.envs.arm import machine
 from bellgym.envs.arm.kinematics import Arm
 from bellgym.envs.arm.scene import MIN_RESOLUTION
-from bellgym.envs.lattice import Axes
+from bellgym.envs.shared.lattice import Axes
 
 _MAX_STATES = 2**31 - 1
 

@@ -18,8 +18,8 @@ from bellgym.envs.arm.ends import Ends, join_ends, require_free
 from bellgym.envs.arm.route import ArmPlan, arm_plan, lattice_motion
 from bellgym.envs.arm.scene import END_KEYS, Scene
 from bellgym.envs.arm.space import ConfigurationSpace
-from bellgym.envs.lattice import Lattice, LatticeTask
-from bellgym.envs.task import Copies, step_limit
+from bellgym.envs.shared.lattice import Lattice, LatticeTask
+from bellgym.envs.shared.task import Copies, step_limit
 from bellgym.planning.model import Model
 from bellgym.planning.paths import shortest_path
 

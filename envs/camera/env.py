@@ -3,11 +3,11 @@
 from typing import Any
 
 from bellgym.core.world import known_layer
-from bellgym.envs.base import CompiledEnv
 from bellgym.envs.camera.optics import build_camera
 from bellgym.envs.camera.scenes import load_scene
 from bellgym.envs.camera.task import VisualPositioningTask
-from bellgym.envs.vector import NativeVectorEnv
+from bellgym.envs.shared.env import CompiledEnv
+from bellgym.envs.shared.vector import NativeVectorEnv
 
 
 @known_layer

@@ -16,7 +16,7 @@ from bellgym.core.world import Outcome, World
 from bellgym.envs.camera.drawing import draw_view
 from bellgym.envs.camera.optics import EXPOSURE_COLUMNS, Camera, photograph
 from bellgym.envs.positioning.task import PositioningTask
-from bellgym.envs.task import Copies
+from bellgym.envs.shared.task import Copies
 
 #: The middle of the workspace. As it is the origin, a position is also an error.
 TAUGHT_POSE = (0.0, 0.0)

@@ -4,10 +4,10 @@ from typing import Any
 
 from bellgym.core import checks
 from bellgym.core.world import known_layer
-from bellgym.envs.finite import FiniteEnv
 from bellgym.envs.grid.loading import inflated, load_layout
 from bellgym.envs.grid.task import GridPlan, GridTask
-from bellgym.envs.vector import NativeVectorEnv
+from bellgym.envs.shared.finite import FiniteEnv
+from bellgym.envs.shared.vector import NativeVectorEnv
 
 
 @known_layer

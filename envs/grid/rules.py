@@ -8,7 +8,7 @@ from bellgym.core.arrays import Ints
 from bellgym.core.jit import compiled, inlined
 from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS
 from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, WALL
-from bellgym.envs.lattice import Lattice
+from bellgym.envs.shared.lattice import Lattice
 
 #: Up, down, left, right, then up-left, up-right, down-left, down-right.
 MOVES = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)])

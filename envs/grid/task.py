@@ -17,8 +17,8 @@ from bellgym.envs.grid import drawing
 from bellgym.envs.grid.arguments import checked_cell, checked_goals, checked_rules
 from bellgym.envs.grid.layout import FREE, GOAL, LETTERS, START, WALL, Layout
 from bellgym.envs.grid.rules import MOVES, Cell, build_lattice
-from bellgym.envs.lattice import Axes, LatticeTask
-from bellgym.envs.task import step_limit
+from bellgym.envs.shared.lattice import Axes, LatticeTask
+from bellgym.envs.shared.task import step_limit
 from bellgym.planning import graph
 from bellgym.planning.paths import Plan, shortest_path
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bellgym.core.world import known_layer
-from bellgym.envs.base import CompiledEnv
 from bellgym.envs.positioning.task import PositioningTask
-from bellgym.envs.vector import NativeVectorEnv
+from bellgym.envs.shared.env import CompiledEnv
+from bellgym.envs.shared.vector import NativeVectorEnv
 
 
 @known_layer

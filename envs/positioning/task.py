@@ -12,10 +12,10 @@ from gymnasium import spaces
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats
 from bellgym.core.world import World
-from bellgym.envs.gauges import Length
 from bellgym.envs.positioning.drawing import draw_workspace
 from bellgym.envs.positioning.world import HALF_WIDTH, CommandMenu, PositioningWorld
-from bellgym.envs.task import Copies, GoalGeometry, Task, step_limit
+from bellgym.envs.shared.gauges import Length
+from bellgym.envs.shared.task import Copies, GoalGeometry, Task, step_limit
 
 
 def misalignment(dims: int, rotation_deg: float) -> Floats:

@@ -1,0 +1,1 @@
+"""What methods are put together from: exploration, step sizes, replay and traces."""

@@ -1,0 +1,96 @@
+"""The step size β: a constant, a schedule, or one that decreases for each (s, a) by itself."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from bellgym.agents.parts.schedules import Ramp, Scheduled, ramp_of
+from bellgym.agents.parts.settings import Memory, Part
+from bellgym.core import checks
+from bellgym.core.arrays import Floats, Ints
+from bellgym.core.jit import kernel
+
+
+class StepSizes(Protocol):
+    def record(self, state: int, action: int, error: float) -> None:
+        """Hear of an update that is about to be made."""
+
+    def size(self, state: int, action: int, time: int) -> float: ...
+
+
+@kernel
+class SharedSteps(NamedTuple):
+    ramp: Ramp
+
+    def record(self, state: int, action: int, error: float) -> None:
+        pass
+
+    def size(self, state: int, action: int, time: int) -> float:
+        return self.ramp.at(time)
+
+
+@kernel
+class VisitSteps(NamedTuple):
+    omega: float
+    visits: Ints
+
+    def record(self, state: int, action: int, error: float) -> None:
+        self.visits[state, action] += 1
+
+    def size(self, state: int, action: int, time: int) -> float:
+        return math.exp(-self.omega * math.log(max(self.visits[state, action], 1)))
+
+
+@kernel
+class KestenSteps(NamedTuple):
+    patience: float
+    runs: Floats  # how many runs of one sign the errors have had, with the sign of the latest
+
+    def record(self, state: int, action: int, error: float) -> None:
+        runs = self.runs[state, action]
+        begins_run = (error != 0) & (runs * error <= 0)
+        self.runs[state, action] = math.copysign(abs(runs) + 1, error) if begins_run else runs
+
+    def size(self, state: int, action: int, time: int) -> float:
+        reversals: float = max(abs(self.runs[state, action]) - 1, 0.0)
+        return self.patience / (self.patience + reversals)
+
+
+@dataclass(frozen=True)
+class VisitDecay(Part):
+    """β = n^−ω at the n-th update of (s, a). With ½ < ω ≤ 1, Σβ = ∞ and Σβ² < ∞."""
+
+    omega: float = 0.6
+
+    def __post_init__(self) -> None:
+        checks.number("omega", self.omega, high=1, above=0.5)
+
+
+@dataclass(frozen=True)
+class Kesten(Part):
+    """β = patience / (patience + k), where the error of (s, a) has changed sign k times.
+
+    In a deterministic world Q-learning's errors keep their sign, so β stays 1. Under noise they
+    keep changing it, so β falls like 1/n and the values converge (Kesten, 1958).
+    """
+
+    patience: float = 10.0
+
+    def __post_init__(self) -> None:
+        checks.number("patience", self.patience, above=0)
+
+
+LearningRate = Scheduled | VisitDecay | Kesten
+
+
+def step_sizes(rate: LearningRate, memory: Memory, shape: tuple[int, int], name: str) -> StepSizes:
+    """The compiled step sizes of the table called `name`."""
+    if isinstance(rate, VisitDecay):
+        return VisitSteps(float(rate.omega), memory.array(f"{name}_updates", shape, np.int64))
+    if isinstance(rate, Kesten):
+        return KestenSteps(float(rate.patience), memory.array(f"{name}_error_runs", shape))
+    ramp = ramp_of("learning_rate", rate, 0, 1)
+    checks.number("learning_rate", max(ramp.start, ramp.end), above=0)
+    return SharedSteps(ramp)

@@ -1,0 +1,1 @@
+"""The machinery that runs and stores any agent."""

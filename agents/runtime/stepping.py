@@ -1,0 +1,86 @@
+"""Adapters that let the training loop, run as Python, step any env and call compiled rules."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from bellgym.agents.runtime.loop import TIMES_OUT, Decision, Feedback, Learner
+from bellgym.core.jit import CompileError, entry_point, hot_loop
+from bellgym.core.world import CONTINUES, FAILS, Env, Outcome
+
+
+class SteppedWorld:
+    """A Gymnasium env as a world. `sense` checks an observation and converts it for the learner."""
+
+    def __init__(self, env: Env, sense: Callable[[Any], Any]) -> None:
+        self._env, self._sense = env, sense
+        self._observation: Any = None
+        space = env.action_space
+        self._first_action = int(space.start) if isinstance(space, spaces.Discrete) else None
+
+    def reset(self, i: int, seed: int | None = None) -> None:
+        self._observation = self._sense(self._env.reset(seed=seed)[0])
+
+    def step(self, i: int, action: Any) -> Outcome:
+        action = np.array(action) if self._first_action is None else action + self._first_action
+        observation, reward, terminated, truncated, _ = self._env.step(action)
+        if not math.isfinite(reward):
+            raise ValueError(f"The env gave the reward {reward}. Rewards must be finite.")
+        self._observation = self._sense(observation)
+        return Outcome(
+            float(reward), FAILS if terminated else TIMES_OUT if truncated else CONTINUES
+        )
+
+    def observe(self, i: int) -> Any:
+        return self._observation
+
+    state = observe
+
+
+@hot_loop
+def _begin(learner: Learner, observation: Any, time: int) -> Decision:
+    return learner.begin(observation, time)
+
+
+@hot_loop
+def _advance(
+    learner: Learner, decision: Decision, observation: Any, feedback: Feedback
+) -> Decision:
+    return learner.advance(decision, observation, feedback)
+
+
+class CalledLearner:
+    """A compiled learner, for observations of the example's type."""
+
+    def __init__(self, learner: Learner, example: Any) -> None:
+        self.command = learner.command
+        self.begin = partial(entry_point(_begin, learner, example, 0), learner)
+        self._learner, self._example = learner, example
+
+    def prepare(self) -> None:
+        """Compile `advance`, which a fused agent never needs."""
+        examples = self._learner, (0, 0), self._example, Feedback(0.0, False, False, 0, 0)
+        self.advance = partial(entry_point(_advance, *examples), self._learner)
+
+
+@contextmanager
+def explaining_mistakes(learner: Learner, observation: Any) -> Iterator[None]:
+    """If a rule does not compile, run it as plain Python, whose errors are far easier to read."""
+    try:
+        yield
+    except CompileError:
+        spare = copy.deepcopy(learner)
+        try:
+            for terminated in (False, True):
+                feedback = Feedback(0.0, terminated, False, 0, 0)
+                spare.advance(spare.begin(observation, 0), observation, feedback)
+        except Exception as clearer:
+            clearer.add_note("The rule's `update` must compile, and return an `Update`.")
+            raise clearer from None
+        raise

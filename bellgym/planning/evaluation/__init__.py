@@ -1,0 +1,1 @@
+"""Exact judgements of policies and of learned values."""

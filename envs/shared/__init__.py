@@ -1,0 +1,1 @@
+"""The machinery that every family of envs is built on."""

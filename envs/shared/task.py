@@ -1,0 +1,118 @@
+"""A task: everything about an environment except the state of its episodes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from gymnasium import spaces
+
+from bellgym.core import checks
+from bellgym.core.arrays import Array, Bools, Ints
+from bellgym.core.random import Random
+from bellgym.core.world import World
+from bellgym.envs.shared.gauges import Gauge
+
+NO_LIMIT = 2**62
+
+
+class Copies(NamedTuple):
+    """All that changes while n copies of a task run."""
+
+    states: Array  # (n,) state numbers, or (n, k) floats
+    rngs: Random  # (n, 1)
+    elapsed: Ints  # (n,) steps since the episode began
+
+
+class GoalGeometry(NamedTuple):
+    """What distance shaping needs to know about a task."""
+
+    distance: Gauge  # in a straight line, in units of the largest step
+    goal_reward: float
+    step_reward: float
+    moves_to_goal: Gauge | None = None  # with nothing in the way, if that is not the distance
+
+
+def step_limit(max_steps: object, auto: int) -> int | None:
+    """The episode limit that a `max_steps` argument asks for."""
+    if isinstance(max_steps, str):
+        checks.one_of("max_steps", max_steps, ["auto"])
+        return auto
+    return None if max_steps is None else checks.integer("max_steps", max_steps, 1)
+
+
+class Task(ABC):
+    """What one env, a vector env and a fused agent all share. It does not change once built.
+
+    Observations, infos and pictures are pure functions of the state.
+    """
+
+    observation_space: spaces.Space[Any]
+    action_space: spaces.Space[Any]
+    max_steps: int | None
+    #: False if `World.observe` does not give the observation, as with images.
+    observable_when_fused = True
+    #: True if `details` returns anything.
+    has_details = False
+    _origin: Any = None
+
+    @property
+    def origin(self) -> Self:
+        """A task that differs from this one in its start at most, and may have more cached."""
+        origin: Self = self._origin or self
+        return origin
+
+    @abstractmethod
+    def blank_states(self, n: int) -> Array:
+        """Room for the states of n copies."""
+
+    @abstractmethod
+    def world(self, copies: Copies) -> World:
+        """The compiled rules, acting on `copies`."""
+
+    @abstractmethod
+    def observations(self, states: Array) -> Any:
+        """A fresh batch of observations."""
+
+    @abstractmethod
+    def draw(self, state: Any) -> Array:
+        """A picture: uint8, (height, width, 3)."""
+
+    def describe(self, state: Any) -> str:
+        """The state as text, for `render_mode="ansi"`."""
+        return f"{state}\n"
+
+    def observer(self, states: Array) -> Callable[[], Any]:
+        """A function that gives a fresh observation of the first copy, as quickly as it can."""
+        return partial(_first_row, self.observations, states)
+
+    def details(self, states: Array) -> dict[str, Array]:
+        """Fresh entries for `info`, each with a row per state."""
+        return {}
+
+    def informer(self, states: Array) -> Callable[[], dict[str, Any]]:
+        """A function that gives the first copy's `details`, as quickly as it can."""
+        return partial(_first_row, self.details, states)
+
+    def legal_actions(self, states: Array) -> Bools | None:
+        """A mask of shape (states, actions), or None if every action is always legal."""
+        return None
+
+    def goal_geometry(self) -> GoalGeometry | None:
+        """How far each state is from the goal, or None if the task has no such notion."""
+        return None
+
+    def variant(self, options: dict[str, Any]) -> Self:
+        """The task for one episode that was reset with `options`. Its world has the same type."""
+        checks.known_keys("reset(options=...)", options, [])
+        return self
+
+    def allocate(self, n: int) -> Copies:
+        """Room for n running copies."""
+        return Copies(self.blank_states(n), np.zeros((n, 1), np.uint64), np.zeros(n, np.int64))
+
+
+def _first_row(function: Callable[[Array], Any], states: Array) -> Any:
+    batch = function(states)
+    return {key: rows[0] for key, rows in batch.items()} if isinstance(batch, dict) else batch[0]

@@ -1,0 +1,307 @@
+"""The Gymnasium vector env around any task: one compiled call steps every copy."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from gymnasium.wrappers import TimeLimit
+
+from bellgym.core import checks
+from bellgym.core.arrays import Array, Bools, Floats, Ints
+from bellgym.core.jit import entry_point, hot_loop
+from bellgym.core.world import CONTINUES, SUCCEEDS, Env, World
+from bellgym.envs.shared.env import CompiledEnv, checked_commands
+from bellgym.envs.shared.task import NO_LIMIT, Task
+
+_INT64 = np.dtype(np.int64)
+_INVALID_ACTION = -1
+Info = dict[str, Any]
+
+
+@hot_loop
+def _step_copies(
+    world: World,
+    elapsed: Ints,
+    ended: Bools,
+    limit: int,
+    n_actions: int,
+    first: int,
+    stop: int,
+    actions: Array,
+    rewards: Floats,
+    flags: Bools,
+) -> int:
+    """Step the copies from `first` to `stop`, but reset those that had ended.
+
+    The rows of `flags` are terminated, truncated, succeeded and stepped.
+    Returns how many copies were stepped.
+    """
+    invalid = False
+    if n_actions:
+        for action in actions.flat:
+            invalid |= (action < 0) | (action >= n_actions)
+    if invalid:
+        return _INVALID_ACTION
+    n_stepped = 0
+    for i in range(first, stop):
+        stepped = not ended[i]
+        if stepped:
+            reward, ending = world.step(i, actions[i])
+            steps = elapsed[i] + 1
+        else:
+            world.reset(i)
+            reward, ending, steps = 0.0, CONTINUES, 0
+        terminated, truncated = ending != CONTINUES, steps >= limit
+        elapsed[i], rewards[i], ended[i] = steps, reward, terminated | truncated
+        flags[0, i], flags[1, i] = terminated, truncated
+        flags[2, i], flags[3, i] = ending == SUCCEEDS, stepped
+        n_stepped += stepped
+    return n_stepped
+
+
+@hot_loop
+def _reset_copies(world: World, elapsed: Ints, ended: Bools, chosen: Bools) -> None:
+    for i in range(len(chosen)):
+        if chosen[i]:
+            world.reset(i)
+            elapsed[i], ended[i] = 0, False
+
+
+def masked(entries: dict[str, Array], mask: Bools) -> Info:
+    """Entries in the form of a vector env's info: zero where absent, each beside its mask."""
+    info = {}
+    for key, rows in entries.items():
+        rows[~mask] = 0
+        info[key], info[f"_{key}"] = rows, mask.copy()
+    return info
+
+
+class NativeVectorEnv(VectorEnv[Any, Any, Any]):
+    """Copies of an env that behave as they would in `SyncVectorEnv`, step for step.
+
+    Args:
+        num_envs: How many copies to run.
+        max_episode_steps: A second episode limit; the shorter applies.
+        autoreset_mode: Any of Gymnasium's three.
+        **env_kwargs: The single env's arguments.
+
+    Attributes:
+        varied: The task of each copy whose episode was reset with options.
+        arrived: The states that the last step led to, before any reset in the same step.
+    """
+
+    env_class: ClassVar[Callable[..., CompiledEnv]]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **env_kwargs: Any,
+    ) -> None:
+        self.num_envs = checks.integer("num_envs", num_envs, 1, 2**24)
+        self.prototype = type(self).env_class(**env_kwargs)
+        self.task = self.prototype.default_task
+        self.render_mode = self.prototype.render_mode
+        if self.render_mode == "human":
+            raise ValueError('A vector env has no window. Use render_mode="rgb_array".')
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = self.prototype.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = self.task.observation_space
+        self.single_action_space = self.task.action_space
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.limit = self.task.max_steps or NO_LIMIT
+        if max_episode_steps not in (None, -1):
+            self.limit = min(self.limit, checks.integer("max_episode_steps", max_episode_steps, 1))
+        self.copies = self.task.allocate(self.num_envs)
+        self.arrived = self.copies.states
+        self.varied: dict[int, Task] = {}
+        self._ended = np.zeros(self.num_envs, bool)
+        self._seeded = np.zeros(self.num_envs, bool)
+        self._n_actions = int(getattr(self.single_action_space, "n", 0))
+        self._action_shape = self.action_space.shape or ()
+        self._flags_shape = (4, self.num_envs)
+        self._next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
+        self._step_all: Callable[..., int] | None = None
+
+    def _stepper(self, task: Task, first: int, stop: int) -> Callable[..., int]:
+        fixed = (task.world(self.copies), self.copies.elapsed, self._ended, self.limit)
+        arguments = (*fixed, self._n_actions, first, stop)
+        actions = np.zeros(self._action_shape, np.int64 if self._n_actions else np.float32)
+        outputs = np.empty(0), np.empty((4, 0), bool)
+        return partial(entry_point(_step_copies, *arguments, actions, *outputs), *arguments)
+
+    def _resetter(self, task: Task) -> Callable[[Bools], None]:
+        arguments = task.world(self.copies), self.copies.elapsed, self._ended
+        return partial(entry_point(_reset_copies, *arguments, self._ended), *arguments)
+
+    @cached_property
+    def _reset_some(self) -> Callable[[Bools], None]:
+        return self._resetter(self.task)
+
+    def _restart(self, task: Task, chosen: Bools) -> None:
+        (self._reset_some if task is self.task else self._resetter(task))(chosen)
+        self.varied = {i: varied for i, varied in self.varied.items() if not chosen[i]}
+        if task is not self.task:
+            self.varied |= dict.fromkeys(np.flatnonzero(chosen).tolist(), task)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, Info]:
+        """Reset every copy, or those in `options["reset_mask"]`. Copy i gets `seed + i`."""
+        n, options = self.num_envs, dict(options or {})
+        chosen = np.array(options.pop("reset_mask", np.ones(n, bool)))
+        if chosen.shape != (n,) or chosen.dtype != bool:
+            raise ValueError(f"reset_mask must be a boolean array of shape ({n},).")
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(int(seed), int(seed) + n)
+        seeds = [None] * n if seed is None else list(seed)
+        if len(seeds) != n:
+            raise ValueError(f"seed must be one number or a list of {n}; got {len(seeds)}.")
+        task = self.task.variant(options) if options else self.task
+        for i in np.flatnonzero(chosen if seed is not None else chosen & ~self._seeded):
+            if seeds[i] is not None or not self._seeded[i]:
+                self.copies.rngs[i] = np.random.PCG64(seeds[i]).random_raw()
+        self._seeded |= chosen
+        self._restart(task, chosen)
+        if self._step_all is None and self._seeded.all():
+            self._step_all = self._stepper(self.task, 0, n)
+        return self.observations(), masked(self.task.details(self.copies.states), chosen)
+
+    def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
+        """Step every copy."""
+        if not self._next_step:
+            return self._step_in_other_mode(actions)
+        rewards, flags, n_stepped = self.advance(actions)
+        info = {"is_success": flags[2], "_is_success": flags[3]} if n_stepped else {}
+        if self.task.has_details:
+            info |= self._details()
+        seen = self.observations() if self.varied else self.task.observations(self.copies.states)
+        return seen, rewards, flags[0], flags[1], info
+
+    def advance(self, actions: Any) -> tuple[Floats, Bools, int]:
+        """The compiled part of a step: its rewards, flags and the number of copies stepped."""
+        if self._step_all is None:
+            raise ResetNeeded("Call reset() on every copy first.")
+        if not (
+            type(actions) is np.ndarray
+            and actions.dtype is _INT64
+            and actions.shape == self._action_shape
+            and self._n_actions
+            and actions.flags.c_contiguous
+        ):
+            actions = self._converted(actions)
+        rewards, flags = np.empty(self.num_envs), np.empty(self._flags_shape, bool)
+        if self.varied:
+            n_stepped = self._step_one_by_one(actions, rewards, flags)
+        else:
+            n_stepped = self._step_all(actions, rewards, flags)
+        if n_stepped < 0:
+            raise self._bad_actions(actions)
+        return rewards, flags, n_stepped
+
+    def _step_one_by_one(self, actions: Array, rewards: Floats, flags: Bools) -> int:
+        """The slow way, for as long as an episode that was reset with options lasts."""
+        n_stepped = 0
+        for i in range(self.num_envs):
+            if self._ended[i]:
+                self.varied.pop(i, None)
+            n_stepped += self._stepper(self.varied.get(i, self.task), i, i + 1)(
+                actions, rewards, flags
+            )
+        return n_stepped
+
+    def _step_in_other_mode(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+            raise ResetNeeded('Reset the copies that ended, with options={"reset_mask": ...}.')
+        rewards, (terminated, truncated, success, present), _ = self.advance(actions)
+        ended, info = terminated | truncated, {}
+        restarts = self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(ended)
+        if restarts:
+            final = np.full(self.num_envs, None, object)
+            for i in np.flatnonzero(ended).tolist():
+                final[i] = self.observation_of(i)
+            final_info = {"is_success": success.copy()} | self.task.details(self.copies.states)
+            info = {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}
+            info["final_info"] = masked(final_info, ended)
+            present, success = ~ended, np.zeros_like(ended)
+        self.restart_ended(ended if restarts else None)
+        if np.count_nonzero(present):
+            info |= {"is_success": success, "_is_success": present}
+        if self.task.has_details:
+            info |= self._details()
+        return self.observations(), rewards, terminated, truncated, info
+
+    def restart_ended(self, ended: Bools | None) -> None:
+        """Reset copies within the step that ended them, and keep where they had `arrived`."""
+        self.arrived = self.copies.states
+        if ended is not None:
+            self.arrived = self.copies.states.copy()
+            self._restart(self.task, ended)
+
+    def observations(self) -> Any:
+        """A fresh batch of observations."""
+        observations = self.task.observations(self.copies.states)
+        if self.varied and isinstance(observations, np.ndarray):  # An image shows its own goal.
+            for i in self.varied:
+                observations[i] = self.observation_of(i)
+        return observations
+
+    def observation_of(self, i: int) -> Any:
+        """A fresh observation of one copy."""
+        return self.varied.get(i, self.task).observer(self.copies.states[i : i + 1])()
+
+    def _details(self) -> Info:
+        return masked(self.task.details(self.copies.states), np.ones(self.num_envs, bool))
+
+    def _converted(self, actions: Any) -> Array:
+        if not self._n_actions:
+            return checked_commands(actions, self._action_shape)
+        array = np.asarray(actions)
+        if array.dtype.kind not in "iu" or array.shape != self._action_shape:
+            raise self._bad_actions(actions)
+        return np.array(array, np.int64)
+
+    def _bad_actions(self, actions: Any) -> ValueError:
+        return ValueError(
+            f"actions must be {self.num_envs} integers from 0 to {self._n_actions - 1}; "
+            f"got {actions!r}."
+        )
+
+    def single_env(self) -> Env:
+        """One env with the task that every copy runs, for exact answers."""
+        if self.varied:
+            raise ValueError("Some copies were reset with options, so their tasks differ.")
+        return self.prototype if self.limit == NO_LIMIT else TimeLimit(self.prototype, self.limit)
+
+    def action_masks(self) -> Bools:
+        """Which actions are legal now, with a row per copy."""
+        legal = self.task.legal_actions(self.copies.states)
+        return np.ones((self.num_envs, self._n_actions), bool) if legal is None else legal
+
+    def render(self) -> Any:
+        """A picture or a text for each copy."""
+        if self.render_mode is None:
+            return None
+        tasks = [self.varied.get(i, self.task) for i in range(self.num_envs)]
+        return tuple(
+            task.describe(state) if self.render_mode == "ansi" else task.draw(state)
+            for task, state in zip(tasks, self.copies.states, strict=True)
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k != "_reset_some"} | {"_step_all": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._seeded.all():
+            self._step_all = self._stepper(self.task, 0, self.num_envs)

@@ -1,0 +1,1 @@
+"""Reward shaping: its rules, its wrappers and its audit."""

@@ -1,0 +1,214 @@
+"""Whether shaping changes what is optimal, decided exactly."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bellgym.core import checks
+from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.errors import UnboundedValues
+from bellgym.core.world import CONTINUES, is_known, layers
+from bellgym.planning import graph
+from bellgym.planning.evaluation.gap import Evaluation, evaluate
+from bellgym.planning.model import Model
+from bellgym.planning.solvers.auto import best_optimum
+from bellgym.planning.solvers.optimum import Optimum
+from bellgym.planning.solvers.solution import follow
+from bellgym.planning.sources.envs import bare_model, common_answer, what_defines, with_layer
+from bellgym.planning.transitions import entry_rows, from_entries
+from bellgym.wrappers.shaping.single import ShapingWrapper
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """What an agent that masters the shaped task does on the original one.
+
+    Attributes:
+        preserves_optimum: Whether every policy that is best for the shaped rewards is optimal.
+        return_lost: The true return that such a policy gives up.
+        optimal_value: The true optimum.
+        mistakes: The states in which it takes an action that is truly worse.
+        path: Its likeliest states, from the start if that meets a mistake, or else from one.
+        loop: The cycle that this path runs into, or None if it ends.
+        detour: The part of this path from its first mistake, if it ends; or else None.
+    """
+
+    preserves_optimum: bool
+    return_lost: float
+    optimal_value: float
+    gamma: float
+    mistakes: list[int]
+    path: list[int]
+    loop: list[int] | None
+    detour: list[int] | None
+
+    def __str__(self) -> str:
+        if self.preserves_optimum:
+            return f"The shaping keeps the optimal policy at gamma={self.gamma}."
+        states = self.loop or self.detour or []
+        route = " → ".join(map(str, states[:8])) + (f" … {states[-1]}" if len(states) > 8 else "")
+        return (
+            f"The shaping changes the optimal policy at gamma={self.gamma}. Its best policy loses "
+            f"{self.return_lost:.4g} against the true optimum of {self.optimal_value:.4g}: it "
+            f"{'loops' if self.loop else 'takes a detour'} through the states {route}."
+        )
+
+
+def _with_previous_state(model: Model) -> tuple[Model, Ints, Ints]:
+    """The model on (previous, current) pairs, and each pair's two states.
+
+    The first S pairs are (s, s), which stands for having no previous state.
+    """
+    table, n, n_actions = model.table, model.n_states, model.n_actions
+    rows = entry_rows(table)
+    moves = (table.endings == CONTINUES) & (table.successors != rows // n_actions)
+    edges, edge_of = np.unique(
+        (rows // n_actions * n + table.successors)[moves], return_inverse=True
+    )
+    previous, current = np.r_[np.arange(n), edges // n], np.r_[np.arange(n), edges % n]
+    leads_to = table.successors.astype(np.int64)
+    leads_to[moves] = n + edge_of
+
+    bounds = table.offsets[::n_actions].astype(np.int64)
+    sizes = np.diff(bounds)[current]
+    pairs = np.repeat(np.arange(len(current)), sizes)
+    entries = np.arange(len(pairs)) + np.repeat(bounds[current] - (sizes.cumsum() - sizes), sizes)
+    stays = (table.endings[entries] == CONTINUES) & ~moves[entries]
+    lifted = from_entries(
+        (len(current), n_actions),
+        pairs * n_actions + rows[entries] % n_actions,
+        np.where(stays, pairs, leads_to[entries]),
+        table.probabilities[entries],
+        table.rewards[entries],
+        table.endings[entries],
+    )
+    start = np.r_[model.start, np.zeros(len(edges))]
+    return (
+        Model(lifted, model.terminal[current], start, model.action_mask[current]),
+        previous,
+        current,
+    )
+
+
+def _custom_rewards(model: Model, reward: Callable[[int, int, int], float]) -> Floats:
+    states, actions = np.divmod(entry_rows(model.table), model.n_actions)
+    steps = zip(states.tolist(), actions.tolist(), model.table.successors.tolist(), strict=True)
+    return np.array([checks.number("reward(s, a, s′)", reward(*step)) for step in steps])
+
+
+def _unshaped(problem: Any) -> tuple[Model, list[tuple[ShapingWrapper, Model]]]:
+    """The model without shaping, and each shaping layer with the model as that layer sees it."""
+    if isinstance(problem, Model):
+        return problem, []
+    bare, *outer = layers(problem)
+    model, shapers = bare_model(bare), []
+    for layer in outer:
+        if isinstance(layer, ShapingWrapper) and is_known(layer):
+            shapers.append((layer, model))
+        else:
+            model = with_layer(model, layer)
+    return model, shapers
+
+
+def unshaped_model(problem: Any) -> Model:
+    """The model of an env or a vector env, without its shaping wrappers."""
+    return common_answer(problem, lambda env: _unshaped(env)[0], what_defines)
+
+
+def audit_shaping(
+    env: Any, gamma: float | None = None, *, reward: Callable[[int, int, int], float] | None = None
+) -> Audit:
+    """Solve the shaped task exactly, and judge its best policies on the original rewards.
+
+    Args:
+        env: A finite env with shaping wrappers; with `reward`, also a bare env or a `Model`.
+        gamma: The learner's discount. By default the wrappers' own, or else 0.99.
+        reward: Your own function of (s, a, s′), with states as numbers. It replaces the env's
+            reward, and the wrappers' bonuses come on top.
+    """
+    audit = partial(_audit, gamma=gamma, reward=reward)
+    return common_answer(env, audit, lambda found: vars(found).values())
+
+
+def _audit(
+    problem: Any, gamma: float | None, reward: Callable[[int, int, int], float] | None
+) -> Audit:
+    model, shapers = _unshaped(problem)
+    if gamma is None:
+        gamma = next((x.shaping_gamma for x, _ in shapers if x.shaping_gamma is not None), 0.99)
+    gamma = checks.discount(gamma)
+    # A potential for this γ moves all of a state's action values by the same amount. Adding it
+    # would only drown the small differences far from the goal in rounding error.
+    shapers = [(layer, seen) for layer, seen in shapers if layer.shaping_gamma != gamma]
+
+    true, shaped = model, model
+    previous: Ints = np.arange(model.n_states)
+    current = previous
+    if reward:
+        shaped = replace(model, table=model.table._replace(rewards=_custom_rewards(model, reward)))
+    if any(layer.recipe.remembers for layer, _ in shapers):
+        true, previous, current = _with_previous_state(model)
+        shaped = _with_previous_state(shaped)[0]
+    table = shaped.table
+    rewards = table.rewards + sum(x.bonuses(seen, table, previous, current) for x, seen in shapers)
+    shaped = replace(shaped, table=table._replace(rewards=rewards), shaping=None, memo={})
+    return _compare(true, shaped, gamma, current)
+
+
+def _best_shaped_actions(shaped: Model, gamma: float) -> tuple[Optimum, Bools]:
+    """The shaped optimum, and those of its actions that can also be repeated for ever."""
+    endless = shaped.endings == CONTINUES
+    try:
+        best = best_optimum(shaped, gamma)
+    except UnboundedValues:
+        # A loop earns for ever, so no prize at the end matters. A discount near 1 finds the loop.
+        table = shaped.table._replace(
+            rewards=shaped.table.rewards * (shaped.table.endings == CONTINUES)
+        )
+        return best_optimum(replace(shaped, table=table, memo={}), 1 - 1e-6), np.zeros_like(endless)
+    free = best.optimal_actions & endless & (shaped.rewards == 0) & (gamma == 1)
+    return best, graph.sustainable(
+        shaped.incoming, free & (best.values <= best.error_bound)[:, None]
+    )
+
+
+def _compare(true: Model, shaped: Model, gamma: float, names: Ints) -> Audit:
+    truth = best_optimum(true, gamma)
+    tempting, resting = _best_shaped_actions(shaped, gamma)
+    wrong = tempting.optimal_actions & ~truth.optimal_actions
+    policy = np.where(wrong.any(axis=1), wrong.argmax(axis=1), tempting.policy)
+
+    def judge_all(actions: Bools) -> Evaluation:
+        choices = actions | true.terminal[:, None]
+        return evaluate(choices / choices.sum(axis=1, keepdims=True), true, gamma)
+
+    any_best, rests = judge_all(tempting.optimal_actions), np.asarray(resting.any(axis=1))
+    if any_best.is_optimal and rests.any():  # A mix of all best actions ends; some of them do not.
+        any_best = judge_all(np.where(rests[:, None], resting, tempting.optimal_actions))
+        policy = np.where(rests, resting.argmax(axis=1), policy)
+    worst = evaluate(policy, true, gamma)
+
+    path, ends = follow(true, policy, true.likeliest_start)
+    loop = detour = None
+    if not any_best.is_optimal:
+        mistakes = set(any_best.mistakes.tolist())
+        if mistakes.isdisjoint(path):
+            path, ends = follow(true, policy, min(mistakes))
+        if ends:
+            first = next(i for i, state in enumerate(path) if state in mistakes)
+            detour = names[path[first:]].tolist()
+        else:
+            loop = names[path[path.index(path[-1]) : -1]].tolist()
+    return Audit(
+        any_best.is_optimal,
+        worst.gap,
+        worst.optimal_value,
+        gamma,
+        np.unique(names[any_best.mistakes]).tolist(),
+        names[path].tolist(),
+        loop,
+        detour,
+    )
