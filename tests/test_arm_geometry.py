@@ -106,13 +106,13 @@ def check_edges(scene, env, rng, n_edges):
 
 
 def check_plan(scene, env, plan):
-    assert not touches(scene, densely(plan.unwrapped_deg, 3.6 / scene["resolution"])).any()
+    assert not touches(scene, densely(plan.angles_deg, 3.6 / scene["resolution"])).any()
     assert plan.angles_deg[0].tolist() == scene["start_deg"].tolist()
-    assert plan.angles_deg[-1].tolist() == scene["goal_deg"].tolist()
     turns, arm = np.diff(plan.angles_deg, axis=0), env.scene.arm
-    short_way = np.where(arm.wraps, (turns + 180) % 360 - 180, turns)
-    np.testing.assert_allclose(short_way, np.diff(plan.unwrapped_deg, axis=0), atol=1e-8)
-    assert plan.length == pytest.approx(np.linalg.norm(short_way, axis=1).sum())
+    laps = np.round((plan.angles_deg[-1] - scene["goal_deg"]) / 360) * arm.wraps
+    assert plan.angles_deg[-1].tolist() == (scene["goal_deg"] + 360 * laps).tolist()
+    assert (abs(turns[:, arm.wraps]) < 180).all()
+    assert plan.length == pytest.approx(np.linalg.norm(turns, axis=1).sum())
     low, high = arm.limits_deg.T
     assert ((low - 1e-9 <= plan.angles_deg) & (plan.angles_deg <= high + 1e-9)).all()
 

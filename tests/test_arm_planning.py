@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 from scipy.sparse import csgraph, csr_array
 
 import bellgym
-from bellgym.envs.arm.presets import SCENES
+from bellgym.envs.arm.presets import ARMS, SCENES
 
 
 def turntable(limits="free", **changes):
@@ -24,14 +24,43 @@ def test_a_free_joint_wraps_and_a_limited_one_does_not(limits, length, resolutio
     env = make(turntable(limits), resolution=resolution)
     plan = bellgym.plan(env, shorten=resolution == 7)
     assert plan.length == pytest.approx(length)
-    assert plan.angles_deg[[0, -1], 0].tolist() == [179, -179]
-    assert abs(np.diff(plan.unwrapped_deg, axis=0)).sum() == pytest.approx(length)
+    assert plan.angles_deg[[0, -1], 0].tolist() == [179, 181 if limits == "free" else -179]
+    assert abs(np.diff(plan.angles_deg, axis=0)).sum() == pytest.approx(length)
 
 
 @pytest.mark.parametrize(("limits", "steps"), [("free", 2), ([-180, 180], 358)])
 def test_rewards_count_the_same_steps(limits, steps):
     solution = bellgym.solve(make(turntable(limits), step_reward=-1, goal_reward=7), gamma=1)
     assert solution.value == pytest.approx(7 - (steps - 1))
+
+
+@pytest.mark.parametrize("resolution", [3, 4, 7, 36])
+def test_any_walk_on_the_lattice_is_safe_to_interpolate(resolution):
+    env = make(turntable(goal_deg=[0]) | {"resolution": resolution})
+    steps = np.random.default_rng(0).integers(-1, 2, 2000)
+    angles = env.angles_deg(steps.cumsum() % resolution)
+    np.testing.assert_allclose(np.diff(angles[:, 0]), steps[1:] * 360 / resolution, atol=1e-9)
+
+
+def test_states_that_are_no_path_keep_their_own_angles():
+    env = make(turntable(goal_deg=[0]), resolution=36)
+    assert env.angles_deg([35, 0, 18]).tolist() == [[170], [-180], [0]]
+    assert make("clutter", resolution=12).angles_deg(np.arange(144)).max() == 150
+    with pytest.raises(ValueError, match="A plan has its own angles_deg"):
+        env.angles_deg(bellgym.plan(env).path)
+
+
+def test_waypoints_of_the_ur5_are_safe_to_interpolate():
+    env, n_crossing = make("ur5", resolution=18), 0
+    scene, space = SCENES["ur5"] | {"arm": ARMS["ur5"]}, env.configuration_space
+    states = np.flatnonzero(space.regions == space.regions[env.task.starts[0]])
+    for start, goal in np.random.default_rng(0).choice(states, (8, 2)):
+        env.reset(options={"start": env.angles_deg(start), "goal": env.angles_deg(goal)})
+        path = bellgym.solve(env).path()
+        for angles in (bellgym.plan(env, shorten=True).angles_deg, env.angles_deg(path)):
+            assert not touches(scene, densely(angles, 1)).any()
+            n_crossing += abs(angles).max() > 180
+    assert n_crossing >= 2
 
 
 def graph_of(env, metric):
@@ -100,7 +129,7 @@ def test_policy_iteration_finds_a_free_path_of_the_fewest_steps(scene, gamma, th
     n = int(bellgym.plan(env, "steps").length)
     expected = sum(step * gamma**k for k in range(n - 1)) + goal * gamma ** (n - 1)
     assert solution.value == pytest.approx(expected, abs=1e-6)
-    poses = np.unwrap(env.angles_deg(solution.path()), period=360, axis=0)
+    poses = env.angles_deg(solution.path())
     assert len(poses) == n + 1
     assert not touches(SCENES[scene], densely(poses, 0.05)).any()
     acting = np.flatnonzero(~solution.model.terminal)

@@ -162,7 +162,7 @@ def test_a_long_arm_is_refused_until_most_joints_are_locked():
 def test_every_preset_needs_a_detour(name):
     env = make(name)
     plan = bellgym.plan(env)
-    assert not env.configuration_space.collisions.can_move(*plan.unwrapped_deg[[0, -1]])
+    assert not env.configuration_space.collisions.can_move(*plan.angles_deg[[0, -1]])
 
 
 def test_a_long_build_shows_progress_and_any_number_of_cores_agree(monkeypatch, capsys):
@@ -182,7 +182,7 @@ def test_a_long_build_shows_progress_and_any_number_of_cores_agree(monkeypatch, 
 
 def plans_or_explains(scene):
     with suppress(ValueError):
-        assert np.isfinite(bellgym.plan(make(scene, resolution=8)).unwrapped_deg).all()
+        assert np.isfinite(bellgym.plan(make(scene, resolution=8)).angles_deg).all()
 
 
 @given(st.integers(0, len(TEXT)), st.integers(0, 3), st.text('\n[]{}="-.09e,é', max_size=3))

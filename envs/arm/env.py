@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.world import known_layer
-from bellgym.envs.arm.route import ArmPlan
+from bellgym.envs.arm.route import ArmPlan, angles_along
 from bellgym.envs.arm.scene import Scene, load_scene
 from bellgym.envs.arm.space import ConfigurationSpace
 from bellgym.envs.arm.task import ArmTask
@@ -92,14 +92,33 @@ class RobotArmEnv(FiniteEnv):
         return self.task.axes.moves.copy()
 
     def angles_deg(self, states: ArrayLike | None = None) -> Floats:
-        """The joint angles now, or in the given states, such as those of `solve(env).path()`."""
+        """The joint angles now, or in the given states.
+
+        Args:
+            states: A state's number or a list of them, such as `solve(env).path()`.
+
+        Returns:
+            (joints,) or (states, joints), in degrees. Along a path, a joint that turns freely
+            counts on past ±180°, so the rows are safe to interpolate linearly.
+
+        Example:
+            >>> from bellgym.envs.arm.env import RobotArmEnv
+            >>> RobotArmEnv("clutter").angles_deg([70, 71, 72])[:, 1]
+            array([170., 175., 180.])
+        """
         numbers = np.asarray(self.copies.states[0] if states is None else states)
+        if numbers.ndim > 1:
+            raise ValueError(
+                f"states must be a list of states' numbers; got shape {numbers.shape}. "
+                "A plan has its own angles_deg."
+            )
         if (
             numbers.dtype.kind not in "iu"
             or ((numbers < 0) | (numbers >= self.task.n_states)).any()
         ):
             raise ValueError(f"states must be whole numbers from 0 to {self.task.n_states - 1:,}.")
-        return self.task.space.angles(numbers)
+        space = self.task.space
+        return angles_along(numbers, space) if numbers.ndim else space.angles(numbers)
 
     def shortest_path(self, metric: str, **options: Any) -> ArmPlan:
         """See `bellgym.plan`. With `shorten=True`, certified shortcuts leave the lattice."""

@@ -21,16 +21,18 @@ class ArmPlan(Plan):
     """A certified motion. `path` and `actions` are its way on the lattice, before any shortening.
 
     Attributes:
-        angles_deg: (n, joints) Waypoints, from the start to the goal as they were given. From one
-            to the next, a joint that turns freely takes the short way round.
-        unwrapped_deg: The same without jumps at ±180°, ready for linear interpolation. Its last
-            row may differ from the goal by whole turns.
+        angles_deg: (n, joints) Waypoints from the start to the goal, safe to interpolate linearly.
+            A joint that turns freely counts on past ±180°, so it may end whole turns away from
+            the goal's angle.
         scene: With the start and the goal that this plan is for.
     """
 
     angles_deg: Floats
-    unwrapped_deg: Floats
     scene: Scene = field(repr=False)
+
+    @property
+    def unwrapped_deg(self) -> Floats:
+        return self.angles_deg
 
 
 def _lengths(waypoints: Floats) -> Floats:
@@ -99,22 +101,31 @@ def arm_plan(
         waypoints = _joined(waypoints, scene.start, collisions)
     if shorten:
         waypoints = _shortened(waypoints, collisions)
-    # Once wrapped, half a turn or more would be taken for a turn the other way.
+    # A controller that takes the short way round would turn the other way for half a turn or more.
     if (abs(waypoints[1:] - waypoints[:-1]) * axes.wraps >= 179).any():
         waypoints = subdivided(waypoints, 170)
-    angles = scene.arm.wrapped(waypoints)
+    angles = np.array(waypoints, order="C")
     if ends.goal:
-        angles[-1] = scene.goal
+        angles[-1] = _in_turn_of(np.asarray(scene.goal), angles[-1])
     angles[0] = scene.start
     length = found.length if metric == "steps" else float(_lengths(waypoints).sum())
-    unwrapped = np.ascontiguousarray(waypoints)
-    return ArmPlan(coordinates, found.actions, length, angles, unwrapped, scene)
+    return ArmPlan(coordinates, found.actions, length, angles, scene)
+
+
+def angles_along(states: Ints, space: ConfigurationSpace) -> Floats:
+    """The poses of a list of states. If they are a path, free joints count on past ±180°."""
+    angles, (shape, _, wraps, _) = space.angles(states), space.axes
+    steps = np.diff(space.axes.coordinates(states), axis=0)
+    laps = np.round(steps / shape) * wraps
+    # States in counting order are neighbours too, but more than a turn of them is a mere list.
+    is_listing = len(states) > shape[-1] and (states[1:] == states[:-1] + 1).all()
+    if (abs(steps - laps * shape) <= 1).all() and not is_listing:
+        angles[1:] -= 360 * laps.cumsum(axis=0)
+    return angles
 
 
 def lattice_motion(states: Ints, scene: Scene, space: ConfigurationSpace) -> ArmPlan:
     """The motion through states that follow each other, wherever it ends. It counts moves."""
     actions = (space.neighbors[states[:-1]] == states[1:, None]).argmax(axis=1)
-    angles, moved = space.angles(states), (states[1:] != states[:-1])[:, None]
-    turns = np.concatenate([angles[:1], moved * space.axes.moves[actions] * space.axes.spacing])
-    unwrapped = _in_turn_of(angles, turns.cumsum(axis=0))
-    return ArmPlan(space.axes.coordinates(states), actions, len(actions), angles, unwrapped, scene)
+    angles = angles_along(states, space)
+    return ArmPlan(space.axes.coordinates(states), actions, len(actions), angles, scene)

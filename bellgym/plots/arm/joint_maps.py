@@ -68,7 +68,7 @@ def _show_plan(ax: Axes, task: ArmTask, plan: ArmPlan | None, pair: Sequence[int
         places = np.unique(on_map(task, poses, pair), axis=1)
         ax.plot(*places, ".", color=GOAL, markersize=4, label="tool at goal")
     if plan:
-        line = on_map(task, subdivided(plan.unwrapped_deg, 0.5), pair)
+        line = on_map(task, subdivided(plan.angles_deg, 0.5), pair)
         jumps = np.flatnonzero((abs(np.diff(line)) > 180).any(axis=0)) + 1
         ax.plot(*np.insert(line, jumps, np.nan, axis=1), color=PATH, linewidth=2, label="path")
         goal = plan.angles_deg[-1]

@@ -27,9 +27,9 @@ def workspace_backdrop(task: ArmTask, plan: ArmPlan | None) -> Canvas:
     if plan:
         if isinstance(scene.goal, ToolGoal):
             drawing.add_arm(canvas, arm, plan.angles_deg[-1], drawing.GOAL_COLORS, thickness=0.9)
-        for pose in evenly_spaced(plan.unwrapped_deg, 13 if arm.dims == 2 else 7):
+        for pose in evenly_spaced(plan.angles_deg, 13 if arm.dims == 2 else 7):
             drawing.add_arm(canvas, arm, pose, drawing.PASSING_COLORS, thickness=0.3)
-        trail = arm.tool_position(evenly_spaced(plan.unwrapped_deg, 300))
+        trail = arm.tool_position(evenly_spaced(plan.angles_deg, 300))
         drawing.add_line(canvas, trail, 1.5 * canvas.pixel, drawing.PATH_COLOR)
     return canvas
 

@@ -79,7 +79,7 @@ def overview(env: Any, plan: ArmPlan | None = None) -> Figure:
 
 def save_animation(env: Any, plan: ArmPlan, path: PathLike, n_frames: int = 48) -> None:
     """Write a GIF of the overview, in which the arm follows the plan at a steady speed."""
-    poses = evenly_spaced(plan.unwrapped_deg, checks.integer("n_frames", n_frames, 2, 1000))
+    poses = evenly_spaced(plan.angles_deg, checks.integer("n_frames", n_frames, 2, 1000))
     frames = _Overview(env, plan).frames(poses)
     palette = frames[0].quantize(255, Image.Quantize.MEDIANCUT)  # One for all, or they flicker.
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
