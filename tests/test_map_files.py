@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import bellgym
-from bellgym.envs.grid.layout import FREE, WALL
+from bellgym.envs.grid.layout import WALL
 from bellgym.envs.grid.loading import load_layout
 from bellgym.envs.grid.scenarios import find_map, read_scenarios, run_scenarios
 
@@ -102,16 +102,11 @@ def test_a_ros_map_gives_paths_in_metres(ros_folder):
     assert turned.unwrapped.cell_at(-0.25, 2.25) == (0, 0)
 
 
-def test_inflation_is_in_metres(ros_folder):
-    tiles = grid(saved(ros_folder, "a.yaml", ROS), robot_radius=0.5).unwrapped.task.tiles
-    assert (tiles == WALL).tolist() == [[0, 0, 1, 1], [1, 0, 0, 1], [1, 1, 0, 0]]
-
-
 def test_public_ros_maps(data):
     for name, expected in json.loads((data / "ros/expected.json").read_text()).items():
         tiles = load_layout(data / "ros" / name / f"{name}.yaml").tiles
         assert tiles.shape == (expected["height"], expected["width"])
-        assert (tiles == FREE).sum() == expected["free"]
+        assert (tiles == WALL).sum() == expected["occupied"] + expected["pixels_205"]
         if rows := expected.get("occupied_rows_bottom_first"):
             assert (tiles[::-1] == WALL).tolist() == [[c == "#" for c in row] for row in rows]
 

@@ -1,34 +1,35 @@
 """Checks on those of GridWorld's arguments that refer to the map."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Ints
-from bellgym.envs.grid.layout import CLIFF, HOLE, MAX_SIDE, WALL
-from bellgym.envs.grid.rules import Cell, Rules
+from bellgym.envs.grid.ground import Ground
+from bellgym.envs.grid.layout import CLIFF, HOLE, MAX_SIDE, Cell
+from bellgym.envs.grid.rules import Rules
 
-_OBSTACLES = {WALL: "a wall", HOLE: "a hole", CLIFF: "a cliff"}
+
+def pair(name: str, given: Any, form: str = "(row, col)") -> list[Any]:
+    """Two coordinates, in order."""
+    ordered = np.iterable(given) and not isinstance(given, str | bytes | Set | Mapping)
+    if not ordered or len(coordinates := list(islice(given, 3))) != 2:
+        raise ValueError(f"{name} must be {form}; got {given!r}.")
+    return coordinates
 
 
-def checked_cell(name: str, cell: Any, tiles: Ints, allow: tuple[int, ...] = ()) -> Cell:
+def checked_cell(name: str, cell: Any, ground: Ground, allow: tuple[int, ...] = ()) -> Cell:
     """A (row, col) on the map that is no wall, hole or cliff, unless that is allowed."""
-    if isinstance(cell, str) or not hasattr(cell, "__len__") or len(cell) != 2:
-        raise ValueError(f"{name} must be (row, col); got {cell!r}.")
-    row, col = (checks.integer(f"Each coordinate of {name}", x, -(2**62)) for x in cell)
-    if not (0 <= row < tiles.shape[0] and 0 <= col < tiles.shape[1]):
-        raise ValueError(f"{name} {row, col} is outside the {tiles.shape[0]}×{tiles.shape[1]} map.")
-    if (tile := int(tiles[row, col])) in _OBSTACLES and tile not in allow:
-        raise ValueError(f"{name} {row, col} is in {_OBSTACLES[tile]}. Choose a free cell.")
+    row, col = (checks.integer(f"Each coordinate of {name}", x, -(2**62)) for x in pair(name, cell))
+    rows, columns = ground.tiles.shape
+    if not (0 <= row < rows and 0 <= col < columns):
+        raise ValueError(f"{name} {row, col} is outside the {rows}×{columns} map.")
+    if int(ground.tiles[row, col]) not in allow and (obstacle := ground.obstacle_at((row, col))):
+        raise ValueError(f"{name} {row, col} is {obstacle}. Choose another cell.")
     return row, col
-
-
-def checked_goals(goal: Any, tiles: Ints) -> list[Cell]:
-    """One cell, or a list of them."""
-    several = isinstance(goal, list | tuple | np.ndarray) and all(map(np.iterable, goal))
-    return [checked_cell("goal", cell, tiles) for cell in (goal if several else [goal])]
 
 
 def _wind(wind: Any, shape: tuple[int, ...]) -> Ints:
@@ -58,7 +59,7 @@ def _rows(name: str, given: Any, form: str) -> list[Any]:
     return list(rows)
 
 
-def checked_rules(settings: dict[str, Any], tiles: Ints) -> Rules:
+def checked_rules(settings: dict[str, Any], ground: Ground) -> Rules:
     """The rules from the arguments that were given, by the user or by a preset."""
 
     def reward(name: str, default: float) -> float:
@@ -67,7 +68,7 @@ def checked_rules(settings: dict[str, Any], tiles: Ints) -> Rules:
     portals = _rows("portals", settings.get("portals", []), "source, target, reward")
     cell_rewards = _rows("cell_rewards", settings.get("cell_rewards", []), "cell, reward")
     step_reward = reward("step_reward", 0.0)
-    return Rules(
+    rules = Rules(
         checks.one_of("moves", settings.get("moves", 4), [4, 8]),
         checks.number("slip", settings.get("slip", 0.0), 0, 1),
         step_reward,
@@ -75,19 +76,24 @@ def checked_rules(settings: dict[str, Any], tiles: Ints) -> Rules:
         reward("goal_reward", 100.0),
         reward("hole_reward", -100.0),
         reward("cliff_reward", -100.0),
-        _wind(settings.get("wind"), tiles.shape),
+        _wind(settings.get("wind"), ground.tiles.shape),
         [
             (
-                checked_cell("A portal's source", source, tiles),
-                checked_cell("A portal's target", target, tiles, allow=(HOLE,)),
+                checked_cell("A portal's source", source, ground),
+                checked_cell("A portal's target", target, ground, allow=(HOLE,)),
                 checks.number("A portal's reward", paid),
             )
             for source, target, paid in portals
         ],
         {
-            checked_cell("cell_rewards", cell, tiles, (HOLE, CLIFF)): checks.number(
+            checked_cell("cell_rewards", cell, ground, (HOLE, CLIFF)): checks.number(
                 "cell_rewards", paid
             )
             for cell, paid in cell_rewards
         },
     )
+    if len({source for source, _, _ in rules.portals}) < len(portals):
+        raise ValueError("portals has the same source twice. A cell can lead to one target only.")
+    if len(rules.cell_rewards) < len(cell_rewards):
+        raise ValueError("cell_rewards has the same cell twice. Give each cell one reward.")
+    return rules

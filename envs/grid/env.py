@@ -4,7 +4,8 @@ from typing import Any
 
 from bellgym.core import checks
 from bellgym.core.world import known_layer
-from bellgym.envs.grid.loading import inflated, load_layout
+from bellgym.envs.grid.ground import Ground
+from bellgym.envs.grid.loading import load_layout
 from bellgym.envs.grid.task import GridPlan, GridTask
 from bellgym.envs.shared.finite import FiniteEnv
 from bellgym.envs.shared.vector import NativeVectorEnv
@@ -26,7 +27,7 @@ class GridWorldEnv(FiniteEnv):
 
     ## Start and end
     Entering a goal or a hole ends the episode. `reset(options={"start": ..., "goal": ...})` changes
-    either for one episode.
+    either for one episode, as do `start_xy` and `goal_xy`.
 
     Arguments left at None take the preset's value if it has one, or else the default given here.
 
@@ -39,6 +40,8 @@ class GridWorldEnv(FiniteEnv):
         wall_density: The share of walls in "random" (0.2), or the most in "maze".
         start: A cell or "random": the layout's, or the first cell of its largest region.
         goal: A cell or a list of any number: the layout's, or the last cell of that region.
+        start_xy: On a ROS map, the start as (x, y) in metres.
+        goal_xy: Likewise the goal, or a list of goals.
         moves: 4 or 8.
         slip: The chance of moving at a right angle instead, half to each side: 0.
         step_reward: For entering a free cell: 0.
@@ -49,10 +52,20 @@ class GridWorldEnv(FiniteEnv):
         cell_rewards: {cell: reward} for entering particular cells, exits included.
         portals: A list of (source, target, reward). Every action in a source leads to its target.
         wind: Cells of upward push for each column or cell, or (down, right) for each cell.
-        robot_radius: Blocks the cells this near to a wall: metres on a ROS map, or else cells.
+        robot_radius: How far every path stays from every wall's square: metres on a ROS map, or
+            else cells.
+        unknown: Whether the unexplored cells of a ROS map are "blocked" or "free".
         observation: "index", "coordinates" or "image".
         max_steps: The episode limit, or None. "auto" is 10 per free cell, more with slip, and at
             least 1,000.
+
+    Example:
+        >>> from bellgym.envs.grid.env import GridWorldEnv
+        >>> env = GridWorldEnv(["S#", ".G"])
+        >>> env.reset()
+        (0, {})
+        >>> env.step(1)
+        (2, 0.0, False, False, {'is_success': False})
     """
 
     task: GridTask
@@ -66,6 +79,8 @@ class GridWorldEnv(FiniteEnv):
         wall_density: float | None = None,
         start: Any = None,
         goal: Any = None,
+        start_xy: Any = None,
+        goal_xy: Any = None,
         moves: int | None = None,
         slip: float | None = None,
         step_reward: float | None = None,
@@ -77,6 +92,7 @@ class GridWorldEnv(FiniteEnv):
         portals: Any = None,
         wind: Any = None,
         robot_radius: float = 0.0,
+        unknown: str = "blocked",
         observation: str = "index",
         max_steps: int | str | None = "auto",
         render_mode: str | None = None,
@@ -84,6 +100,8 @@ class GridWorldEnv(FiniteEnv):
         given = {
             "start": start,
             "goal": goal,
+            "start_xy": start_xy,
+            "goal_xy": goal_xy,
             "moves": moves,
             "slip": slip,
             "step_reward": step_reward,
@@ -96,17 +114,24 @@ class GridWorldEnv(FiniteEnv):
             "wind": wind,
         }
         loaded = load_layout(layout, shape, layout_seed, wall_density)
-        if radius := checks.number("robot_radius", robot_radius, 0):
-            loaded = inflated(loaded, radius)
+        ground = Ground(loaded, robot_radius, unknown)
         settings = loaded.settings | {key: x for key, x in given.items() if x is not None}
-        super().__init__(GridTask(loaded, settings, observation, max_steps), render_mode)
+        super().__init__(GridTask(ground, settings, observation, max_steps), render_mode)
 
     def shortest_path(self, metric: str, **options: Any) -> GridPlan:
         """See `bellgym.plan`."""
         return self.task.shortest_path(metric, **options)
 
     def cell_at(self, x: float, y: float) -> tuple[int, int]:
-        """The cell of a ROS map that holds a point, given in metres."""
+        """The cell of a ROS map that holds a point, given in metres.
+
+        Args:
+            x: In the map's frame.
+            y: Likewise.
+
+        Returns:
+            (row, col), which is off the map if the point is.
+        """
         if self.task.frame is None:
             raise ValueError("Only a ROS map has world coordinates.")
         return self.task.frame.to_cell(checks.number("x", x), checks.number("y", y))

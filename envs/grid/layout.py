@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Bools, Floats, Ints
 
 FREE, WALL, HOLE, CLIFF, GOAL, START = range(6)
 LETTERS = ".#HCGS"  # in the order of the tiles
 MAX_SIDE = 4096
+
+Cell = tuple[int, int]
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -39,16 +41,30 @@ class Frame(NamedTuple):
         local = np.stack([col + 0.5, self.rows - row - 0.5], axis=-1) * self.resolution
         return np.asarray(local @ self._rotation().T + (self.x, self.y))
 
-    def to_cell(self, x: float, y: float) -> tuple[int, int]:
+    def to_cell(self, x: float, y: float) -> Cell:
         """The (row, col) of the cell that holds a point."""
-        right, up = np.floor([x - self.x, y - self.y] @ self._rotation() / self.resolution)
+        far = 1e12 * self.resolution  # Off the map, and short of an overflow.
+        offset = ([x - self.x, y - self.y] @ self._rotation()).clip(-far, far)
+        right, up = np.floor(offset / self.resolution)
         return self.rows - 1 - int(up), int(right)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Layout:
-    """Tiles, with the settings that come with a preset and the frame of a ROS map."""
+    """A loaded map.
 
-    tiles: Ints  # (rows, columns) uint8
+    Attributes:
+        tiles: (rows, columns) uint8. Unexplored cells are walls.
+        settings: The arguments that come with a preset.
+        frame: Where a ROS map lies in the world.
+        unknown: (rows, columns) Which of a ROS map's walls are only unexplored.
+    """
+
+    tiles: Ints
     settings: dict[str, Any] = field(default_factory=dict)
     frame: Frame | None = None
+    unknown: Bools | None = None
+
+    def __repr__(self) -> str:
+        scale = f" of {self.frame.resolution:g} m" if self.frame else ""
+        return "<Layout: {}×{} cells{}>".format(*self.tiles.shape, scale)

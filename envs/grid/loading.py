@@ -1,7 +1,6 @@
 """From GridWorld's `layout` argument, in any of its forms, to a map."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +45,8 @@ def _generated(name: str, shape: Any, seed: object, density: object) -> Layout:
     rows, columns = (checks.integer("shape", side, 1, MAX_SIDE) for side in shape)
     rng = np.random.default_rng(0 if seed is None else checks.integer("layout_seed", seed))
     share = None if density is None else checks.number("wall_density", density, 0, 1)
+    if share and name == "empty":
+        raise ValueError('wall_density needs layout="random" or "maze": "empty" has no walls.')
     return Layout(GENERATORS[name]((rows, columns), rng, share))
 
 
@@ -74,14 +75,3 @@ def _from_array(layout: Any) -> Layout:
         "layout must be a name, a path, a list of strings, or a 2-D array with True for walls; "
         f"got shape {walls.shape} and dtype {walls.dtype}."
     )
-
-
-def inflated(layout: Layout, radius: float) -> Layout:
-    """Also block each cell whose centre is within `radius` of a wall's: metres, or else cells."""
-    from scipy import ndimage
-
-    if not (layout.tiles == WALL).any():
-        return layout
-    cells = radius / layout.frame.resolution if layout.frame else radius
-    near = ndimage.distance_transform_edt(layout.tiles != WALL) <= cells + 1e-9
-    return replace(layout, tiles=np.where(near, np.uint8(WALL), layout.tiles))

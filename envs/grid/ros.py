@@ -9,8 +9,12 @@ import yaml
 from PIL import Image
 
 from bellgym.core import checks
+from bellgym.core.arrays import Array, Bools
 from bellgym.core.files import read_text
 from bellgym.envs.grid.layout import FREE, WALL, Frame, Layout, check_size
+
+#: What map savers write for unexplored cells. ROS 2's also writes a `free_thresh` that frees them.
+_UNEXPLORED_GREY = 205
 
 Fraction = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Finite = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
@@ -27,7 +31,7 @@ class _Description(msgspec.Struct):
 
 
 def read_ros_map(path: Path) -> Layout:
-    """The map's free cells; occupied and unknown ones are walls."""
+    """The map that a YAML file describes."""
     text = read_text(path, max_megabytes=0.02)
     try:
         # Every value is read as text, so quoted and bare numbers are converted alike.
@@ -48,11 +52,25 @@ def read_ros_map(path: Path) -> Layout:
             pixels = np.asarray(image.convert("RGBA"))
     except (OSError, Image.DecompressionBombError) as error:
         raise ValueError(f"{path} names an image that cannot be read: {error}") from None
+    free, unknown = _free_and_unknown(pixels, described, mode)
+    tiles = np.where(free, np.uint8(FREE), np.uint8(WALL))
+    frame = Frame(described.resolution, *described.origin, rows=len(tiles))
+    return Layout(tiles, frame=frame, unknown=unknown)
+
+
+def _free_and_unknown(pixels: Array, described: _Description, mode: str) -> tuple[Bools, Bools]:
+    """Every other cell is occupied."""
     grey = pixels[..., :3].mean(axis=2)
-    occupancy = grey / 100 if mode == "raw" else (grey if described.negate else 255 - grey) / 255
-    free = (occupancy < described.free_thresh) & (occupancy <= described.occupied_thresh)
-    tiles = np.where(free & (pixels[..., 3] == 255), FREE, WALL).astype(np.uint8)
-    return Layout(tiles, frame=Frame(described.resolution, *described.origin, rows=len(tiles)))
+    darkness = grey if described.negate else 255 - grey
+    occupancy = grey / 100 if mode == "raw" else darkness / 255
+    occupied = occupancy > described.occupied_thresh
+    free = (occupancy < described.free_thresh) & ~occupied
+    unknown = pixels[..., 3] < 255
+    if mode == "trinary":
+        unknown |= ~occupied & (~free | (darkness == 255 - _UNEXPLORED_GREY))
+    elif mode == "raw":
+        unknown |= occupancy > 1
+    return free & ~unknown, unknown
 
 
 def _plain(value: str | list[str]) -> object:

@@ -7,15 +7,13 @@ import numpy as np
 from bellgym.core.arrays import Ints
 from bellgym.core.jit import compiled, inlined
 from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS
-from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, WALL
+from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, WALL, Cell
 from bellgym.envs.shared.lattice import Lattice
 
 #: Up, down, left, right, then up-left, up-right, down-left, down-right.
 MOVES = np.array([(-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)])
 _SIDES = [(2, 3), (2, 3), (0, 1), (0, 1), (5, 6), (4, 7), (4, 7), (5, 6)]
 _BUMP = WALL  # The first payoffs are numbered like the tiles.
-
-Cell = tuple[int, int]
 
 
 class Rules(NamedTuple):

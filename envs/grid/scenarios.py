@@ -8,8 +8,7 @@ from typing import NamedTuple
 from bellgym.core.errors import NoPath
 from bellgym.core.files import PathLike, read_text
 from bellgym.envs.grid.env import GridWorldEnv
-from bellgym.envs.grid.layout import WALL
-from bellgym.envs.grid.rules import Cell
+from bellgym.envs.grid.layout import WALL, Cell
 
 
 class Scenario(NamedTuple):

@@ -14,9 +14,11 @@ from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.errors import NoPath
 from bellgym.core.world import SUCCEEDS
 from bellgym.envs.grid import drawing
-from bellgym.envs.grid.arguments import checked_cell, checked_goals, checked_rules
-from bellgym.envs.grid.layout import FREE, GOAL, LETTERS, START, WALL, Layout
-from bellgym.envs.grid.rules import MOVES, Cell, build_lattice
+from bellgym.envs.grid.arguments import checked_rules
+from bellgym.envs.grid.ends import END_KEYS, Ends, given_ends, require_room_at_marks
+from bellgym.envs.grid.ground import Ground
+from bellgym.envs.grid.layout import FREE, GOAL, LETTERS, START, WALL, Cell
+from bellgym.envs.grid.rules import MOVES, build_lattice
 from bellgym.envs.shared.lattice import Axes, LatticeTask
 from bellgym.envs.shared.task import step_limit
 from bellgym.planning import graph
@@ -38,28 +40,35 @@ class GridTask(LatticeTask):
     Attributes:
         tiles: (rows, columns) The map, with the goals in it.
         frame: Where a ROS map lies in the world.
+        unmarked: Which of "start" and "goal" were neither given nor marked, and so are defaults.
     """
 
     def __init__(
-        self, layout: Layout, settings: dict[str, Any], observation: str, max_steps: object
+        self, ground: Ground, settings: dict[str, Any], observation: str, max_steps: object
     ) -> None:
-        self.frame, self.tiles = layout.frame, layout.tiles.copy()
+        self.ground, self.frame, self.tiles = ground, ground.frame, ground.tiles.copy()
         marked_start = np.flatnonzero(self.tiles == START)
         self.tiles.flat[marked_start] = FREE
-        self.rules = checked_rules(settings, self.tiles)
+        self.rules = checked_rules(settings, ground)
         self.goal_reward, self.step_reward = self.rules.goal_reward, self.rules.step_reward
         moves = MOVES[: self.rules.n_moves]
         self.axes = Axes(self.tiles.shape, np.ones(2), np.zeros(2, bool), moves)
         self._regions: Ints = ndimage.label((self.tiles == FREE) | (self.tiles == GOAL))[0]
 
-        start, goal = settings.get("start"), settings.get("goal")
-        if goal is None and not (self.tiles == GOAL).any():
-            goal = self._cell(self._largest_region[-1])
-        self._place_goals(goal)
-        if start is None or isinstance(start, str):
-            self._home = int(marked_start[0]) if len(marked_start) else self._first_free_state()
+        start, goals = given = given_ends(settings, ground)
+        require_room_at_marks(given, ground)
+        self.unmarked: set[str] = set()
+        if start is None and not len(marked_start):
+            self.unmarked.add("start")
+        if goals is None and not (self.tiles == GOAL).any():
+            self.unmarked.add("goal")
+            goals = [self._cell(self._largest_region[-1])]
+        if goals is not None:
+            self._place_goals(goals)
+        if isinstance(start, tuple):
+            self._home = self._state(start)
         else:
-            self._home = self._state(checked_cell("start", start, self.tiles))
+            self._home = int(marked_start[0]) if len(marked_start) else self._first_free_state()
         n_cells = np.count_nonzero(self.tiles != WALL)
         limit = step_limit(
             max_steps, max(1000, round(10 * n_cells / max(1 - self.rules.slip, 0.1)))
@@ -80,8 +89,10 @@ class GridTask(LatticeTask):
     def _largest_region(self) -> Ints:
         sizes = np.bincount(self._regions.ravel(), minlength=2)[1:]
         if sizes.max() < 2:
+            left = f", but robot_radius={self.ground.radius:g} leaves none"
             raise ValueError(
-                "The layout needs two free cells side by side, for a start and a goal."
+                "The layout needs two free cells side by side, for a start and a goal"
+                f"{left if self.ground.radius else ''}."
             )
         return np.flatnonzero(self._regions == sizes.argmax() + 1)
 
@@ -89,28 +100,37 @@ class GridTask(LatticeTask):
         region = self._largest_region
         return int(region[(self.tiles.ravel()[region] == FREE).argmax()])
 
-    def _place_goals(self, goal: Any) -> None:
-        if goal is not None:
-            goals = checked_goals(goal, self.tiles)
-            self.tiles = np.where(self.tiles == GOAL, np.uint8(FREE), self.tiles)
-            for cell in goals:
-                self.tiles[cell] = GOAL
+    def _place_goals(self, goals: list[Cell]) -> None:
+        self.tiles = np.where(self.tiles == GOAL, np.uint8(FREE), self.tiles)
+        for cell in goals:
+            self.tiles[cell] = GOAL
 
-    def _place_start(self, start: Any) -> None:
+    def _place_start(self, start: Cell | str) -> None:
         self._start, viable = start, self._viable
         if isinstance(start, str):
-            checks.one_of("start", start, ["random"])
             if not viable.any():
                 raise NoPath("The goal is unreachable from every cell.")
             self.set_starts(np.flatnonzero(viable))
             return
-        cell = checked_cell("start", start, self.tiles)
-        if self.tiles[cell] == GOAL:
-            raise ValueError(f"start {cell} is also a goal. Choose another start or goal.")
-        if not viable[self._state(cell)]:
-            goal = self._cell(int((self.tiles == GOAL).argmax()))
-            raise NoPath(f"The goal {goal} is unreachable from the start {cell}.")
-        self.set_starts(np.array([self._state(cell)]))
+        if self.tiles[start] == GOAL:
+            raise ValueError(f"start {start} is also a goal. Choose another start or goal.")
+        if not viable[self._state(start)]:
+            raise self._no_path(start, self.dynamics.endings, self.unmarked)
+        self.set_starts(np.array([self._state(start)]))
+
+    def _no_path(self, start: Cell, endings: Ints, unmarked: set[str]) -> NoPath:
+        goals = [self._cell(state) for state in np.flatnonzero(endings == SUCCEEDS).tolist()]
+        if not goals:
+            return NoPath("No path: there is no goal. Pass goal=(row, col).")
+        defaults = "".join(f" The map marks no {end}: give one." for end in sorted(unmarked))
+        return NoPath(
+            f"No path: the goal {goals[0]} is unreachable from the start {start}."
+            f"{self.ground.advice(start, goals)}{defaults}"
+        )
+
+    def _still_unmarked(self, given: Ends) -> set[str]:
+        ends = zip(("start", "goal"), given, strict=True)
+        return self.unmarked & {name for name, end in ends if end is None}
 
     def _viable_starts(self) -> Bools:
         """The free cells from which a goal can be reached."""
@@ -124,35 +144,36 @@ class GridTask(LatticeTask):
         return graph.search_back(model.incoming, model.action_mask, seeds)[1] >= 0
 
     def variant(self, options: dict[str, Any]) -> "GridTask":
-        checks.known_keys("reset(options=...)", options, ["start", "goal"])
-        task = self.copied(same_goals=options.get("goal") is None)
-        if options.get("goal") is not None:
-            task._place_goals(options["goal"])
+        checks.known_keys("reset(options=...)", options, END_KEYS)
+        start, goals = given = given_ends(options, self.ground)
+        task = self.copied(same_goals=goals is None)
+        task.unmarked = self._still_unmarked(given)
+        if goals is not None:
+            task._place_goals(goals)
             task.dynamics = build_lattice(task.tiles, self.rules, self._home)
             task.terminal = task.tiles.ravel() != FREE
             task._viable = task._viable_starts()
-        task._place_start(self._start if options.get("start") is None else options["start"])
+        task._place_start(start or self._start)
         return task
 
     def shortest_path(self, metric: str, **options: Any) -> GridPlan:
-        checks.known_keys("plan()", options, ["start", "goal"])
-        start, goal = options.get("start", self._start), options.get("goal")
-        if isinstance(start, str):
+        checks.known_keys("plan()", options, END_KEYS)
+        given = given_ends(options, self.ground)
+        if isinstance(start := given.start or self._start, str):
             raise ValueError("This env starts at random. Pass start=(row, col).")
-        start = checked_cell("start", start, self.tiles)
-        endings = self.dynamics.endings if goal is None else self._endings_for(goal)
+        endings = self.dynamics.endings if given.goals is None else self._endings_for(given.goals)
         lengths = self.axes.move_lengths(metric)
         found = shortest_path(self.dynamics.neighbors, endings, lengths, self._state(start))
         if not found:
-            raise NoPath(f"No path leads from {start} to the goal.")
+            raise self._no_path(start, endings, self._still_unmarked(given))
         cells = self.axes.coordinates(found.path)
         return GridPlan(
             cells, found.actions, found.length, self.frame and self.frame.to_world(cells)
         )
 
-    def _endings_for(self, goal: Any) -> Ints:
+    def _endings_for(self, goals: list[Cell]) -> Ints:
         endings: Ints = self.dynamics.endings * (self.dynamics.endings != SUCCEEDS)
-        endings[[self._state(cell) for cell in checked_goals(goal, self.tiles)]] = SUCCEEDS
+        endings[[self._state(cell) for cell in goals]] = SUCCEEDS
         return endings
 
     def _choose_observation(self, observation: str) -> None:
