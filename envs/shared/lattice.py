@@ -12,6 +12,7 @@ from bellgym.core.random import Random, uniform
 from bellgym.core.world import SUCCEEDS
 from bellgym.envs.shared.finite import FiniteTask
 from bellgym.envs.shared.gauges import Lookup
+from bellgym.envs.shared.lattice_distances import CHESSBOARD, SQUARED, TAXICAB, distances_to
 from bellgym.envs.shared.task import GoalGeometry
 from bellgym.planning.transitions import Transition
 
@@ -82,18 +83,12 @@ class LatticeTask(FiniteTask):
     @cached_property
     def _geometry(self) -> GoalGeometry | None:
         """Each state's straight-line distance, and its number of moves with nothing in the way."""
-        from scipy import ndimage
-
-        if not (self.dynamics.endings == SUCCEEDS).any():
-            return None
         shape, spacing, wraps, moves = self.axes
-        # Half a turn more on each side lets distances be measured round the circle.
-        margins = np.array(shape) // 2 * wraps
-        away = np.pad(self.dynamics.endings.reshape(shape) != SUCCEEDS, margins[:, None], "wrap")
-        inner = tuple(slice(m, m + size) for m, size in zip(margins, shape, strict=True))
-        distances = ndimage.distance_transform_edt(away, sampling=spacing)[inner]
-        metric = "chessboard" if abs(moves).sum(axis=1).max() > 1 else "taxicab"
-        n_moves = ndimage.distance_transform_cdt(away, metric)[inner]
+        if not (goals := self.dynamics.endings.reshape(shape) == SUCCEEDS).any():
+            return None
+        distances = np.sqrt(distances_to(goals, spacing, wraps, SQUARED))
+        metric = CHESSBOARD if abs(moves).sum(axis=1).max() > 1 else TAXICAB
+        n_moves = distances_to(goals, np.ones(len(shape)), wraps, metric)
         in_steps = Lookup(distances.ravel() / self.axes.move_lengths().max())
-        counted = Lookup(n_moves.ravel().astype(float))
+        counted = Lookup(n_moves.ravel())
         return GoalGeometry(in_steps, self.goal_reward, self.step_reward, counted)
