@@ -10,8 +10,6 @@ from scipy.optimize import lsq_linear
 
 import bellgym
 from bellgym.envs.arm import distances
-from bellgym.envs.arm.collisions import Collisions
-from bellgym.envs.arm.read_arm import read_arm
 from bellgym.envs.arm.read_obstacles import read_obstacles
 
 quick = settings(max_examples=300)
@@ -184,20 +182,3 @@ def test_an_arm_wholly_inside_a_polygon_collides_but_one_in_its_notch_does_not()
         make(one_link({"type": "polygon", "vertices": square}))
     notched = [*square, [-2, 1.5], [1.5, 1.5], [1.5, -1.5], [-2, -1.5]]
     assert make(one_link({"type": "polygon", "vertices": notched})).configuration_space.free.all()
-
-
-@pytest.mark.parametrize(
-    ("arm", "pairs"),
-    [
-        ({"links": [1, 1]}, []),
-        ({"links": [1, 1, 1]}, [(2, 0)]),
-        ({"links": [1, 1, 1], "self_collision": False}, []),
-        ({"links": [1, 0, 0, 1]}, []),
-        ({"links": [1, 0.1, 1, 1], "radius": 0.06}, [(3, 0), (3, 1)]),
-        ({"links": [1, 0.1, 1], "radius": 0.04}, [(2, 0)]),
-        ({"links": [1, 0.3, 1], "locked_deg": {1: 120, 2: 120}}, []),
-        ({"preset": "puma560", "locked_deg": {}}, [(2, 0), (3, 0), (3, 1)]),
-    ],
-)
-def test_which_links_can_collide(arm, pairs):
-    assert Collisions(read_arm(arm), []).link_pairs == pairs

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import bellgym
 from bellgym.envs.arm import machine
 from bellgym.envs.arm.presets import SCENES
+from bellgym.envs.arm.scene import load_scene
 
 TEXT = """\
 version = 1
@@ -34,6 +35,7 @@ ARM = {"links": [1.0, 0.8, 0.1], "radius": 0.02, "locked_deg": {2: 30}}
 SCENE = {"resolution": 36, "start_deg": [0, 0], "goal_deg": [120, -45], "arm": ARM}
 SCENE["obstacles"] = [POST]
 SPATIAL = {"arm": {"dh": [{"a": 1}, {"a": 1}]}}
+BOX = {"type": "box", "center": [5, 5, 5], "size": [1, 1, 1]}
 
 
 @pytest.mark.parametrize("text", [TEXT, "\ufeff" + TEXT.replace("\n", "\r\n")], ids=["lf", "crlf"])
@@ -72,6 +74,12 @@ def obstacle(**settings):
         ({"goal_deg": [30, 0]}, "goal_deg = [30, 0] is in collision"),
         ({"goal_deg": [30, 0]}, "(circle 'post')"),
         ({"goal_deg": [0, 179]}, "link 2 touches link 0"),
+        ({"goal_deg": [-np.pi / 3, 0.2]}, "looks like radians. Give it in degrees: -60."),
+        ({"start_deg": [0.3, 1.57]}, "start_deg has 1.57, which looks like radians"),
+        (arm(limits_deg=[[-6.28, 6.28], "free", "free"]), "limits_deg[0] has -6.28, which looks"),
+        (arm(locked_deg={2: 0.7854}), "locked_deg.2 has 0.7854, which looks like radians"),
+        ({"arm": {"dh": [{"a": 1, "alpha_deg": 1.571}]}}, "alpha_deg has 1.571, which looks"),
+        (SPATIAL | {"obstacles": [BOX | {"rpy_deg": [0, 0, 3.1415]}]}, "rpy_deg has 3.1415"),
         ({"goal_deg": None}, "got none of them"),
         ({"goal_position": [1, 1]}, "got goal_deg and goal_position"),
         ({"goal_deg": None, "goal_position": [1], "goal_tolerance": 1}, "goal_position must be"),
@@ -138,6 +146,12 @@ def test_a_closed_ring_and_angles_for_locked_joints_are_accepted():
     scene = make(SCENE | ring | {"start_deg": [0, 10, 30]}).scene
     assert len(scene.obstacles[1].vertices) == 3
     assert scene.start.tolist() == [0, 10]
+
+
+def test_small_angles_are_not_taken_for_radians():
+    scene, rng = load_scene(SCENE), np.random.default_rng(0)
+    for pose in [[1.5, 3], [1.57, 90], [1e-9, 0.001], *rng.uniform(-6, 6, (2000, 2)).tolist()]:
+        assert scene.with_ends({"start": pose}).start.tolist() == pose
 
 
 def test_too_large_a_lattice_is_refused_with_the_largest_that_fits(monkeypatch):

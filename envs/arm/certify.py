@@ -40,21 +40,20 @@ class Checker(NamedTuple):
 
     linkage: Linkage
     obstacles: Obstacles
-    radius: float
-    keep_clear: float  # The obstacles count as this much larger.
     margin: float  # A clearance of at most this counts as contact.
     links: Ints  # (checks, 2) a link, then an earlier link or `OBSTACLES`
+    paddings: Floats  # (checks,) how far the link's centre line must stay from the other thing
     levers: Floats  # (checks, joints) per degree
 
     def clearance(self, check: int, points: Floats, sweep: float) -> float:
         """The gap of a placed arm. It may be understated once it vouches for all of `sweep`."""
         link, other = self.links[check, 0], self.links[check, 1]
         a, b = point(points, link), point(points, link + 1)
+        padding = self.paddings[check]
         if other == OBSTACLES:
-            padding = self.radius + self.keep_clear
             return self.obstacles.distance_from(a, b, sweep + 2 * self.margin + padding) - padding
         squared = squared_to_segment(a, b, point(points, other), point(points, other + 1))
-        return math.sqrt(squared) - 2 * self.radius
+        return math.sqrt(squared) - padding
 
     def vouches_for(self, gap: float, sweep: float) -> float:
         """The share of a motion, on each side of a pose, in which half the margin stays clear."""

@@ -1,7 +1,7 @@
 """Which poses and motions of a scene are free, and what a blocked pose hits."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,64 +20,97 @@ from bellgym.envs.arm.obstacles import Obstacle, Obstacles, distance_to, pack
 
 #: As a share of the arm's length: 0.1 mm for 1 m.
 MARGIN = 1e-4
-_TRIAL_POSES = (1, 20_000)
+_GAPS_AT_ONCE = 2**22
+#: Links that overlap in every pose may come this near, as a share of their widest gap.
+_SHARE_OF_WIDEST_GAP = 0.8
+#: The search for that gap: how many poses, and how far from the best so far, as a share of a range.
+_SEARCH = ((1, 0.0), (10_000, 1.0), (1000, 0.2), (1000, 0.04), (1000, 0.008), (1000, 0.0016))
 
 
-def _checker(
-    arm: Arm, obstacles: Obstacles, links: Sequence[tuple[int, int]], keep_clear: float = 0.0
-) -> Checker:
+class _Check(NamedTuple):
+    link: int
+    other: int  # an earlier link, or `OBSTACLES`
+    padding: float
+
+
+def _checker(arm: Arm, obstacles: Obstacles, checks: Sequence[_Check]) -> Checker:
     # Joints that turn both links of a pair leave the gap between them as it is.
     levers = [
         [arm.lever(joint, link) if other < joint <= link else 0.0 for joint in arm.joints]
-        for link, other in links
+        for link, other, _ in checks
     ]
-    distances = arm.radius, keep_clear, MARGIN * arm.reach
-    return Checker(
-        arm.linkage, obstacles, *distances, np.array(links, np.int64), np.radians(levers)
-    )
+    links = np.array([check[:2] for check in checks], np.int64)
+    paddings = np.array([check.padding for check in checks], np.float64)
+    return Checker(arm.linkage, obstacles, MARGIN * arm.reach, links, paddings, np.radians(levers))
 
 
-def _free(checker: Checker, poses: Floats) -> Bools:
+def _measured(checker: Checker, poses: Floats) -> tuple[Bools, Floats]:
+    """Which poses are free, and their gaps up to the first contact."""
     n_checks = len(checker.links)
     free, gaps = np.empty(len(poses), bool), np.empty((len(poses), n_checks))
     measure_poses(checker, poses, np.zeros(n_checks), gaps, free, scratch_for(checker))
-    return free
+    return free, gaps
 
 
-def _can_part(arm: Arm, link: int, other: int) -> bool:
-    """Whether some pose keeps two links apart. The first one tried nearly always does."""
-    if sum(arm.lengths[other + 1 : link]) <= 2 * arm.radius:
-        return False
-    checker = _checker(arm, pack([]), [(link, other)])
+def _free(checker: Checker, poses: Floats) -> Bools:
+    n_parts = 1 + len(poses) * len(checker.links) // _GAPS_AT_ONCE
+    if n_parts == 1:
+        return _measured(checker, poses)[0]
+    return np.concatenate([_measured(checker, x)[0] for x in np.array_split(poses, n_parts)])
+
+
+def _widest_gap(arm: Arm, link: int, other: int, enough: float) -> float:
+    """How far apart two centre lines can get. The search ends once that is more than `enough`."""
+    checker = _checker(arm, pack([]), [_Check(link, other, 0.0)])
+    enough = min(enough, (1 - 1e-9) * sum(arm.lengths[other + 1 : link]))
     low, high = np.where(arm.wraps[:, None], (-180, 180), arm.limits_deg).T
-    rng = np.random.default_rng(0)
-    for n in _TRIAL_POSES:
-        # Drawn from a wider range and clipped, so that the limits themselves are tried.
-        shares = rng.uniform(-0.1, 1.1, (n, len(low))).clip(0, 1)
-        if _free(checker, low + shares * (high - low)).any():
-            return True
-    return False
+    best, widest, rng = np.zeros(len(low)), -1.0, np.random.default_rng(0)
+    for n_poses, spread in _SEARCH:  # The first pose, the straightest, nearly always does.
+        offsets = rng.uniform(-spread, spread, (n_poses, len(low))) * (high - low)
+        poses = (best + offsets).clip(low, high)
+        gaps = _measured(checker, poses)[1][:, 0]
+        if gaps.max() > widest:
+            best, widest = poses[gaps.argmax()], float(gaps.max())
+        if widest > enough:
+            break
+    return widest
+
+
+def _least_gap(arm: Arm, link: int, other: int) -> float:
+    """How far apart the centre lines of two links must stay.
+
+    That is their thickness, unless no pose parts them so far, as on the two sides of a short link.
+    Those may overlap a little more than they must, but never pass through each other.
+    """
+    thickness, margin = 2 * arm.radius, MARGIN * arm.reach
+    if (widest := _widest_gap(arm, link, other, thickness + margin)) > thickness + margin:
+        return thickness
+    return max(0.0, min(_SHARE_OF_WIDEST_GAP * widest, widest - 2 * margin))
+
+
+def _checks(arm: Arm, clearance: float) -> list[_Check]:
+    """Each link against the obstacles, and against every earlier link but its neighbour."""
+    # A link of no length lies within its neighbour's rounded end.
+    solid = [link for link, length in enumerate(arm.lengths) if length > 1e-9 * arm.reach]
+    checks = [_Check(link, OBSTACLES, arm.radius + clearance) for link in solid]
+    if arm.self_collision:
+        # A link that is about as short as a contact cannot hold the two beside it apart.
+        long = [link for link in solid if arm.lengths[link] > 2 * MARGIN * arm.reach]
+        checks += [
+            _Check(link, other, _least_gap(arm, link, other))
+            for k, other in enumerate(long)
+            for link in long[k + 2 :]
+        ]
+    return sorted(checks)
 
 
 class Collisions:
-    """Collision checks for an arm among obstacles. Joint limits are not its concern.
-
-    Attributes:
-        link_pairs: The (later, earlier) links that must not touch. Neighbours may, even across
-            links of no length, and so may links that overlap in every pose.
-    """
+    """Collision checks for an arm among obstacles. Joint limits are not its concern."""
 
     def __init__(self, arm: Arm, obstacles: Sequence[Obstacle], clearance: float = 0.0) -> None:
         self.arm, self.obstacles, self.clearance = arm, obstacles, clearance
-        # A link of no length lies within its neighbour's rounded end.
-        solid = [link for link, length in enumerate(arm.lengths) if length > 1e-9 * arm.reach]
-        self.link_pairs = [
-            (solid[j], solid[i])
-            for i, j in combinations(range(len(solid) * arm.self_collision), 2)
-            if j > i + 1 and _can_part(arm, solid[j], solid[i])
-        ]
-        self._checks = sorted([(link, OBSTACLES) for link in solid] + self.link_pairs)
-        self.checker = _checker(arm, pack(obstacles), self._checks, clearance)
+        self._checks = _checks(arm, clearance)
+        self.checker = _checker(arm, pack(obstacles), self._checks)
 
     def is_free(self, angles_deg: ArrayLike) -> Bools:
         """For poses of shape (..., joints), whether each is clear by more than the margin."""
@@ -100,18 +133,27 @@ class Collisions:
         pose = self.arm.checked_poses(angles_deg).reshape(1, len(self.arm.joints))
         if _free(self.checker, pose)[0]:
             return None
-        for link, other in self._checks:
-            suspects = [(f"link {other}", pack([]))]
-            if other == OBSTACLES:
-                suspects = [(obstacle.label, pack([obstacle])) for obstacle in self.obstacles]
-            for label, obstacles in suspects:
-                if not _free(_checker(self.arm, obstacles, [(link, other)]), pose)[0]:
-                    return f"link {link} touches {label}" + self._note_on_base(obstacles)
-                wider = _checker(self.arm, obstacles, [(link, other)], self.clearance)
-                if not _free(wider, pose)[0]:
-                    near = f"link {link} is within the clearance of {label}"
-                    return near + self._note_on_base(obstacles)
+
+        def fails(check: _Check, obstacles: Obstacles) -> bool:
+            return not _free(_checker(self.arm, obstacles, [check]), pose)[0]
+
+        for check in self._checks:
+            if check.other != OBSTACLES:
+                if fails(check, pack([])):
+                    return f"link {check.link} touches link {check.other}{self._note_on(check)}"
+                continue
+            for obstacle in self.obstacles:
+                if fails(check, alone := pack([obstacle])):
+                    touches = fails(check._replace(padding=self.arm.radius), alone)
+                    verb = "touches" if touches else "is within the clearance of"
+                    return f"link {check.link} {verb} {obstacle.label}{self._note_on_base(alone)}"
         raise AssertionError("A blocked pose has a contact.")
+
+    def _note_on(self, pair: _Check) -> str:
+        margin = self.checker.margin
+        if _widest_gap(self.arm, pair.link, pair.other, margin) > margin:
+            return ""
+        return ", as in every pose: if they can pass each other, set arm.self_collision = false"
 
     def _note_on_base(self, obstacles: Obstacles) -> str:
         reach = self.arm.radius + self.clearance

@@ -1,6 +1,7 @@
 """Checks on the values in a scene. Every message names the key."""
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 from reprlib import repr as brief
 from typing import Any
 
@@ -51,6 +52,24 @@ def numbers(
         x if type(x) is float and low <= x <= high else checks.number(f"{key}[{i}]", x, low, high)
         for i, x in entries
     ]
+
+
+def refuse_radians(key: str, angles: Sequence[float]) -> None:
+    """Refuse angles that are all below a turn in radians, if one is a round part of π.
+
+    Such are 1.57, 3.14 and 0.5236, but hardly any angle that was measured or drawn at random.
+    """
+    if max(map(abs, angles)) > 2 * math.pi + 0.001:
+        return
+    for angle in angles:
+        decimals = next((n for n in range(7) if round(angle, n) == angle), 7)
+        part = math.pi / (12 if decimals >= 4 else 2)
+        nearest = round(angle / part) * part
+        if nearest and decimals >= 2 and abs(angle - nearest) < min(10**-decimals, 0.004):
+            raise ValueError(
+                f"{key} has {angle:g}, which looks like radians. Give it in degrees: "
+                f"{math.degrees(nearest):g}."
+            )
 
 
 def length(key: str, value: object, low: float = MIN_LENGTH) -> float:

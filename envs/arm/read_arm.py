@@ -26,8 +26,8 @@ def _dh_row(key: str, row: object) -> list[float]:
     given, numbers = fields.table(key, row, (), _DH_BOUNDS), []
     for name, bound in _DH_BOUNDS.items():
         numbers.append(x := checks.number(f"{key}.{name}", given.get(name, 0), -bound, bound))
-        if name.endswith("_deg") and min(abs(abs(x) - math.pi / 2), abs(abs(x) - math.pi)) < 0.002:
-            raise ValueError(f"{key}.{name} = {x:g} looks like radians. Give it in degrees.")
+        if name.endswith("_deg"):
+            fields.refuse_radians(f"{key}.{name}", [x])
     return numbers
 
 
@@ -44,6 +44,7 @@ def _range(key: str, value: object) -> list[float]:
         checks.keyword(key, value, ["free"])
         return _FREE
     low, high = fields.numbers(key, value, 2, "angles, low and high", -MAX_ANGLE, MAX_ANGLE)
+    fields.refuse_radians(key, [low, high])
     if low >= high:
         raise ValueError(
             f"{key} must go from low to high; got [{low:g}, {high:g}]. "
@@ -68,6 +69,7 @@ def _locks(value: object, limits: list[list[float]]) -> dict[int, float]:
     for joint, angle in fields.table("arm.locked_deg", value, (), joints).items():
         low, high = np.clip(limits[int(joint)], -MAX_ANGLE, MAX_ANGLE)
         locks[int(joint)] = checks.number(f"arm.locked_deg.{joint}", angle, low, high)
+        fields.refuse_radians(f"arm.locked_deg.{joint}", [locks[int(joint)]])
     if len(locks) == len(limits):
         raise ValueError("arm.locked_deg locks every joint. Leave at least one to move.")
     return locks

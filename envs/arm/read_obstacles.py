@@ -48,6 +48,7 @@ def _box(key: str, label: str, center: Floats, settings: Mapping[str, Any]) -> B
 
     size = fields.numbers(f"{key}.size", settings["size"], 3, "side lengths", fields.MIN_LENGTH)
     turns = fields.numbers(f"{key}.rpy_deg", settings.get("rpy_deg", (0, 0, 0)), 3, "angles")
+    fields.refuse_radians(f"{key}.rpy_deg", turns)
     axes = Rotation.from_euler("xyz", turns, degrees=True).as_matrix().T
     return Box(label, center, np.array(size) / 2, axes)
 

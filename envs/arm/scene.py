@@ -80,6 +80,7 @@ def _pose(key: str, value: Any, arm: Arm) -> Floats:
         pose = [every[joint] for joint in arm.joints]
     else:
         pose = read(len(arm.joints), "angles, one for each moving joint")
+    fields.refuse_radians(key, pose)
     for joint, angle, (low, high) in zip(arm.joints, pose, arm.limits_deg.tolist(), strict=True):
         if not low <= angle <= high:
             raise ValueError(
