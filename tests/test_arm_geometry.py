@@ -10,6 +10,7 @@ from scipy.optimize import lsq_linear
 
 import bellgym
 from bellgym.envs.arm import distances
+from bellgym.envs.arm.read_arm import read_arm
 from bellgym.envs.arm.read_obstacles import read_obstacles
 
 quick = settings(max_examples=300)

@@ -49,7 +49,7 @@ class Checker(NamedTuple):
         """The gap of a placed arm. It may be understated once it vouches for all of `sweep`."""
         link, other = self.links[check, 0], self.links[check, 1]
         a, b = point(points, link), point(points, link + 1)
-        padding = self.paddings[check]
+        padding: float = self.paddings[check]
         if other == OBSTACLES:
             return self.obstacles.distance_from(a, b, sweep + 2 * self.margin + padding) - padding
         squared = squared_to_segment(a, b, point(points, other), point(points, other + 1))
