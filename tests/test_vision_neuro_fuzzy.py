@@ -5,6 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.interpolate import make_lsq_spline
+from sklearn import datasets
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import cross_val_score
 
 from bellgym.vision import BSplineRegressor
 
@@ -43,6 +46,56 @@ def test_both_solvers_learn_curved_outputs(solver):
     X, fresh = points(3000), 0.98 * points(500, seed=1)
     model = BSplineRegressor(solver=solver).fit(X, surface(X))
     assert np.abs(model.predict(fresh) - surface(fresh)).max() < 0.02
+
+
+def r2(model, X, y):
+    return cross_val_score(model, X, y, cv=5).mean()
+
+
+@pytest.mark.parametrize("columns", [[2, 3, 8], [2], [0, 1, 4], [2, 3, 6, 8]])
+def test_noisy_data_is_fitted_no_worse_than_by_a_plane(columns):
+    X, y = datasets.load_diabetes(return_X_y=True)
+    X = X[:, columns]
+    assert r2(BSplineRegressor(), X, y) > r2(LinearRegression(), X, y) - 0.002
+
+
+def test_curved_data_is_fitted_far_better_than_by_a_plane():
+    X, y = datasets.make_friedman1(400, 5, noise=1, random_state=0)
+    assert r2(BSplineRegressor(), X, y) > 0.88 > 0.75 > r2(LinearRegression(), X, y)
+    x = np.linspace(0, 6, 25)[:, None]
+    between = x[1:] - 0.125
+    estimates = BSplineRegressor().fit(x, np.sin(x[:, 0])).predict(between)
+    np.testing.assert_allclose(estimates, np.sin(between[:, 0]), atol=0.02)
+
+
+@pytest.mark.parametrize("unit", [1e-150, 1, 1e150])
+def test_each_output_gets_its_own_smoothing_in_any_unit(unit):
+    X = points(400)
+    y = np.column_stack([surface(X)[:, 0], X[:, 0] + points(400, seed=1)[:, 0]])
+    exact, noisy = BSplineRegressor().fit(X, unit * y).smoothing_
+    assert exact < 0.01
+    assert noisy == np.inf
+
+
+def test_later_batches_may_lie_beyond_the_first():
+    rng, model = np.random.default_rng(0), BSplineRegressor()
+    for reach in np.linspace(0.1, 1, 30):
+        X = reach * rng.uniform(-1, 1, (400, 2))
+        model.partial_fit(X, surface(X))
+    fresh = 0.9 * points(200, seed=1)
+    assert np.abs(model.predict(fresh) - surface(fresh)).mean() < 0.02
+    before = model.predict(fresh)
+    model.partial_fit([[1.1, 0]], surface(np.array([[1.1, 0]])))
+    assert model.limits_[0, 1] == 1.1
+    assert np.abs(model.predict(fresh) - before).mean() < 0.01
+
+
+def test_settings_that_change_between_batches_take_effect_or_raise():
+    model = BSplineRegressor(limits=(0, 1)).partial_fit([[0.0], [1.0]], [0, 1])
+    model.set_params(limits=(0, 2)).partial_fit([[0.5]], [0.5])
+    assert model.centres_[0, -1] == 2
+    with pytest.raises(ValueError, match="n_terms or degree has changed"):
+        model.set_params(n_terms=5).partial_fit([[0.5]], [0.5])
 
 
 def test_one_online_step_by_hand():

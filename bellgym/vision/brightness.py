@@ -15,6 +15,11 @@ class NormalizeBrightness(OneToOneFeatureMixin, TransformerMixin, BaseEstimator)
     """Gives each image, a row of X, mean 0 and standard deviation 1. A blank image becomes zeros.
 
     This undoes a change of gain, which no linear feature can.
+
+    Example:
+        >>> from bellgym.vision import NormalizeBrightness
+        >>> NormalizeBrightness().transform([[10, 30], [100, 300]]).tolist()
+        [[-1.0, 1.0], [-1.0, 1.0]]
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:

@@ -13,14 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats
-from bellgym.core.bsplines import BSplineBasis, active_features, bspline_basis, design_matrix
+from bellgym.core.bsplines import BSplineBasis, active_features, design_matrix
+from bellgym.vision import terms
 from bellgym.vision.passes import Pass, epochs, shuffled_passes
 from bellgym.vision.samples import checked_inputs, checked_samples
-from bellgym.vision.singletons import least_squares, online_pass, plane
-
-#: With these limits, fitting needs less than about 2 GB.
-MOST_RULES, MOST_ACTIVATIONS = 10**6, 3 * 10**7
-_AUTO_RULES, _AUTO_TERMS = 4096, 12
+from bellgym.vision.singletons import SmoothedFit, online_pass, plane
+from bellgym.vision.smoothing import choose_smoothing
 
 
 class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -40,20 +38,29 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
             rules. An input that never varies has no effect.
         degree: 0 gives crisp intervals, 1 triangles, 2 quadratic splines. It must be below
             `n_terms`. "auto" is 2, or 1 for more than six inputs, or less if terms are few.
-        limits: (low, high), or such a pair for each input. None is the range of the first samples.
+        limits: (low, high), or such a pair for each input. None is the range of the samples.
         solver: How `fit` learns. "least_squares" minimises ‖Φw − y‖² + smoothing·Σ (d_j − d_k)²
             over neighbouring rules, d being a singleton's height above the plane. "online" repeats
             Δw = η·(y − wᵀφ)·φ / ‖φ‖², as `partial_fit` does once.
-        smoothing: Above 0. It makes rules with little data follow their neighbours.
+        smoothing: Above 0. It makes rules with little data follow their neighbours. "auto" chooses
+            it for each output by cross-validation, and keeps the plane unless a curve is better.
         learning_rate: η, up to 1. During `fit` it falls smoothly towards zero.
         n_epochs: The online solver's passes. "auto" makes about 60,000 updates.
-        random_state: Seeds the order in which the online solver visits the samples.
+        random_state: Seeds the cross-validation, and the order of the online solver's samples.
 
     Attributes:
         singletons_: Shaped (terms, ..., terms, outputs), with an axis for each input.
         centres_: (inputs, terms) Where each term is centred.
         limits_: (inputs, 2) The range that the terms cover.
         basis_: The terms, on inputs that are scaled from their limits to [0, 1].
+        smoothing_: (outputs,) What the least-squares solver used; ∞ stands for the plane.
+
+    Example:
+        >>> from bellgym.vision import BSplineRegressor
+        >>> X = [[k / 10] for k in range(31)]
+        >>> model = BSplineRegressor().fit(X, [x**2 for (x,) in X])
+        >>> model.predict([[1.5]]).round(2)
+        array([2.25])
     """
 
     def __init__(
@@ -63,7 +70,7 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         *,
         limits: ArrayLike | None = None,
         solver: str = "least_squares",
-        smoothing: float = 0.01,
+        smoothing: float | str = "auto",
         learning_rate: float = 0.5,
         n_epochs: int | str = "auto",
         random_state: Any = 0,
@@ -78,38 +85,62 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Lay out the terms and learn the singletons, for one output or several."""
+        """Lay out the terms and learn the singletons.
+
+        Args:
+            X: (samples, inputs)
+            y: (samples,) or (samples, outputs)
+
+        Returns:
+            The regressor itself.
+        """
         inputs, outputs = checked_samples(self, X, y)
         online = checks.one_of("solver", self.solver, ["least_squares", "online"]) == "online"
-        smoothing = checks.number("smoothing", self.smoothing, above=0)
+        if self.smoothing != "auto":
+            checks.number('smoothing, unless it is "auto",', self.smoothing, above=0)
         n_epochs, rng = epochs(self.n_epochs, len(inputs)), check_random_state(self.random_state)
         passes = shuffled_passes(n_epochs, len(inputs), self._rate(), rng)
         self._start(inputs, outputs, np.asarray(y).ndim)
         if online:
             return self._learn_online(inputs, outputs, passes)
-        design, table = design_matrix(self.basis_, self._scaled(inputs)), self._table()
-        shape = self.singletons_.shape[:-1]
-        table += least_squares(design, outputs - design @ table, shape, smoothing)
+        points, table = terms.scaled(inputs, self.limits_), self._table()
+        design, shape = design_matrix(self.basis_, points), self.singletons_.shape[:-1]
+        if self.smoothing == "auto":  # Such a choice is rough, so the fit need not be exact.
+            self.smoothing_, tolerance = choose_smoothing(design, points, outputs, shape, rng), 1e-4
+        else:
+            self.smoothing_, tolerance = np.full(table.shape[1], float(self.smoothing)), 1e-10
+        fit, heights = SmoothedFit(design, shape), outputs - design @ table
+        for output in np.flatnonzero(np.isfinite(self.smoothing_)):
+            table[:, output] += fit.solve(heights[:, output], self.smoothing_[output], tolerance)
         return self
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn online, with one pass in the order given.
 
-        The first call lays out the terms, so give `limits` unless its samples span the range.
+        Without `limits`, the terms are stretched whenever a sample lies beyond them.
+
+        Args:
+            X: (samples, inputs)
+            y: (samples,) or (samples, outputs)
+
+        Returns:
+            The regressor itself.
         """
         trained = self._table()[0] if hasattr(self, "singletons_") else None
         inputs, outputs = checked_samples(self, X, y, like=trained)
         in_order = Pass(np.arange(len(inputs)), self._rate())
-        if trained is None:
-            if len(inputs) == 1 and self.limits is None:
-                raise ValueError("1 sample spans no range to lay the terms on. Pass limits.")
+        if trained is not None:
+            self._make_room_for(inputs)
+        elif len(inputs) == 1 and self.limits is None:
+            raise ValueError("1 sample spans no range to lay the terms on. Pass limits.")
+        else:
             self._start(inputs, outputs, np.asarray(y).ndim)
         return self._learn_online(inputs, outputs, [in_order])
 
     def predict(self, X: ArrayLike) -> Floats:
         """The outputs, shaped as `y` was."""
         check_is_fitted(self, "singletons_")
-        points, table = self._scaled(checked_inputs(self, X)), self._table()
+        points, table = terms.scaled(checked_inputs(self, X), self.limits_), self._table()
         outputs = np.empty((len(points), table.shape[1]))
         rows_at_once = max(1, 2**20 // (self.basis_.n_active * table.shape[1]))
         for first in range(0, len(points), rows_at_once):
@@ -121,70 +152,57 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
     def rules(
         self, input_names: Sequence[str] | None = None, output_names: Sequence[str] | None = None
     ) -> list[str]:
-        """Each rule as a sentence, such as "IF x0 is about 0.5 AND x1 is about 2 THEN y = 1.25"."""
+        """Each rule as a sentence, such as "IF x0 is about 0.5 AND x1 is about 2 THEN y = 1.25".
+
+        Args:
+            input_names: By default a data frame's columns, or x0, x1, ...
+            output_names: By default y, or y0, y1, ...
+
+        Returns:
+            The sentences, in the order of `singletons_`.
+        """
         check_is_fitted(self, "singletons_")
         table = self._table()
         default = [f"x{k}" for k in range(self.n_features_in_)]
         inputs = _names("input_names", input_names, getattr(self, "feature_names_in_", default))
         default = ["y"] if self._y_ndim == 1 else [f"y{k}" for k in range(table.shape[1])]
         outputs = _names("output_names", output_names, default)
-        terms = [
+        phrases = [
             [f"{name} is about {centre}" for centre in _rounded(centres)]
             for name, centres in zip(inputs, self.centres_, strict=True)
         ]
         return [
             f"IF {' AND '.join(premises)} THEN "
             + ", ".join(f"{name} = {w:.4g}" for name, w in zip(outputs, row, strict=True))
-            for premises, row in zip(itertools.product(*terms), table, strict=True)
+            for premises, row in zip(itertools.product(*phrases), table, strict=True)
         ]
 
     def _start(self, inputs: Array, outputs: Floats, y_ndim: int) -> None:
         n_inputs = inputs.shape[1]
-        n_terms, degree = self._terms_and_degree(n_inputs)
-        basis = bspline_basis([np.linspace(0, 1, n_terms + 1 - degree)] * n_inputs, degree)
-        _check_activations(basis, len(inputs))
-        self.limits_, self.basis_, self._y_ndim = self._limits(inputs), basis, y_ndim
-        # Singletons that lie on a plane at these points (Greville's) reproduce that plane.
-        knots, width = (basis.knots[0, 1:-1], degree) if degree else (basis.knots[0], 2)
-        centres = np.lib.stride_tricks.sliding_window_view(knots, width).mean(axis=1)
-        self.centres_ = self.limits_[:, :1] + np.diff(self.limits_) * centres
-        grid = np.stack(np.meshgrid(*[centres] * n_inputs, indexing="ij", copy=False), axis=-1)
-        self.singletons_ = plane(self._scaled(inputs), outputs, grid)
+        n_terms, degree = terms.count_and_degree(n_inputs, self.n_terms, self.degree)
+        basis = terms.even_basis(n_terms, degree, n_inputs)
+        terms.require_room(basis, len(inputs))
+        self.limits_ = terms.limits_for(inputs, self.limits)
+        self.basis_, self._y_ndim = basis, y_ndim
+        axes = [terms.centres_of(basis)] * n_inputs
+        grid = np.stack(np.meshgrid(*axes, indexing="ij", copy=False), axis=-1)
+        self.singletons_ = plane(terms.scaled(inputs, self.limits_), outputs, grid)
 
-    def _terms_and_degree(self, n_inputs: int) -> tuple[int, int]:
-        degree = None if self.degree == "auto" else checks.integer("degree", self.degree, 0, 10)
-        fewest = 1 + (degree or 0)
-        if self.n_terms == "auto":
-            fitting = [n for n in range(_AUTO_TERMS + 1) if n**n_inputs <= _AUTO_RULES]
-            n_terms = max(2, fewest, *fitting)
-        else:
-            n_terms = checks.integer(f"n_terms (degree={self.degree})", self.n_terms, fewest)
-        if max(n_terms, 2) ** n_inputs > MOST_RULES:
-            raise ValueError(
-                f"{n_terms} terms on each of {n_inputs:,} inputs make {n_terms}^{n_inputs} rules, "
-                f"too many for memory: the limit is {MOST_RULES:,}. Use fewer terms, or reduce "
-                "the inputs first, with OutputRelatedFeatures or PCA."
-            )
-        affordable = 2 if n_inputs <= 6 else 1  # A sample fires (degree + 1)^inputs rules.
-        return n_terms, min(affordable, n_terms - 1) if degree is None else degree
+    def _make_room_for(self, inputs: Array) -> None:
+        asked = terms.count_and_degree(inputs.shape[1], self.n_terms, self.degree)
+        if asked != (len(self.singletons_), self.basis_.degree):
+            raise ValueError("n_terms or degree has changed since training began. Call fit again.")
+        terms.require_room(self.basis_, len(inputs))
+        limits = terms.limits_for(np.concatenate([inputs, self.limits_.T]), self.limits)
+        if (limits != self.limits_).any():
+            degree = self.basis_.degree
+            self.singletons_ = terms.carried_over(self.singletons_, degree, self.limits_, limits)
+            self.limits_ = limits
 
-    def _limits(self, inputs: Array) -> Floats:
-        if self.limits is None:
-            return np.stack([inputs.min(axis=0), inputs.max(axis=0)], axis=1).astype(float)
-        limits, shape = np.array(self.limits, float), (inputs.shape[1], 2)
-        if limits.shape not in ((2,), shape) or not (
-            np.isfinite(limits).all() and (np.diff(limits) > 0).all()
-        ):
-            raise ValueError(
-                f"limits must be one finite (low, high), or {shape[0]} of them, with low < high; "
-                f"got {self.limits!r}."
-            )
-        return np.broadcast_to(limits, shape).copy()
-
-    def _scaled(self, inputs: Array) -> Floats:
-        low, high = self.limits_.T
-        scaled: Floats = (inputs.clip(low, high) - low) / np.where(high > low, high - low, 1.0)
-        return scaled
+    @property
+    def centres_(self) -> Floats:
+        shares = terms.centres_of(self.basis_)
+        return np.asarray(self.limits_[:, :1] + np.diff(self.limits_) * shares)
 
     def _table(self) -> Floats:
         """The singletons, as a view with a row for each rule."""
@@ -198,19 +216,11 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         return checks.number("learning_rate", self.learning_rate, high=1, above=0)
 
     def _learn_online(self, inputs: Array, outputs: Floats, passes: Iterable[Pass]) -> Self:
-        _check_activations(self.basis_, len(inputs))
-        rules, levels = active_features(self._own_basis(), self._scaled(inputs), inputs.shape[1])
+        points = terms.scaled(inputs, self.limits_)
+        rules, levels = active_features(self._own_basis(), points, inputs.shape[1])
         for order, rate in passes:
             online_pass(self._table(), rules, levels, outputs, order, rate)
         return self
-
-
-def _check_activations(basis: BSplineBasis, n_samples: int) -> None:
-    if n_samples * basis.n_active > MOST_ACTIVATIONS:
-        raise ValueError(
-            f"{n_samples:,} samples that each fire {basis.n_active:,} rules are too many for "
-            "memory. Use a lower degree, fewer inputs, or partial_fit on smaller batches."
-        )
 
 
 def _names(argument: str, given: Sequence[str] | None, default: Sequence[str]) -> Sequence[str]:

@@ -90,6 +90,13 @@ class OutputRelatedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         output_mean_: The mean output, by which a feature differs from an estimate of its output.
         spreads_: The root mean square length of each feature's deflated input.
         n_samples_seen_: How many samples these means are over.
+
+    Example:
+        >>> from bellgym.vision import OutputRelatedFeatures
+        >>> X = [[0, 0], [1, 0], [0, 5], [1, 5]]
+        >>> features = OutputRelatedFeatures().fit(X, [0, 2, 0, 2])
+        >>> abs(features.components_).round(2)  # The second input varies more, but tells nothing.
+        array([[2., 0.]])
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import lsqr
+from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.exceptions import ConvergenceWarning
 
 from bellgym.core.arrays import Array, Floats, Ints
@@ -35,25 +35,42 @@ def _neighbour_differences(shape: tuple[int, ...]) -> Any:
     return sparse.vstack(per_axis)
 
 
-def least_squares(design: Any, targets: Floats, shape: tuple[int, ...], smoothing: float) -> Floats:
-    """The w that minimises ‖Φw − y‖² + smoothing·Σ (w_j − w_k)², over neighbouring rules j, k."""
-    system = sparse.vstack([design, math.sqrt(smoothing) * _neighbour_differences(shape)], "csr")
-    # Columns of equal length converge in far fewer iterations, where some rules have little data.
-    lengths = np.sqrt(system.power(2).sum(axis=0))
-    lengths[lengths == 0] = 1
-    system.data /= lengths[system.indices]
-    singletons = np.zeros((design.shape[1], targets.shape[1]))
-    for output, target in enumerate(targets.T):
-        unit = np.abs(target).max() or 1.0
-        wanted = np.pad(target / unit, (0, system.shape[0] - len(target)))
-        solution, _, iterations, *_ = lsqr(
-            system, wanted, atol=1e-9, btol=1e-9, conlim=0, iter_lim=_MOST_ITERATIONS
+class SmoothedFit:
+    """Finds the w that minimises ‖Φw − y‖² + smoothing·Σ (w_j − w_k)², over neighbouring rules."""
+
+    def __init__(self, design: Any, shape: tuple[int, ...]) -> None:
+        differences = _neighbour_differences(shape)
+        self._design, self._roughness = design, (differences.T @ differences).tocsr()
+        self._transposed = design.T
+        self._weights = np.bincount(design.indices, design.data**2, design.shape[1])
+        # With few rules and many samples, ΦᵀΦ is far smaller than Φ.
+        self._gram = (design.T @ design).toarray() if design.shape[1] ** 2 < design.nnz else None
+
+    def _fired(self, w: Floats) -> Any:
+        """ΦᵀΦw."""
+        return self._transposed @ (self._design @ w) if self._gram is None else self._gram @ w
+
+    def solve(
+        self, target: Floats, smoothing: float, tolerance: float, guess: Floats | None = None
+    ) -> Floats:
+        """The singletons for one output, by conjugate gradients on the normal equations."""
+        unit, size = np.abs(target).max() or 1.0, self._roughness.shape
+        # Dividing by the diagonal saves most iterations, where some rules have little data.
+        diagonal = self._weights + smoothing * self._roughness.diagonal()
+        solution, unfinished = cg(
+            LinearOperator(
+                size, lambda w: self._fired(w) + smoothing * (self._roughness @ w), dtype=float
+            ),
+            self._transposed @ (target / unit),
+            None if guess is None else guess / unit,
+            rtol=tolerance,
+            maxiter=_MOST_ITERATIONS,
+            M=LinearOperator(size, lambda r: r / diagonal, dtype=float),
         )
-        if iterations >= _MOST_ITERATIONS:
+        if unfinished:
             message = "The singletons have not converged. Raise smoothing, or use fewer terms."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        singletons[:, output] = solution * unit / lengths
-    return singletons
+        return np.asarray(solution * unit)
 
 
 @compiled
