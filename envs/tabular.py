@@ -9,8 +9,7 @@ from bellgym.core.world import known_layer
 from bellgym.envs.shared.finite import FiniteEnv, FiniteTask
 from bellgym.envs.shared.task import step_limit
 from bellgym.envs.shared.vector import NativeVectorEnv
-from bellgym.planning.model import Model
-from bellgym.planning.sources.envs import model_of
+from bellgym.planning.model import Model, model_of
 
 
 class ModelTask(FiniteTask):

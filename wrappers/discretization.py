@@ -64,7 +64,7 @@ class Binned(NamedTuple):
 def binned(world: World, layer: Any, bins: Bins) -> World | None:
     """`world` as a discretising layer shows it; None if that layer has to be called instead."""
     is_continuous = layer.unwrapped.copies.states.ndim == 2  # A finite world observes a number.
-    return Binned(world, bins) if is_continuous and "observation" not in vars(layer) else None
+    return Binned(world, bins) if is_continuous else None
 
 
 @hot_loop

@@ -9,10 +9,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from bellgym.core.arrays import Array, Bools, Floats
 from bellgym.core.jit import entry_point, hot_loop
+from bellgym.core.support import single_envs
 from bellgym.core.world import Env, known_layer
 from bellgym.envs.shared.task import Task
 from bellgym.envs.shared.vector import Info, NativeVectorEnv, masked
-from bellgym.planning.sources.envs import single_envs
 from bellgym.wrappers.shaping import single as shaping
 from bellgym.wrappers.shaping.bonuses import Bonus
 
@@ -109,10 +109,10 @@ class VectorShaping(VectorWrapper):
         _report(info, rewards, bonuses, stepped)
         return observations, rewards + bonuses, terminated, truncated, info
 
-    def single_env(self) -> Env:
+    def single_envs(self) -> list[Env]:
         """One env with the same layers, for exact answers."""
         (inner,) = single_envs(self.env)
-        return self.single(inner, *self._arguments[0], **self._arguments[1])
+        return [self.single(inner, *self._arguments[0], **self._arguments[1])]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_shapers": {}}

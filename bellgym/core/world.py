@@ -39,25 +39,27 @@ class World(Protocol):
 
 
 _known_layers: set[type] = set()
+_DEFINING_METHODS = ("step", "reset", "observation", "action", "reward", "step_wait")
 
 
 def known_layer(cls: Class) -> Class:
     """Vouch that a class's compiled form does all that its Python methods do.
 
-    Subclasses are not covered, since they may override anything.
+    A known wrapper stays fused if it has `wrap_world`, and keeps exact answers if it has
+    `wrap_model`. Subclasses are not covered, since they may override anything.
     """
     _known_layers.add(cls)
     return cls
 
 
-def is_known(layer: Env) -> bool:
+def is_known(layer: object) -> bool:
     """Whether a layer's exact class was vouched for, and the instance has not been patched."""
     return type(layer) in _known_layers and not is_patched(layer)
 
 
-def is_patched(layer: Env) -> bool:
-    """Whether someone has replaced `step` or `reset` on this very instance."""
-    return "step" in vars(layer) or "reset" in vars(layer)
+def is_patched(layer: object) -> bool:
+    """Whether someone has replaced, on this very instance, a method that defines the task."""
+    return any(name in vars(layer) and name in dir(type(layer)) for name in _DEFINING_METHODS)
 
 
 def layers(env: Env) -> Iterator[Env]:

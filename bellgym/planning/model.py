@@ -1,17 +1,20 @@
-"""The exact model of a finite task."""
+"""The exact model of a finite task, and the one way in which any problem becomes one."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.errors import UnknownLayer
+from bellgym.core.frozen import read_only, snapshot
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import CONTINUES
 from bellgym.planning import graph
@@ -26,9 +29,29 @@ class Shaping(NamedTuple):
     gamma: float
 
 
+class GivenArrays(NamedTuple):
+    """The problem that the arguments of `Model.from_arrays` describe."""
+
+    transitions: Any
+    rewards: ArrayLike
+    terminal: ArrayLike | None
+    start: ArrayLike | None
+    goal: ArrayLike | None
+    action_mask: ArrayLike | None
+
+
+class GivenStart(NamedTuple):
+    """The problem of an env whose start is given, and need not be found out."""
+
+    env: Any
+    start: ArrayLike
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """A finite Markov decision process. Build one with `from_env` or `from_arrays`.
+
+    It never changes: its arrays are its own, and read-only.
 
     Attributes:
         table: The outcomes of every state and action.
@@ -51,19 +74,34 @@ class Model:
     observation_space: spaces.Space[Any] | None = None
     present: Callable[[Ints], Any] = np.asarray
     shaping: Shaping | None = None
-    #: Solvers keep their latest results here. Copies with other rewards must start a new one.
+    #: Solvers keep their latest results here. A copy with other arrays starts a new one.
     memo: dict[Any, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        for name in ("table", "terminal", "start", "action_mask", "shaping"):
+            object.__setattr__(self, name, snapshot(getattr(self, name)))
+        arrays = self.table, self.terminal, self.start, self.action_mask
+        if not all(map(operator.is_, self.memo.setdefault("arrays", arrays), arrays)):
+            object.__setattr__(self, "memo", {"arrays": arrays})
+
     @staticmethod
-    def from_env(env: Any) -> Model:
+    def from_env(env: Any, *, start: ArrayLike | None = None) -> Model:
         """The model of one of our envs with its wrappers, or of a toy_text-style env with `P`.
 
-        Raises:
-            UnknownLayer: If a wrapper or subclass might change the task in ways we cannot see.
-        """
-        from bellgym.planning.sources.envs import model_of
+        Args:
+            env: An env, or a vector env of one task.
+            start: One state, or a probability for each, in place of what `reset` does.
 
-        return model_of(env)
+        Raises:
+            UnknownLayer: If a wrapper, a subclass or `reset` does something that we cannot see.
+
+        Example:
+            >>> import gymnasium as gym
+            >>> from bellgym import Model
+            >>> Model.from_env(gym.make("FrozenLake-v1"))
+            Model(16 states, 4 actions, 132 transitions)
+        """
+        return model_of(env if start is None else GivenStart(env, start))
 
     @staticmethod
     def from_arrays(
@@ -86,10 +124,13 @@ class Model:
             goal: The terminal states that count as success, as a mask or as numbers.
             action_mask: Shape (S, A), True for legal actions. An illegal action may have no
                 transitions; it then stays in place and pays the worst reward, at most 0.
-        """
-        from bellgym.planning.sources.arrays import model_of
 
-        return model_of(transitions, rewards, terminal, start, goal, action_mask)
+        Example:
+            >>> from bellgym import Model
+            >>> Model.from_arrays([[[0.5, 0.5]], [[0, 1]]], [[-1], [0]]).terminal
+            array([False,  True])
+        """
+        return model_of(GivenArrays(transitions, rewards, terminal, start, goal, action_mask))
 
     @property
     def n_states(self) -> int:
@@ -102,12 +143,12 @@ class Model:
     @cached_property
     def rewards(self) -> Floats:
         """(S, A) expected rewards; −∞ for illegal actions."""
-        return expected_rewards(self.table, self.action_mask, 0.0, 0.0)
+        return read_only(expected_rewards(self.table, self.action_mask, 0.0, 0.0))
 
     @cached_property
     def endings(self) -> Ints:
         """(S, A) the best way in which each action may end the episode."""
-        return best_endings(self.table, self.n_states)
+        return read_only(best_endings(self.table, self.n_states))
 
     @cached_property
     def is_episodic(self) -> bool:
@@ -128,16 +169,16 @@ class Model:
         """Each transition's probability, or 0 if it ends the episode."""
         if not self.is_episodic:
             return self.table.probabilities
-        return np.where(self.table.endings == CONTINUES, self.table.probabilities, 0.0)
+        return read_only(np.where(self.table.endings == CONTINUES, self.table.probabilities, 0.0))
 
     @cached_property
     def incoming(self) -> graph.Incoming:
         """The transitions, reversed."""
-        return graph.reverse(self.table, self.n_states)
+        return read_only(graph.reverse(self.table, self.n_states))
 
     @cached_property
     def start_states(self) -> Ints:
-        return np.flatnonzero(self.start)
+        return read_only(np.flatnonzero(self.start))
 
     @property
     def likeliest_start(self) -> int:
@@ -170,3 +211,43 @@ class Model:
 
     def __deepcopy__(self, _: object) -> Model:
         return self  # Nothing in it changes, and Gymnasium copies every argument of an env.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: read_only(value) for name, value in state.items()}, memo={})
+        self.__post_init__()
+
+
+@runtime_checkable
+class HasModel(Protocol):
+    """An env that knows its own model."""
+
+    def exact_model(self) -> Model: ...
+
+
+#: Gives a problem's model, or None if the problem is not of its kind.
+Source = Callable[[Any], Model | None]
+_sources: list[Source] = []
+
+
+def register_source(source: Source) -> Source:
+    """Teach `solve`, `evaluate` and the rest one more kind of problem.
+
+    The latest source is asked first. If one raises `UnknownLayer`, the others still get their turn.
+    A source for a bare env also serves that env inside wrappers and vector envs.
+    """
+    _sources.append(source)
+    return source
+
+
+def model_of(problem: Any) -> Model:
+    """A `Model` as it is, or else the model that a registered source finds for the problem."""
+    if isinstance(problem, Model):
+        return problem
+    refusal: ValueError | None = None
+    for source in reversed(_sources):
+        try:
+            if (model := source(problem)) is not None:
+                return model
+        except UnknownLayer as error:
+            refusal = refusal or error
+    raise refusal or ValueError(f"Expected an env or a bellgym.Model; got {problem!r}.")

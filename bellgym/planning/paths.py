@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
+import gymnasium as gym
 import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.errors import NoPath
 from bellgym.core.jit import compiled
-from bellgym.core.world import CONTINUES, SUCCEEDS, layers
-from bellgym.planning.model import Model
-from bellgym.planning.sources.envs import common_answer, keeps_moves, model_of, unknown
+from bellgym.core.support import KeepsMoves, support, unknown
+from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS, is_known, layers
+from bellgym.planning.model import Model, model_of
+from bellgym.planning.sources.arrays import state_mask
+from bellgym.planning.sources.envs import common_answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,13 @@ class Plan:
     path: Array
     actions: Ints
     length: float
+
+
+@runtime_checkable
+class PlansPaths(Protocol):
+    """An env with coordinates, which finds paths without a model."""
+
+    def shortest_path(self, metric: str, **options: Any) -> Plan: ...
 
 
 @compiled
@@ -86,7 +96,24 @@ def shortest_path(neighbors: Ints, endings: Ints, move_lengths: Floats, start: i
     return Plan(states, np.where(fits, move_lengths, np.inf).argmin(axis=1), float(length))
 
 
-def _plan_in_model(model: Model, start: int | None = None) -> Plan:
+def _endings_toward(model: Model, goal: Any) -> Ints:
+    """How each transition ends the path."""
+    table, ends = model.table, model.table.endings != CONTINUES
+    if goal is not None:
+        goals = state_mask("goal", goal, model.n_states)
+        return np.where(goals[table.successors], SUCCEEDS, ends * FAILS)
+    if model.knows_goals:
+        return table.endings
+    exits = np.unique(table.successors[ends])
+    if len(exits) > 1 and np.ptp(table.rewards[ends]):
+        raise ValueError(
+            f"Episodes end in the states {exits} with different rewards, and nothing says which "
+            "of those are goals. Pass goal=<state>, or a list of states."
+        )
+    return ends * SUCCEEDS
+
+
+def _plan_in_model(model: Model, start: int | None = None, goal: Any = None) -> Plan:
     if not model.is_deterministic:
         raise ValueError("plan() needs actions with sure outcomes. Use solve(...).path().")
     if start is None and len(model.start_states) > 1:
@@ -94,29 +121,35 @@ def _plan_in_model(model: Model, start: int | None = None) -> Plan:
     n = model.n_states
     start = checks.integer("start", model.start_states[0] if start is None else start, 0, n - 1)
     # States n + s stand for ending in s, since an episode may also pass through s.
-    table = model.table
+    table, on_entry = model.table, _endings_toward(model, goal)
     neighbors = np.repeat(np.arange(2 * n, dtype=np.uint32)[:, None], model.n_actions, axis=1)
-    targets = table.successors + n * (table.endings != CONTINUES)
+    targets = table.successors + n * (on_entry != CONTINUES)
     neighbors[:n][model.action_mask] = targets[model.action_mask[~model.terminal].ravel()]
     endings = np.zeros(2 * n, np.int8)
-    np.maximum.at(
-        endings, targets, table.endings if model.knows_goals else (targets >= n) * SUCCEEDS
-    )
+    np.maximum.at(endings, targets, on_entry)
     found = shortest_path(neighbors, endings, np.ones(model.n_actions), start)
     if not found:
         raise NoPath(f"No path leads from state {start} to a goal.")
     return Plan(found.path % n, found.actions, found.length)
 
 
+def _keeps_moves(wrapper: Any) -> bool:
+    if isinstance(support(wrapper), KeepsMoves):
+        return True
+    inner, outer = model_of(wrapper.env), model_of(wrapper)
+    moves = ((m.table.offsets, m.table.successors, m.table.endings) for m in (inner, outer))
+    return all(map(np.array_equal, *moves)) and np.array_equal(inner.start, outer.start)
+
+
 def _plan(problem: Any, metric: str, options: dict[str, Any]) -> Plan:
-    if isinstance(problem, Model) or not hasattr(problem.unwrapped, "shortest_path"):
-        checks.known_keys("plan()", options, ["start"])
-        return _plan_in_model(model_of(problem), **options)
-    for layer in layers(problem):
-        if not keeps_moves(layer):
-            raise unknown(layer)
-    found: Plan = problem.unwrapped.shortest_path(metric, **options)
-    return found
+    if isinstance(problem, gym.Env):
+        bare, *wrappers = layers(problem)
+        if isinstance(bare, PlansPaths) and all(map(_keeps_moves, wrappers)):
+            if not is_known(bare):
+                raise unknown(bare)
+            return bare.shortest_path(metric, **options)
+    checks.known_keys("plan()", options, ["start", "goal"])
+    return _plan_in_model(model_of(problem), **options)
 
 
 def plan(problem: Any, metric: str = "euclidean", **options: Any) -> Plan:
@@ -130,6 +163,11 @@ def plan(problem: Any, metric: str = "euclidean", **options: Any) -> Plan:
 
     Raises:
         NoPath: If there is none.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> bellgym.plan(gym.make("GridWorld-v0", layout=["S.", "#G"])).path.tolist()
+        [[0, 0], [0, 1], [1, 1]]
     """
     checks.one_of("metric", metric, ["euclidean", "steps"])
     find = partial(_plan, metric=metric, options=options)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.frozen import read_only
 from bellgym.core.jit import compiled, kernel
 from bellgym.core.random import Random, uniform
 from bellgym.core.world import CONTINUES, FAILS
@@ -93,7 +94,7 @@ def from_entries(
     order = np.argsort(rows, kind="stable")
     offsets = np.zeros(shape[0] * shape[1] + 1, np.uint32)
     offsets[1:] = np.bincount(rows, minlength=len(offsets) - 1).cumsum()
-    return Transitions(
+    table = Transitions(
         shape[1],
         offsets,
         successors[order].astype(np.uint32),
@@ -101,6 +102,7 @@ def from_entries(
         rewards[order].astype(np.float64),
         endings[order].astype(np.int8),
     )
+    return read_only(table)
 
 
 def tabulate(dynamics: Dynamics, terminal: Bools, n_actions: int) -> Transitions:
@@ -118,7 +120,7 @@ def tabulate(dynamics: Dynamics, terminal: Bools, n_actions: int) -> Transitions
     columns = np.empty(size, np.uint32), probabilities, np.empty(size), np.empty(size, np.int8)
     table = Transitions(n_actions, offsets, *columns)
     _fill(table, dynamics, terminal)
-    return table
+    return read_only(table)
 
 
 @compiled
@@ -127,7 +129,7 @@ def _count(dynamics: Dynamics, terminal: Bools, n_actions: int) -> tuple[int, in
     size = most = 0
     for state in range(len(terminal)):
         for action in range(0 if terminal[state] else n_actions):
-            n_outcomes = dynamics.n_outcomes(state, action)
+            n_outcomes = max(0, dynamics.n_outcomes(state, action))
             size, most = size + n_outcomes, max(most, n_outcomes)
     return size, most
 

@@ -6,18 +6,20 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from bellgym.adapters.sb3_models import has_action_values
 from bellgym.core import checks
+from bellgym.core.support import single_envs
 from bellgym.planning import Model, evaluate, evaluate_q
 from bellgym.planning.solvers.auto import best_optimum
-from bellgym.planning.sources.envs import model_of, single_envs
-from bellgym.wrappers.shaping.audit import unshaped_model
-from bellgym.wrappers.shaping.single import gamma_conflict
+from bellgym.planning.sources.envs import NormalizedRewards, judged_model, model_without
+from bellgym.wrappers.shaping.single import ShapingWrapper, gamma_conflict
 
 
 class ExactGapCallback(BaseCallback):
     """Logs `exact/gap`, `exact/value`, `exact/is_optimal` and `exact/success_probability`.
 
     For a DQN it also logs `exact/q_bias` and `exact/q_rmse`, as `evaluate_q` gives them.
+    Under `VecNormalize`, each measurement uses the model's statistics as they then are.
 
     Args:
         problem: The env or `Model` to judge on; by default the training env without its shaping.
@@ -38,7 +40,7 @@ class ExactGapCallback(BaseCallback):
         deterministic: bool = True,
     ) -> None:
         super().__init__()
-        self._task = None if problem is None else model_of(problem)
+        self._given = self._task = None if problem is None else judged_model(problem)
         self._trained_on: Model | None = None
         self._every, self._due = checks.integer("every", every, 1), 0
         self._stop_when_optimal, self._deterministic = stop_when_optimal, deterministic
@@ -46,13 +48,13 @@ class ExactGapCallback(BaseCallback):
 
     def _on_training_start(self) -> None:
         gamma, env = self.model.gamma, self.training_env  # type: ignore[attr-defined]
-        self._task = self._task or unshaped_model(env)
+        self._task = self._given or model_without(env, (ShapingWrapper, NormalizedRewards))
         self._trained_on = None
         with suppress(ValueError):  # The training env need not have one exact optimum.
             if conflict := gamma_conflict(single_envs(env)[0], gamma):
                 warnings.warn(conflict, stacklevel=1)
-            if hasattr(self.model, "q_net"):
-                best_optimum(trained_on := model_of(env), gamma)
+            if has_action_values(self.model):
+                best_optimum(trained_on := judged_model(env), gamma)
                 self._trained_on = trained_on
         self._due = self.model.num_timesteps + self._every
 

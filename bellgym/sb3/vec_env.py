@@ -15,6 +15,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from bellgym.core.arrays import Array, Bools
+from bellgym.core.support import single_envs
 from bellgym.core.world import Env, known_layer
 from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.wrappers.vector import VECTOR_FORMS, NeedsPython, VectorShaping
@@ -118,10 +119,9 @@ class NativeVecEnv(VecEnv):
         present = (Monitor, self._shaper.single) if self._shaper else (Monitor,)
         return [wrapper_class in present for _ in self._get_indices(indices)]
 
-    def single_env(self) -> Env:
+    def single_envs(self) -> list[Env]:
         """One env with the same task, for exact answers."""
-        env: Env = self._outer.single_env()
-        return env
+        return single_envs(self._outer)
 
 
 def _spread(details: dict[str, Array], infos: list[dict[str, Any]]) -> None:

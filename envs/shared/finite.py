@@ -13,10 +13,10 @@ from bellgym.core.jit import kernel
 from bellgym.core.random import Random, uniform
 from bellgym.core.world import Outcome, World
 from bellgym.envs.shared.env import CompiledEnv
+from bellgym.envs.shared.table_view import TableP
 from bellgym.envs.shared.tabulated import Tabulated
 from bellgym.envs.shared.task import Copies, Task
 from bellgym.planning.model import Model
-from bellgym.planning.sources.toy_text import TableP
 from bellgym.planning.transitions import Dynamics, tabulate
 
 
@@ -177,4 +177,4 @@ class FiniteEnv(CompiledEnv):
     @property
     def initial_state_distrib(self) -> Floats:
         """The probability of starting in each state."""
-        return self.task.model.start.copy()
+        return self.task.model.start

@@ -277,11 +277,11 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             f"got {actions!r}."
         )
 
-    def single_env(self) -> Env:
+    def single_envs(self) -> list[Env]:
         """One env with the task that every copy runs, for exact answers."""
         if self.varied:
             raise ValueError("Some copies were reset with options, so their tasks differ.")
-        return self.prototype if self.limit == NO_LIMIT else TimeLimit(self.prototype, self.limit)
+        return [self.prototype if self.limit == NO_LIMIT else TimeLimit(self.prototype, self.limit)]
 
     def action_masks(self) -> Bools:
         """Which actions are legal now, with a row per copy."""

@@ -12,12 +12,14 @@ from gymnasium.utils import RecordConstructorArgs
 
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.errors import UnknownLayer
+from bellgym.core.frozen import read_only
 from bellgym.core.jit import entry_point, hot_loop
+from bellgym.core.support import KeepsMoves
 from bellgym.core.world import CONTINUES, Env, World, known_layer, layers
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.task import Task
 from bellgym.planning.model import Model, Shaping
-from bellgym.planning.sources.envs import each
+from bellgym.planning.observations import each
 from bellgym.planning.transitions import Transitions
 from bellgym.wrappers.shaping.bonuses import Bonus, Shaped
 from bellgym.wrappers.shaping.recipes import BackstepRecipe, DistanceRecipe, PotentialRecipe, Recipe
@@ -51,7 +53,7 @@ def _task_of(env: Env) -> Task | None:
     return env.unwrapped.task if isinstance(env.unwrapped, CompiledEnv) else None
 
 
-class ShapingWrapper(gym.Wrapper[Any, Any, Any, Any]):
+class ShapingWrapper(gym.Wrapper[Any, Any, Any, Any], KeepsMoves):
     """Adds a bonus to each reward, and puts `raw_reward` and `shaping_bonus` in `info`.
 
     With several such wrappers, the first is the reward before all, and the second their sum.
@@ -143,9 +145,9 @@ class ShapingWrapper(gym.Wrapper[Any, Any, Any, Any]):
                 "model. Pass the unshaped env instead, or use bellgym.audit_shaping."
             )
         states, gamma = np.arange(model.n_states), self.shaping_gamma
-        rewards = model.table.rewards + self.bonuses(model, model.table, states, states)
+        rewards = read_only(model.table.rewards + self.bonuses(model, model.table, states, states))
         shaping = None if gamma is None else Shaping(model, self.potentials(model), gamma)
-        return replace(model, table=model.table._replace(rewards=rewards), shaping=shaping, memo={})
+        return replace(model, table=model.table._replace(rewards=rewards), shaping=shaping)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_arrive": None}

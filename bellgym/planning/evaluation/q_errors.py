@@ -1,19 +1,16 @@
 """Learned action values beside the true ones."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bellgym.core import checks
-from bellgym.core.arrays import Floats, Ints
-from bellgym.planning.evaluation import networks
-from bellgym.planning.evaluation.policies import ask, by_state
+from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.planning.evaluation.readers import as_array, reader_of
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.solution import q_values
-from bellgym.planning.sources.envs import model_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +42,8 @@ class QErrors:
     model: Model = field(repr=False)
 
 
-def _learned_q(learner: Any, model: Model) -> Floats:
-    if networks.is_sb3(learner):
-        q = by_state(model, partial(networks.sb3_q, learner))
-    elif networks.is_module(learner):
-        q = by_state(model, partial(networks.module_scores, learner))
-    elif hasattr(learner, "q_values"):
-        q = by_state(model, lambda model, states: learner.q_values(model.present(states)))
-    else:
-        q = ask(learner, model) if callable(learner) else getattr(learner, "q", learner)
-    q, shape = networks.as_array(q), model.action_mask.shape
+def _checked(q: Array, model: Model) -> Floats:
+    shape = model.action_mask.shape
     if q.shape != shape or q.dtype.kind not in "iuf" or not (q < np.inf)[model.action_mask].all():
         raise ValueError(
             f"The action values must be numbers of shape {shape}, none of them NaN or +inf; got "
@@ -72,10 +61,20 @@ def evaluate_q(learner: Any, problem: Any = None, gamma: float | None = None) ->
         problem: The env that it trained on, with any shaping, since that changes the values to be
             learned. By default the learner's own.
         gamma: The discount. By default the learner's own `gamma`, or else 0.99.
+
+    Returns:
+        The errors. For a DQN that trained on normalised rewards, Q* is that of those rewards.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> env = gym.make("GridWorld-v0")
+        >>> round(bellgym.evaluate_q(bellgym.solve(env).q + 2, env).bias, 3)
+        2.0
     """
     gamma = checks.discount(getattr(learner, "gamma", 0.99) if gamma is None else gamma)
-    model = model_of(getattr(learner, "env", None) if problem is None else problem)
-    q, optimum = _learned_q(learner, model), best_optimum(model, gamma)
+    reader = reader_of(learner)
+    model = reader.learned_model(getattr(learner, "env", None) if problem is None else problem)
+    q, optimum = _checked(as_array(reader.q_table(model)), model), best_optimum(model, gamma)
     optimal_q, states = q_values(model, gamma, optimum.values), np.arange(model.n_states)
     policy = model.best_legal_actions(q)
     compared = model.action_mask & np.isfinite(optimal_q)

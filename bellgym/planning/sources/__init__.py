@@ -1,1 +1,14 @@
-"""Where models come from."""
+"""Where models come from: arrays, our envs, tables called `P`, wrappers and vector envs."""
+
+from bellgym.planning.model import register_source
+from bellgym.planning.sources import arrays, envs, toy_text
+
+__all__ = ["register_source"]
+
+# From the last resort to the first choice.
+register_source(toy_text.from_table)
+register_source(envs.from_vector_env)
+register_source(envs.from_own_rules)
+register_source(envs.from_wrapper)
+register_source(envs.from_given_start)
+register_source(arrays.from_arrays)

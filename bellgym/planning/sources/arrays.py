@@ -8,14 +8,14 @@ from scipy import sparse
 
 from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.frozen import read_only
 from bellgym.core.world import FAILS, SUCCEEDS
-from bellgym.planning.model import Model
+from bellgym.planning.model import GivenArrays, Model
+from bellgym.planning.sources.validity import first_where, is_distribution, normalised
 from bellgym.planning.transitions import from_entries
 
-_SUM_TOLERANCE = 1e-6  # Leaves room for float32.
 
-
-def _state_mask(name: str, states: ArrayLike | None, n_states: int) -> Bools:
+def state_mask(name: str, states: ArrayLike | None, n_states: int) -> Bools:
     given = np.atleast_1d([] if states is None else states)
     if given.dtype == bool and given.shape == (n_states,):
         return given.copy()
@@ -36,25 +36,11 @@ def start_distribution(start: ArrayLike | None, terminal: Bools) -> Floats:
     if start is None:
         return np.asarray(~terminal / np.count_nonzero(~terminal))
     if np.ndim(start) == 0:
-        return _state_mask("start", start, n_states).astype(float)
+        return state_mask("start", start, n_states).astype(float)
     weights = np.asarray(start, float)
-    if weights.shape == (n_states,) and weights.min() >= 0 and abs(weights.sum() - 1) < 1e-6:
+    if is_distribution(weights, n_states):
         return np.asarray(weights / weights.sum())
     raise ValueError(f"start must be one state, or {n_states} probabilities that sum to 1.")
-
-
-def normalised(name: str, rows: Ints, probabilities: Floats, needed: Bools) -> Floats:
-    """Check that each row is a distribution, or empty and not `needed`; remove rounding error."""
-
-    def where(row: int) -> str:
-        return "state {}, action {}".format(*divmod(row, needed.shape[1]))
-
-    for k in np.flatnonzero(~(probabilities >= 0))[:1]:
-        raise ValueError(f"{name} holds the probability {probabilities[k]} at {where(rows[k])}.")
-    sums = np.bincount(rows, probabilities, needed.size)
-    for row in np.flatnonzero((abs(sums - 1) > _SUM_TOLERANCE) & (needed.ravel() | (sums > 0)))[:1]:
-        raise ValueError(f"{name} must sum to 1, but sums to {sums[row]:g} at {where(int(row))}.")
-    return probabilities / sums[rows]
 
 
 def _entries(transitions: Any, shape: tuple[int, int]) -> tuple[Ints, Ints, Floats]:
@@ -72,16 +58,12 @@ def _entries(transitions: Any, shape: tuple[int, int]) -> tuple[Ints, Ints, Floa
     return matrix.row[kept].astype(np.int64), matrix.col[kept], matrix.data[kept]
 
 
-def model_of(
-    transitions: Any,
-    rewards: ArrayLike,
-    terminal: ArrayLike | None,
-    start: ArrayLike | None,
-    goal: ArrayLike | None,
-    action_mask: ArrayLike | None,
-) -> Model:
+def from_arrays(problem: Any) -> Model | None:
     """See `Model.from_arrays`."""
-    rewards = np.array(rewards, float)
+    if not isinstance(problem, GivenArrays):
+        return None
+    transitions, _, terminal, start, goal, action_mask = problem
+    rewards = np.array(problem.rewards, float)
     if rewards.ndim != 2 or not rewards.size:
         raise ValueError(f"rewards must have shape (states, actions); got {rewards.shape}.")
     shape = n_states, n_actions = rewards.shape
@@ -89,12 +71,13 @@ def model_of(
     legal = np.ones(shape, bool) if action_mask is None else np.array(action_mask, bool, order="C")
     if legal.shape != shape:
         raise ValueError(f"action_mask must have the rewards' shape {shape}; got {legal.shape}.")
-    goals = _state_mask("goal", goal, n_states)
-    ends = _state_mask("terminal", terminal, n_states) | goals
+    goals = state_mask("goal", goal, n_states)
+    ends = state_mask("terminal", terminal, n_states) | goals
     legal[ends] = False
-    for state in np.flatnonzero(~legal.any(axis=1) & ~ends)[:1]:
+    if (state := first_where(~legal.any(axis=1) & ~ends)) is not None:
         raise ValueError(f"action_mask allows no action in state {state}, which is not terminal.")
-    for state, action in np.argwhere(legal & ~np.isfinite(rewards))[:1]:
+    if (row := first_where(legal & ~np.isfinite(rewards))) is not None:
+        state, action = divmod(row, n_actions)
         raise ValueError(
             f"rewards holds {rewards[state, action]} at state {state}, action {action}. "
             "Rewards must be finite; rule an action out with action_mask."
@@ -118,5 +101,5 @@ def model_of(
     endings = np.where(goals, SUCCEEDS, ends * FAILS)[successors]
     table = from_entries(shape, rows, successors, probabilities, rewards.ravel()[rows], endings)
     model = Model(table, ends, starts, legal, knows_goals=goal is not None)
-    vars(model)["rewards"] = np.where(legal, np.ascontiguousarray(rewards), -np.inf)
+    vars(model)["rewards"] = read_only(np.where(legal, np.ascontiguousarray(rewards), -np.inf))
     return model

@@ -1,45 +1,75 @@
 """Gymnasium's toy_text convention: `P[s][a]` lists (probability, s′, reward, terminated)."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, Protocol, runtime_checkable
 
+import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from numpy.typing import ArrayLike
 
+from bellgym.core.arrays import Bools
 from bellgym.core.errors import UnknownLayer
-from bellgym.core.world import FAILS, SUCCEEDS, is_patched
-from bellgym.planning.model import Model
-from bellgym.planning.sources.arrays import normalised, start_distribution
+from bellgym.core.world import FAILS, SUCCEEDS
+from bellgym.planning.model import HasModel, Model
+from bellgym.planning.sources.arrays import start_distribution
+from bellgym.planning.sources.playing import require_agreement
+from bellgym.planning.sources.starts import TOY_TEXT, find_start, is_gymnasiums
+from bellgym.planning.sources.validity import normalised
 from bellgym.planning.transitions import from_entries
 
-Outcomes = dict[int, list[tuple[float, int, float, bool]]]
 
+@runtime_checkable
+class HasTable(Protocol):
+    """An env that lists its outcomes."""
 
-def _is_toy_text(cls: type) -> bool:
-    return cls.__module__.startswith("gymnasium.envs.toy_text")
+    P: Any
 
 
 def _check_that_p_is_the_whole_story(env: Any) -> None:
-    name, ancestry = type(env).__name__, type(env).__mro__
-    discrete = [env.observation_space, env.action_space]
-    if not hasattr(env, "P") or not all(
-        isinstance(space, spaces.Discrete) and space.start == 0 for space in discrete
+    name = type(env).__name__
+    if not isinstance(env, HasTable) or not all(
+        isinstance(space, spaces.Discrete) and space.start == 0
+        for space in (env.observation_space, env.action_space)  # type: ignore[attr-defined]
     ):
         raise UnknownLayer(
             f"{name} has no exact model: that takes one of bellgym's finite envs, or an env with "
             "Discrete spaces and a table P[state][action]."
         )
-    stepper = next(cls for cls in ancestry if "step" in vars(cls))
-    if is_patched(env) or (any(map(_is_toy_text, ancestry)) and not _is_toy_text(stepper)):
+    if "step" in vars(env) or (isinstance(env, TOY_TEXT) and not is_gymnasiums(env, "step")):
         raise UnknownLayer(f"{name} overrides step(), so its table P may not describe it.")
-    if getattr(env, "fickle_passenger", False):
+    if isinstance(env, TaxiEnv) and env.fickle_passenger:
         raise UnknownLayer(f"{name}'s table P leaves out fickle_passenger. Set it to False.")
 
 
-def model_of(env: Any) -> Model:
-    """The model of a bare env with `P`."""
+def _goals(env: Any) -> Bools | None:
+    """The states in which an ending is a success. `P` does not say, so mostly they are unknown."""
+    states = np.arange(env.observation_space.n)
+    if isinstance(env, FrozenLakeEnv) and env.desc.size == len(states):
+        return np.asarray(env.desc.ravel() == b"G")
+    if type(env) is CliffWalkingEnv:
+        return np.asarray(states == states[-1])
+    if type(env) is TaxiEnv:
+        return np.asarray(states // 4 % 5 == states % 4)  # The passenger is at the destination.
+    return None
+
+
+def from_table(env: Any, start: ArrayLike | None = None) -> Model | None:
+    """The model of a bare env with `P`. A `step` or `reset` of the user's own is tried out."""
+    if not isinstance(env, gym.Env) or isinstance(env, gym.Wrapper | HasModel):
+        return None
     _check_that_p_is_the_whole_story(env)
+    model = _read_table(env)
+    if start is None:
+        start = find_start(env, model.n_states)
+    if not isinstance(env, TOY_TEXT) and type(env).step is not gym.Env.step:
+        require_agreement(env, model, "its table P", shared=[vars(env).get("P")])
+    return replace(model, start=start_distribution(start, model.terminal))
+
+
+def _read_table(env: Any) -> Model:
+    """The model as far as `P` tells it, which leaves open where an episode starts."""
     shape = n_states, n_actions = int(env.observation_space.n), int(env.action_space.n)
     try:
         entries = [
@@ -62,42 +92,15 @@ def model_of(env: Any) -> Model:
     states = rows // n_actions
     idle = ends & (successors == states) & (rewards == 0)
     terminal = np.bincount(states[~idle], minlength=n_states) == 0
-    endings = ends * SUCCEEDS  # Taxi and CliffWalking end in no other way.
-    if type(env).__name__ == "FrozenLakeEnv":
-        endings = ends * np.where(env.desc.ravel() == b"G", SUCCEEDS, FAILS)[successors]
+    goals = _goals(env)
+    endings = ends * (SUCCEEDS if goals is None else np.where(goals, SUCCEEDS, FAILS)[successors])
     endings = np.maximum(endings, terminal[successors] * FAILS)
     live = ~terminal[states]
     columns = (column[live] for column in (rows, successors, probabilities, rewards, endings))
     return Model(
         from_entries(shape, *columns),
         terminal,
-        start_distribution(getattr(env, "initial_state_distrib", None), terminal),
+        np.full(n_states, 1 / n_states),
         np.repeat(~terminal[:, None], n_actions, axis=1),
-        knows_goals=_is_toy_text(type(env)),
+        knows_goals=goals is not None,
     )
-
-
-class TableP(Mapping[int, Outcomes]):
-    """A model as `P`. Each state's entry is made when it is asked for."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-
-    def __getitem__(self, state: int) -> Outcomes:
-        if not 0 <= state < len(self):
-            raise KeyError(state)
-        table, outcomes = self._model.table, {}
-        for action in range(table.n_actions):
-            merged: dict[tuple[int, float, bool], float] = defaultdict(float)
-            for k in range(table.n_outcomes(state, action)):
-                probability, (successor, reward, ending) = table.outcome(state, action, k)
-                merged[successor, reward, bool(ending)] += float(probability)
-            listed = [(probability, *outcome) for outcome, probability in merged.items()]
-            outcomes[action] = listed or [(1.0, int(state), 0.0, True)]
-        return outcomes
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(range(len(self)))
-
-    def __len__(self) -> int:
-        return self._model.n_states

@@ -1,0 +1,142 @@
+"""Refusing changes that could not take effect, because compiled code has read the old values."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from bellgym.core.users_code import is_ours
+from bellgym.core.world import is_known
+
+Value = TypeVar("Value")
+
+
+class Unchangeable(AttributeError, ValueError):
+    """An assignment would have been ignored."""
+
+
+def map_arrays(change: Callable[[Any], Any], value: Value) -> Value:
+    """An array, or one of our nests of tuples, with each array changed. Anything else is kept."""
+    given: Any = value
+    if isinstance(given, np.ndarray):
+        given = change(given)
+    elif type(given) is tuple or (isinstance(given, tuple) and is_ours(type(given))):
+        parts = [map_arrays(change, part) for part in given]
+        if any(new is not old for new, old in zip(parts, given, strict=True)):
+            given = tuple.__new__(type(given), parts)
+    changed: Value = given
+    return changed
+
+
+def _lock(array: Any) -> Any:
+    array.flags.writeable = False
+    if isinstance(array.base, np.ndarray):
+        array.base.flags.writeable = False
+    return np.asarray(array)
+
+
+def read_only(value: Value) -> Value:
+    """Lock an array that nobody else holds, or each array in a tuple, without a copy."""
+    return map_arrays(_lock, value)
+
+
+def _snapshot(array: Any) -> Any:
+    owner = array.base if isinstance(array.base, np.ndarray) else array
+    return _lock(array.copy()) if array.flags.writeable or owner.flags.writeable else array
+
+
+def snapshot(value: Value) -> Value:
+    """As `read_only`, for arrays that someone else may hold. Writable ones are copied."""
+    return map_arrays(_snapshot, value)
+
+
+def writable(value: Value) -> Value:
+    """The same with arrays of its own, in place of joblib's read-only memory maps."""
+    return map_arrays(np.array, value)
+
+
+@cache
+def _arguments(cls: Any) -> frozenset[str]:
+    return frozenset(inspect.signature(cls.__init__).parameters) - {"self", "args", "kwargs"}
+
+
+class FixedSettings:
+    """Once an env or a wrapper is built, refuses assignments to its constructor's arguments.
+
+    Other names are free, and so is whatever a user's own subclass keeps for its Python code.
+
+    Attributes:
+        also_fixed: The other attributes that compiled code depends on.
+        changeable: The arguments that are read afresh at each use.
+    """
+
+    also_fixed: ClassVar[tuple[str, ...]] = ()
+    changeable: ClassVar[tuple[str, ...]] = ()
+    _fixed: frozenset[str] = frozenset()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if (build := vars(cls).get("__init__")) is None:
+            return
+
+        @wraps(build)
+        def build_and_fix(self: FixedSettings, /, *args: Any, **kwargs: Any) -> None:
+            build(self, *args, **kwargs)
+            if type(self).__init__ is build_and_fix:  # A subclass may still have work to do.
+                self._fixed = self._fixed_names()
+
+        cls.__init__ = build_and_fix  # type: ignore[method-assign]
+
+    def _fixed_names(self) -> frozenset[str]:
+        names = frozenset[str]().union(*map(_arguments, type(self).__mro__))
+        if not is_ours(type(self)) and not is_known(self):
+            inherited = (_arguments(cls) for cls in type(self).__mro__ if is_ours(cls))
+            names = frozenset[str]().union(*inherited).difference(vars(self))
+        return names.union(self.also_fixed).difference(self.changeable)
+
+    def refuse_if_fixed(self, name: str) -> None:
+        """Raise `Unchangeable` if assigning to `name` could not take effect."""
+        if name in self._fixed:
+            raise Unchangeable(
+                f"{name} cannot be changed once a {type(self).__name__} is built. "
+                + self._way_to_change(name)
+            )
+
+    def _way_to_change(self, name: str) -> str:
+        wanted = f"{name}=..." if name in _arguments(type(self)) else "other arguments"  # type: ignore[arg-type]
+        return f"Make a new one with {wanted}. An agent goes on there after agent.env = new_env."
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._fixed:
+            self.refuse_if_fixed(name)
+        object.__setattr__(self, name, value)
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """As Gymnasium's, which would put a fixed setting on the outermost wrapper, unread."""
+        self.refuse_if_fixed(name)
+        return bool(super().set_wrapper_attr(name, value, force=force))  # type: ignore[misc]
+
+
+class Sealable:
+    """A part of an env that is built step by step, then sealed. A copy can be built on."""
+
+    _sealed = False
+
+    def seal(self) -> None:
+        """Refuse all changes from now on, to public attributes and to our arrays."""
+        if not self._sealed and is_ours(type(self)):  # A user's arrays may be working space.
+            vars(self).update({name: read_only(value) for name, value in vars(self).items()})
+        self._sealed = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._sealed and not name.startswith("_"):
+            raise Unchangeable(
+                f"{name} cannot be changed, since this {type(self).__name__} is in use. Make a "
+                "new env or wrapper with the arguments that you want."
+            )
+        object.__setattr__(self, name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_sealed": False}

@@ -1,0 +1,167 @@
+"""What counts as a policy or a learner, and how its actions and values are read."""
+
+import inspect
+from collections.abc import Callable
+from functools import partial, singledispatch
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from bellgym.core.arrays import Array, Ints
+from bellgym.core.support import load_adapters
+from bellgym.core.world import Class
+from bellgym.planning.model import Model, model_of
+from bellgym.planning.observations import each
+
+_BATCH_NUMBERS = 2**22  # how many numbers a batch of observations may hold, even when one-hot
+_ASKED_TWICE = 100  # Enough to catch ε = 0.1 more than 999 times in 1,000.
+
+
+@runtime_checkable
+class TabulatesPolicy(Protocol):
+    """Gives its whole policy at once, as our agents do."""
+
+    def policy_table(self, model: Model, deterministic: bool) -> Array:
+        """(S,) An action for each state, or (S, A) their probabilities."""
+
+
+@runtime_checkable
+class Result(Protocol):
+    """An answer that holds a policy for its own model, as a `Solution` does."""
+
+    model: Any
+    policy: Any
+
+
+@runtime_checkable
+class Predicts(Protocol):
+    """Chooses an action for an observation, as Stable-Baselines3 and scikit-learn ask for it."""
+
+    def predict(self, observation: Any, /) -> Any: ...
+
+
+@runtime_checkable
+class EstimatesQ(Protocol):
+    """Gives a row of action values for each observation of a batch."""
+
+    def q_values(self, observations: Any) -> Array: ...
+
+
+class PolicyReader:
+    """Reads arrays, functions, and whatever follows one of the protocols above.
+
+    For another kind of policy, override a method and use `register_policy`.
+    """
+
+    def __init__(self, policy: Any) -> None:
+        self.policy = policy
+
+    def policy_table(self, model: Model, deterministic: bool) -> Any:
+        """(S,) An action for each state, or (S, A) their probabilities."""
+        policy = self.policy
+        if isinstance(policy, np.ndarray):
+            return policy
+        if isinstance(policy, TabulatesPolicy):
+            return policy.policy_table(model, deterministic)
+        if isinstance(policy, Result) and isinstance(policy.model, Model):
+            return policy.policy
+        if isinstance(policy, Predicts):
+            self.require_deterministic(deterministic)
+            options = accepted(policy.predict, deterministic=True)
+            return ask(partial(policy.predict, **options), model)
+        return ask(policy, model) if callable(policy) else policy
+
+    def q_table(self, model: Model) -> Any:
+        """(S, A) The action values."""
+        learner = self.policy
+        if isinstance(learner, EstimatesQ):
+            return by_state(model, lambda states: learner.q_values(model.present(states)))
+        return ask(learner, model) if callable(learner) else getattr(learner, "q", learner)
+
+    def learned_model(self, problem: Any) -> Model:
+        """The model whose action values the learner was to learn on this problem."""
+        return model_of(problem)
+
+    def require_deterministic(self, deterministic: bool) -> None:
+        """Refuse a request for action probabilities."""
+        if not deterministic:
+            raise ValueError(
+                f"The action probabilities of a {type(self.policy).__name__} are unknown. "
+                "Pass a function that returns them."
+            )
+
+
+@singledispatch
+def _reader(policy: Any) -> PolicyReader:
+    return PolicyReader(policy)
+
+
+def register_policy(*kinds: type) -> Callable[[Class], Class]:
+    """Register a `PolicyReader` for these classes and their subclasses. The nearest class wins."""
+
+    def register(reader: Class) -> Class:
+        for kind in kinds:
+            _reader.register(kind, reader)
+        return reader
+
+    return register
+
+
+def reader_of(policy: Any) -> PolicyReader:
+    """The reader for a policy or a learner."""
+    if isinstance(policy, type):
+        raise ValueError(f"policy is the class {policy.__name__}. Pass an instance of it.")
+    load_adapters()
+    return _reader(policy)
+
+
+@singledispatch
+def as_array(reply: Any) -> Array:
+    """What a policy has answered. An adapter registers its library's own arrays here."""
+    return np.asarray(reply)
+
+
+def accepted(function: Any, **options: Any) -> dict[str, Any]:
+    """Those options that a function takes."""
+    parameters = inspect.signature(function).parameters
+    return {name: value for name, value in options.items() if name in parameters}
+
+
+def by_state(model: Model, answer: Callable[[Ints], Array]) -> Array:
+    """The answers for all states, asked in batches. Terminal states get zeros."""
+    live = np.flatnonzero(~model.terminal)
+    shape = getattr(model.observation_space, "shape", None)
+    width = int(np.prod(shape)) if shape else model.n_states
+    batches = np.array_split(live, min(len(live), len(live) * width // _BATCH_NUMBERS + 1))
+    given = np.concatenate([answer(states) for states in batches])
+    table = np.zeros((model.n_states, *given.shape[1:]), given.dtype)
+    table[live] = given
+    return table
+
+
+def ask(function: Callable[[Any], Any], model: Model) -> Array:
+    """A function's answer for the observation of each state, shown one at a time."""
+
+    def replies(states: Ints) -> Array:
+        observations = each(model.observation_space, model.present(states))
+        rows = np.array([_plain(function(one)) for one in observations])
+        is_row = rows.shape[1:] == (model.n_actions,) and rows.dtype.kind == "f"
+        return rows[:, 0] if rows.shape[1:2] == (1,) and not is_row else rows  # batches of one
+
+    table = by_state(model, replies)
+    live = np.flatnonzero(~model.terminal)
+    again = live[np.arange(_ASKED_TWICE) * len(live) // _ASKED_TWICE]
+    is_numeric = table.dtype.kind in "iufb"
+    if is_numeric and not np.allclose(replies(again), table[again], equal_nan=True):
+        raise ValueError(
+            "The function gave different answers for one observation, so a table of its answers "
+            "would be a matter of luck. Return the action probabilities instead of sampling."
+        )
+    return table
+
+
+def _plain(reply: Any) -> Any:
+    """`predict` gives (action, None), which must not be taken for two probabilities."""
+    if isinstance(reply, tuple) and reply[-1] is None:
+        reply = reply[0]
+    return reply if type(reply) is int else as_array(reply)

@@ -1,0 +1,164 @@
+"""Playing real episodes against a model, to catch a `step` that does something else."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from bellgym.core.errors import UnknownLayer
+from bellgym.core.trials import (
+    env_stamp,
+    global_generators_kept,
+    once,
+    stamp,
+    too_surprising,
+    twin_of,
+)
+from bellgym.core.world import Env
+from bellgym.planning.model import Model
+from bellgym.planning.observations import each
+
+_STEPS = 10_000
+_LONGEST_EPISODE = 1000
+
+
+class _Sight(NamedTuple):
+    """All that a player can tell of a step. An episode's last observation plays no part."""
+
+    observation: Hashable
+    reward: float
+    terminated: bool
+
+    def resembles(self, other: "_Sight") -> bool:
+        alike = self.observation == other.observation and self.terminated == other.terminated
+        return alike and math.isclose(self.reward, other.reward, rel_tol=1e-6, abs_tol=1e-9)
+
+
+def first_observation(env: Any) -> Any:
+    """What `reset` shows. Old Gym gave no info beside it."""
+    reply = env.reset()
+    return reply[0] if isinstance(reply, tuple) else reply
+
+
+def _key(observation: Any) -> Hashable:
+    if isinstance(observation, dict):
+        return tuple(_key(observation[name]) for name in sorted(observation))
+    if isinstance(observation, int | np.integer):
+        return int(observation)
+    array = np.asarray(observation)
+    return array.item() if array.ndim == 0 else array.astype(np.float32).tobytes()
+
+
+class _Player:
+    """Follows an env through the states of a model, trying each action in turn."""
+
+    def __init__(self, env: Env, model: Model) -> None:
+        self.env, self.model = env, model
+        self.starts = defaultdict(list)
+        for state, key in zip(model.start_states, self._keys(model.start_states), strict=True):
+            self.starts[key].append(int(state))
+        self.turns: Counter[int] = Counter()
+        # Pairs with the same probabilities are counted together, so that fewer steps tell more.
+        self.tallies: dict[tuple[float, ...], Counter[int]] = defaultdict(Counter)
+        self.examples: dict[tuple[float, ...], str] = {}
+        self.outcomes = cache(self._outcomes)
+
+    def _keys(self, states: Any) -> Iterable[Hashable]:
+        return map(_key, each(self.model.observation_space, self.model.present(states)))
+
+    def _outcomes(self, state: int, action: int) -> dict[_Sight, dict[int, float]]:
+        """The probability of each next state, grouped by what a player would see."""
+        table, found = self.model.table, defaultdict[_Sight, Any](Counter)
+        entries = range(*table.entries(state, action))
+        successors = table.successors[entries.start : entries.stop].astype(np.int64)
+        for k, key in zip(entries, self._keys(successors), strict=True):
+            ends = bool(table.endings[k])
+            sight = _Sight(None if ends else key, float(table.rewards[k]), ends)
+            found[sight][int(table.successors[k])] += float(table.probabilities[k])
+        return found
+
+    def _step(self, states: list[int]) -> list[int]:
+        """The states that the env may be in after one more step; none once the episode is over."""
+        state = states[0]
+        legal = np.flatnonzero(self.model.action_mask[state])
+        action = int(legal[self.turns[state] % len(legal)])
+        self.turns[state] += 1
+        observation, reward, terminated, truncated, *_ = self.env.step(action)
+        seen = _Sight(None if terminated else _key(observation), float(reward), bool(terminated))
+        following: list[int] = []
+        for candidate in states:
+            following += self._explain(candidate, action, seen, is_sure=len(states) == 1)
+        if not following:
+            shown = observation if np.size(observation) < 10 else "its observation"
+            raise UnknownLayer(
+                f"in state {state}, action {action} gave {shown}, the reward {reward} and "
+                f"terminated={bool(terminated)}, which is not among the outcomes"
+            )
+        over = terminated or truncated is True or truncated is np.True_
+        return [] if over else [s for s in dict.fromkeys(following) if not self.model.terminal[s]]
+
+    def _explain(self, state: int, action: int, seen: _Sight, is_sure: bool) -> list[int]:
+        """The next states that fit what was seen."""
+        outcomes = self.outcomes(state, action)
+        fitting = [
+            (i, to) for i, (sight, to) in enumerate(outcomes.items()) if seen.resembles(sight)
+        ]
+        if is_sure and len(fitting) == 1 and len(outcomes) > 1:
+            chances = tuple(sum(to.values()) for to in outcomes.values())
+            self.tallies[chances][fitting[0][0]] += 1
+            self.examples.setdefault(chances, f"state {state}, action {action}")
+        if fitting:
+            return [successor for _, to in fitting for successor in to]
+        return [  # An env may enter a terminal state first, and only end with the next step.
+            successor
+            for sight, to in outcomes.items()
+            for successor, key in zip(to, self._keys(np.array(list(to))), strict=True)
+            if self.model.terminal[successor]
+            and seen.resembles(_Sight(key, sight.reward, False))
+            and tuple(self.env.step(action)[1:3]) == (0, True)
+        ]
+
+    def play(self) -> None:
+        """Raise `UnknownLayer` at the first sign of a difference."""
+        states: list[int] = []
+        for step in range(_STEPS):
+            if not states or step % _LONGEST_EPISODE == 0:
+                if (key := _key(first_observation(self.env))) not in self.starts:
+                    raise UnknownLayer("reset() gave an observation that no start state has")
+                states = [s for s in self.starts[key] if not self.model.terminal[s]]
+            states = states and self._step(states)
+        for chances, tally in self.tallies.items():
+            counts = np.array([tally[i] for i in range(len(chances))])
+            if too_surprising(counts, counts.sum(), chances).any():
+                shares = (counts / counts.sum()).round(3)
+                raise UnknownLayer(
+                    f"outcomes with the probabilities {np.round(chances, 3)}, as at "
+                    f"{self.examples[chances]}, came in the shares {shares}"
+                )
+
+
+def require_agreement(env: Env, model: Model, claim: str, shared: Iterable[object] = ()) -> None:
+    """Play some thousands of steps on a copy of `env`, and refuse a model that they contradict.
+
+    Args:
+        claim: What to call the model in an error.
+        shared: As for `twin_of`.
+    """
+
+    def trial() -> bool:
+        bare = env.unwrapped
+        can_reset = "reset" not in vars(bare) and type(bare).reset is not gym.Env.reset
+        if can_reset and (twin := twin_of(env, shared)) is not None:
+            try:
+                with global_generators_kept():
+                    _Player(twin, model).play()
+            except UnknownLayer as error:
+                name = type(env).__name__
+                raise UnknownLayer(f"{name} does not do what {claim} says: {error}.") from None
+        return True
+
+    once((env_stamp(env), stamp((model.table, model.start))), trial)
