@@ -1,8 +1,8 @@
 """Stable-Baselines3's monitors and vector envs, and the statistics of `VecNormalize`."""
 
 import copy
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -37,7 +37,8 @@ def can_show(ours: spaces.Space[Any], theirs: spaces.Space[Any]) -> bool:
     return theirs.shape == (channels, height, width)
 
 
-class Normalized(NamedTuple):
+@dataclass(frozen=True)
+class Normalized:
     """Presents the states of a model through the statistics of a `VecNormalize`."""
 
     raw: Model

@@ -87,7 +87,7 @@ class FixedSettings:
             if type(self).__init__ is build_and_fix:  # A subclass may still have work to do.
                 self._fixed = self._fixed_names()
 
-        cls.__init__ = build_and_fix  # type: ignore[method-assign]
+        cls.__init__ = build_and_fix  # type: ignore[method-assign, assignment]
 
     def _fixed_names(self) -> frozenset[str]:
         names = frozenset[str]().union(*map(_arguments, type(self).__mro__))

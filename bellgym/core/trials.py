@@ -54,7 +54,7 @@ def global_generators_kept() -> Iterator[None]:
         np.random.set_state(numpys)  # noqa: NPY002
 
 
-def stamp(value: Any) -> Hashable:
+def stamp(value: Any) -> Any:
     """Something that changes when a number, a text, an array or a container of them does."""
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return value.shape, zlib.crc32(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
@@ -65,7 +65,7 @@ def stamp(value: Any) -> Hashable:
     return repr(value) if np.isscalar(value) else type(value)
 
 
-def env_stamp(env: Env) -> Hashable:
+def env_stamp(env: Env) -> Any:
     """A stamp of each layer's class and attributes."""
     return tuple((type(layer), stamp(vars(layer))) for layer in layers(env))
 

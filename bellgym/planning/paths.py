@@ -110,7 +110,7 @@ def _endings_toward(model: Model, goal: Any) -> Ints:
             f"Episodes end in the states {exits} with different rewards, and nothing says which "
             "of those are goals. Pass goal=<state>, or a list of states."
         )
-    return ends * SUCCEEDS
+    return np.where(ends, SUCCEEDS, CONTINUES)
 
 
 def _plan_in_model(model: Model, start: int | None = None, goal: Any = None) -> Plan:

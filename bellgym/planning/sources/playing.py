@@ -98,7 +98,7 @@ class _Player:
                 f"in state {state}, action {action} gave {shown}, the reward {reward} and "
                 f"terminated={bool(terminated)}, which is not among the outcomes"
             )
-        over = terminated or truncated is True or truncated is np.True_
+        over = terminated or (truncated and not isinstance(truncated, dict))  # old Gym's info
         return [] if over else [s for s in dict.fromkeys(following) if not self.model.terminal[s]]
 
     def _explain(self, state: int, action: int, seen: _Sight, is_sure: bool) -> list[int]:

@@ -1,6 +1,7 @@
 """Where an env with `P` starts. Its `reset` decides, whatever its attributes declare."""
 
 import random
+from contextlib import suppress
 from typing import Any
 
 import gymnasium as gym
@@ -52,8 +53,8 @@ def _reset_with_extreme_draws(twin: Any, word: int) -> Any:
     bits.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 0}}
     twin.np_random = np.random.Generator(bits)
     random.setstate((3, (*key.tolist(), 0), None))
-    if isinstance(np.random.get_bit_generator(), np.random.MT19937):
-        np.random.set_state(("MT19937", key, 0))  # noqa: NPY002
+    with suppress(ValueError):  # The user may have put another kind of generator there.
+        np.random.set_state(("MT19937", key, 0, 0, 0.0))  # noqa: NPY002
     return first_observation(twin)
 
 

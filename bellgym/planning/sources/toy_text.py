@@ -46,8 +46,8 @@ def _check_that_p_is_the_whole_story(env: Any) -> None:
 def _goals(env: Any) -> Bools | None:
     """The states in which an ending is a success. `P` does not say, so mostly they are unknown."""
     states = np.arange(env.observation_space.n)
-    if isinstance(env, FrozenLakeEnv) and env.desc.size == len(states):
-        return np.asarray(env.desc.ravel() == b"G")
+    if isinstance(env, FrozenLakeEnv) and np.size(env.desc) == len(states):
+        return np.asarray(np.ravel(env.desc) == b"G")
     if type(env) is CliffWalkingEnv:
         return np.asarray(states == states[-1])
     if type(env) is TaxiEnv:
