@@ -164,6 +164,14 @@ def test_too_large_a_lattice_is_refused_with_the_largest_that_fits(monkeypatch):
         make(SCENE, resolution=fitting + 1)
 
 
+def test_a_lattice_too_large_to_solve_can_still_be_planned_on(monkeypatch):
+    env = make("three-link", resolution=36, goal=[180, 0, 0])
+    monkeypatch.setattr(machine, "memory_bytes", lambda: 10**7)
+    with pytest.raises(ValueError, match=r"26 actions needs about .* coarser resolution"):
+        bellgym.solve(env)
+    assert bellgym.plan(env).length > 180
+
+
 def test_a_long_arm_is_refused_until_most_joints_are_locked():
     snake = {"arm": {"links": [0.1] * 40}, "start_deg": [0] * 40, "goal_deg": [90] + [0] * 39}
     with pytest.raises(ValueError, match=r"No resolution fits.*locked_deg"):

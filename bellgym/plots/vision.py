@@ -14,6 +14,14 @@ def feature_images(vectors: Mapping[str, ArrayLike], image_shape: Sequence[int])
     Args:
         vectors: Each method's name and its vectors, such as `{"PCA": pca.components_}`.
         image_shape: (height, width), or (height, width, channels), whose channels are summed.
+
+    Returns:
+        The figure.
+
+    Example:
+        >>> from bellgym.plots import feature_images
+        >>> len(feature_images({"edges": [[1, -1, 1, -1], [1, 1, -1, -1]]}, (2, 2)).axes)
+        2
     """
     rows = {name: np.atleast_2d(np.asarray(stack, float)) for name, stack in vectors.items()}
     n_pixels = math.prod(image_shape)

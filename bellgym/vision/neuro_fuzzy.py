@@ -17,7 +17,7 @@ from bellgym.core.bsplines import BSplineBasis, active_features, design_matrix
 from bellgym.vision import terms
 from bellgym.vision.passes import Pass, epochs, shuffled_passes
 from bellgym.vision.samples import checked_inputs, checked_samples
-from bellgym.vision.singletons import SmoothedFit, online_pass, plane
+from bellgym.vision.singletons import SmoothedFit, online_pass, plane, roughness_of
 from bellgym.vision.smoothing import choose_smoothing
 
 
@@ -104,12 +104,14 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         if online:
             return self._learn_online(inputs, outputs, passes)
         points, table = terms.scaled(inputs, self.limits_), self._table()
-        design, shape = design_matrix(self.basis_, points), self.singletons_.shape[:-1]
+        design = design_matrix(self.basis_, points)
+        roughness = roughness_of(self.singletons_.shape[:-1])
         if self.smoothing == "auto":  # Such a choice is rough, so the fit need not be exact.
-            self.smoothing_, tolerance = choose_smoothing(design, points, outputs, shape, rng), 1e-4
+            self.smoothing_ = choose_smoothing(design, points, outputs, roughness, rng)
+            tolerance = 1e-4
         else:
             self.smoothing_, tolerance = np.full(table.shape[1], float(self.smoothing)), 1e-10
-        fit, heights = SmoothedFit(design, shape), outputs - design @ table
+        fit, heights = SmoothedFit(design, roughness), outputs - design @ table
         for output in np.flatnonzero(np.isfinite(self.smoothing_)):
             table[:, output] += fit.solve(heights[:, output], self.smoothing_[output], tolerance)
         return self

@@ -25,23 +25,22 @@ def plane(inputs: Floats, outputs: Floats, points: Floats) -> Floats:
     return heights
 
 
-def _neighbour_differences(shape: tuple[int, ...]) -> Any:
-    """A matrix with a row for each two neighbours in a table, which takes their difference."""
+def roughness_of(shape: tuple[int, ...]) -> Any:
+    """The matrix R for which wᵀRw = Σ (w_j − w_k)², over the neighbours j, k in a table."""
     per_axis = []
     for axis, n in enumerate(shape):
         before, after = (sparse.eye_array(math.prod(s)) for s in (shape[:axis], shape[axis + 1 :]))
         along = sparse.eye_array(n - 1, n, k=1) - sparse.eye_array(n - 1, n)
         per_axis.append(reduce(lambda a, b: sparse.kron(a, b, "csr"), [before, along, after]))
-    return sparse.vstack(per_axis)
+    differences = sparse.vstack(per_axis)
+    return (differences.T @ differences).tocsr()
 
 
 class SmoothedFit:
-    """Finds the w that minimises ‖Φw − y‖² + smoothing·Σ (w_j − w_k)², over neighbouring rules."""
+    """Finds the w that minimises ‖Φw − y‖² + smoothing·wᵀRw, where R is the `roughness`."""
 
-    def __init__(self, design: Any, shape: tuple[int, ...]) -> None:
-        differences = _neighbour_differences(shape)
-        self._design, self._roughness = design, (differences.T @ differences).tocsr()
-        self._transposed = design.T
+    def __init__(self, design: Any, roughness: Any) -> None:
+        self._design, self._transposed, self._roughness = design, design.T, roughness
         self._weights = np.bincount(design.indices, design.data**2, design.shape[1])
         # With few rules and many samples, ΦᵀΦ is far smaller than Φ.
         self._gram = (design.T @ design).toarray() if design.shape[1] ** 2 < design.nnz else None

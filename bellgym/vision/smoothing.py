@@ -21,9 +21,9 @@ _CLEARLY_BETTER = 2.5
 class _Fold:
     """Some samples that are held out, and a model of the others."""
 
-    def __init__(self, design: Any, inputs: Floats, shape: tuple[int, ...], held: Ints) -> None:
+    def __init__(self, design: Any, inputs: Floats, roughness: Any, held: Ints) -> None:
         self.inputs, self.held, self.kept = inputs, held, np.delete(np.arange(len(inputs)), held)
-        self.fit, self.held_design = SmoothedFit(design[self.kept], shape), design[held]
+        self.fit, self.held_design = SmoothedFit(design[self.kept], roughness), design[held]
 
     def squared_errors(self, target: Floats) -> Iterator[Floats]:
         """On the held-out samples: first the plane's, then each candidate's."""
@@ -51,7 +51,7 @@ def _best(folds: list[_Fold], target: Floats) -> float:
 
 
 def choose_smoothing(
-    design: Any, inputs: Floats, outputs: Floats, shape: tuple[int, ...], rng: np.random.RandomState
+    design: Any, inputs: Floats, outputs: Floats, roughness: Any, rng: np.random.RandomState
 ) -> Floats:
     """For each output, the smoothing that best predicts samples that were held out.
 
@@ -61,5 +61,5 @@ def choose_smoothing(
         return np.full(outputs.shape[1], math.inf)
     parts = np.array_split(rng.permutation(len(inputs)), _N_FOLDS)
     n_needed = math.ceil(_ENOUGH_HELD_OUT / len(parts[0]))
-    folds = [_Fold(design, inputs, shape, held) for held in parts[:n_needed]]
+    folds = [_Fold(design, inputs, roughness, held) for held in parts[:n_needed]]
     return np.array([_best(folds, target) for target in outputs.T])

@@ -50,6 +50,12 @@ class RobotArmEnv(FiniteEnv):
         observation: "coordinates", "index" or "features".
         max_steps: The episode limit, or None. "auto" is enough for ten full turns of each joint,
             and at least 1,000.
+
+    Example:
+        >>> import bellgym
+        >>> from bellgym.envs.arm.env import RobotArmEnv
+        >>> bellgym.plan(RobotArmEnv("two-link"), goal=[0, -60]).angles_deg.tolist()
+        [[0.0, 0.0], [0.0, -30.0], [0.0, -60.0]]
     """
 
     task: ArmTask

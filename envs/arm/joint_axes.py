@@ -13,6 +13,7 @@ from bellgym.envs.arm.scene import MIN_RESOLUTION
 from bellgym.envs.shared.lattice import Axes
 
 _MAX_STATES = 2**31 - 1
+_SOLVING_BYTES = 25  # for each action in each state that can move
 
 
 def _multiples(limits: Sequence[float], resolution: int) -> range:
@@ -63,6 +64,17 @@ def require_room(arm: Arm, resolution: Sequence[int], one_joint: bool, n_checks:
         f"{budget / 1e9:.1f} GB. {advice}. Joints in arm.locked_deg take no room"
         + ("." if one_joint else ', and moves="single" takes less.')
     )
+
+
+def require_room_for_model(n_states: int, n_moves: int) -> None:
+    """Refuse an exact model that could not be solved in all of the memory."""
+    needed, memory = _SOLVING_BYTES * n_states * n_moves, machine.memory_bytes()
+    if needed > memory:
+        raise ValueError(
+            f"An exact model of {n_states:,} states with {n_moves:,} actions needs about "
+            f"{needed / 1e9:.2g} GB of memory, and there are {memory / 1e9:.2g} GB. Use a coarser "
+            'resolution, lock joints or pass moves="single". plan() needs no model.'
+        )
 
 
 def _rounded(count: int) -> str:

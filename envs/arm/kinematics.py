@@ -54,7 +54,7 @@ def _place_all(linkage: Linkage, poses: Floats, points: Floats) -> None:
         linkage.place(poses[i], len(linkage.table), points[i])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Arm:
     """A serial arm with capsule links. A pose holds the moving joints' angles, in degrees.
 
@@ -75,6 +75,10 @@ class Arm:
     locked_deg: dict[int, float]
     limits_deg: Floats
     self_collision: bool
+
+    def __repr__(self) -> str:
+        kind = "planar" if self.dims == 2 else "spatial"
+        return f"<Arm: {kind}, {self.reach:g} long, radius {self.radius:g}, joints {self.joints}>"
 
     @cached_property
     def wraps(self) -> Bools:
@@ -125,7 +129,19 @@ class Arm:
         return points[..., : self.dims]
 
     def tool_position(self, angles_deg: ArrayLike) -> Floats:
-        """(..., dims) The far end of the last link."""
+        """Where the far end of the last link is.
+
+        Args:
+            angles_deg: (..., joints) One pose or many.
+
+        Returns:
+            (..., dims), in the scene's unit of length.
+
+        Example:
+            >>> from bellgym.envs.arm.scene import load_scene
+            >>> load_scene("two-link").arm.tool_position([90, -90]).round(3).tolist()
+            [0.8, 1.0]
+        """
         return self.points(angles_deg)[..., -1, :]
 
     def wrapped(self, angles_deg: Floats) -> Floats:

@@ -34,7 +34,7 @@ class ToolGoal(NamedTuple):
     tolerance: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Scene:
     """A checked scene.
 
@@ -51,6 +51,10 @@ class Scene:
     start: Floats | None
     goal: Floats | ToolGoal
     clearance: float = 0.0
+
+    def __repr__(self) -> str:
+        start = "anywhere" if self.start is None else self.start
+        return f"<Scene: {self.arm}, {len(self.obstacles)} obstacles, from {start} to {self.goal}>"
 
     def with_ends(self, options: Mapping[str, Any]) -> "Scene":
         """The scene with another start or goal, given by any of `END_KEYS`."""

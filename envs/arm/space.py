@@ -69,6 +69,10 @@ class ConfigurationSpace:
         self.movable[self.regions[followers]] = True
         self._latest_search: tuple[tuple[float, ...], Ints] = (), np.zeros(0, np.int64)
 
+    def __repr__(self) -> str:
+        shape, n_moves = " × ".join(map(str, self.axes.shape)), len(self.axes.moves)
+        return f"<ConfigurationSpace: {shape} poses, {self.free.mean():.0%} free, {n_moves} moves>"
+
     def _points(self, part: slice) -> tuple[Ints, Floats]:
         """The indices and the poses of a run of states."""
         size = (part.stop - part.start, len(self.ticks))

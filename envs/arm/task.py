@@ -15,6 +15,7 @@ from bellgym.envs.arm import drawing
 from bellgym.envs.arm.canvas import Canvas
 from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.ends import Ends, join_ends, require_free
+from bellgym.envs.arm.joint_axes import require_room_for_model
 from bellgym.envs.arm.route import ArmPlan, arm_plan, lattice_motion
 from bellgym.envs.arm.scene import END_KEYS, Scene
 from bellgym.envs.arm.space import ConfigurationSpace
@@ -103,6 +104,7 @@ class ArmTask(LatticeTask):
     @cached_property
     def model(self) -> Model:
         self._require_episode()
+        require_room_for_model(int(self.space.movable.sum()), self.n_actions)
         return super().model
 
     def _scene_for(self, options: dict[str, Any]) -> Scene:

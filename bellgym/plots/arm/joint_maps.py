@@ -97,6 +97,15 @@ def configuration_space(
         joints: The two joints to show, numbered from 0. By default, the first two that move.
         through_deg: A pose. Shows the slice through it, not a projection.
         ax: Where to draw.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> from bellgym.plots.arm import configuration_space
+        >>> configuration_space(gym.make("RobotArm-v0")).get_xlabel()
+        'joint 0 (°)'
     """
     task, ax = arm_task(env), ax or new_axes()
     arm, space = task.scene.arm, task.space

@@ -75,7 +75,19 @@ def show_workspace(ax: Axes, scene: Scene, backdrop: Canvas, pose: Floats) -> Ax
 def workspace(env: Any, plan: ArmPlan | None = None, ax: Axes | None = None) -> Axes:
     """The obstacles, the start in blue, the goal in green, and the tool's way in orange.
 
-    `env` may also be a `Scene`, which can be drawn even if its start or goal is in collision.
+    Args:
+        env: A RobotArm env, or a `Scene`, which can be drawn even if an end is in collision.
+        plan: A result of `bellgym.plan`.
+        ax: Where to draw.
+
+    Returns:
+        The axes.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> from bellgym.plots.arm import workspace
+        >>> workspace(gym.make("RobotArm-v0")).get_title()
+        'Workspace'
     """
     ax = ax or new_axes()
     if isinstance(env, Scene):

@@ -73,12 +73,39 @@ class _Overview:
 
 
 def overview(env: Any, plan: ArmPlan | None = None) -> Figure:
-    """The workspace beside the configuration space, with the plan in both."""
+    """The workspace beside the configuration space, with the plan in both.
+
+    Args:
+        env: A RobotArm env.
+        plan: A result of `bellgym.plan`.
+
+    Returns:
+        The figure.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> from bellgym.plots.arm import overview
+        >>> overview(gym.make("RobotArm-v0")).savefig("arm.png")
+    """
     return _Overview(env, plan).figure
 
 
 def save_animation(env: Any, plan: ArmPlan, path: PathLike, n_frames: int = 48) -> None:
-    """Write a GIF of the overview, in which the arm follows the plan at a steady speed."""
+    """Write a GIF of the overview, in which the arm follows the plan at a steady speed.
+
+    Args:
+        env: A RobotArm env.
+        plan: A result of `bellgym.plan`.
+        path: The file to write.
+        n_frames: From 2 to 1,000.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> import bellgym
+        >>> from bellgym.plots.arm import save_animation
+        >>> env = gym.make("RobotArm-v0")
+        >>> save_animation(env, bellgym.plan(env), "arm.gif", n_frames=3)
+    """
     poses = evenly_spaced(plan.angles_deg, checks.integer("n_frames", n_frames, 2, 1000))
     frames = _Overview(env, plan).frames(poses)
     palette = frames[0].quantize(255, Image.Quantize.MEDIANCUT)  # One for all, or they flicker.
