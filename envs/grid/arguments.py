@@ -15,7 +15,9 @@ from bellgym.envs.grid.rules import Rules
 
 def pair(name: str, given: Any, form: str = "(row, col)") -> list[Any]:
     """Two coordinates, in order."""
-    ordered = np.iterable(given) and not isinstance(given, str | bytes | Set | Mapping)
+    ordered = isinstance(given, tuple | list) or (
+        np.iterable(given) and not isinstance(given, str | bytes | Set | Mapping)
+    )
     if not ordered or len(coordinates := list(islice(given, 3))) != 2:
         raise ValueError(f"{name} must be {form}; got {given!r}.")
     return coordinates

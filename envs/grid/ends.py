@@ -48,7 +48,7 @@ def _one_or_several(goal: Any) -> Any:
 
 def given_ends(options: Mapping[str, Any], ground: Ground) -> Ends:
     """The ends that any of `END_KEYS` give."""
-    start, goal, start_xy, goal_xy = (options.get(key) for key in END_KEYS)
+    start, goal, start_xy, goal_xy = map(options.get, END_KEYS)
     for key, cell, point in (("start", start, start_xy), ("goal", goal, goal_xy)):
         if cell is not None and point is not None:
             raise ValueError(f"Give either {key} or {key}_xy, not both.")
