@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import dijkstra
 from timing import Row, best_seconds, print_rows
 
 from bellgym import Model, solve
-from bellgym.planning.solvers.solve import METHODS
+from bellgym.planning.solving import METHODS
 from bellgym.planning.transitions import entry_rows
 
 TOLERANCE = 1e-6

@@ -13,7 +13,7 @@ from scipy import sparse
 from bellgym import Model, NoPath, evaluate, plan, solve
 from bellgym.core.errors import UnboundedValues
 from bellgym.planning import policy_evaluation, policy_improvement, value_iteration
-from bellgym.planning.solvers.solve import METHODS
+from bellgym.planning.solving import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
 
@@ -118,15 +118,22 @@ def test_the_policy_arrives_from_far_away(method, options):
     assert not evaluate(np.zeros(3001, int), env, 0.9).is_optimal
 
 
-def test_beyond_floating_point_it_is_exact_or_refuses():
+def test_the_policy_arrives_from_beyond_floating_points_range():
     assert len(solve(corridor(4000), 0.5).path()) == 4001
-    with pytest.raises(ValueError, match=r"gamma=0\.5"):
-        solve(corridor(4000, slip=0.2), 0.5)
-    dearer = {(0, column): -2 for column in range(3500, 4000)}
-    with pytest.raises(ValueError, match=r"gamma=0\.9"):
-        solve(corridor(4000, step_reward=-3, cell_rewards=dearer), 0.9)
+    assert (solve(corridor(4000, slip=0.2), 0.5).policy[:-1] == 3).all()
+    maze = grid("maze", shape=(201, 201), slip=0.2)
+    assert evaluate(solve(maze, 0.9), maze).success_probability == pytest.approx(1)
+    cheaper = {(0, column): -2 for column in range(3500, 4000)}
+    regions = corridor(4000, step_reward=-3, cell_rewards=cheaper)
+    assert solve(regions, 0.9).optimal_actions[:-1].tolist() == [[0, 0, 0, 1]] * 4000
+
+
+def test_only_a_tolerance_that_was_asked_for_is_refused():
     with pytest.raises(ValueError, match="tolerance"):
         solve(grid(slip=0.1), tolerance=1e-20)
+    solution = solve(grid("sutton-5x5"), 0.99999)
+    lap = 10 / -np.expm1(5 * np.log(0.99999))  # The best is to take the 10 every fifth step.
+    assert abs(solution.values[1] - lap) <= solution.error_bound < 1e-9 * lap
 
 
 @settings(max_examples=40)

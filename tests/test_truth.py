@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 from bellgym import evaluate, plan, solve
 from bellgym.agents import DynaQ, EpsilonGreedy, QLearning, Sarsa
 from bellgym.planning import finite_horizon, policy_evaluation
-from bellgym.planning.solvers.solve import METHODS
+from bellgym.planning.solving import METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
 

@@ -11,13 +11,13 @@ from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.errors import UnboundedValues
 from bellgym.core.world import CONTINUES, is_known, layers
-from bellgym.planning import graph
-from bellgym.planning.evaluation.gap import Evaluation, evaluate
-from bellgym.planning.model import Model
+from bellgym.planning.evaluation.discounted import Evaluation
+from bellgym.planning.evaluation.gap import evaluate
+from bellgym.planning.model import Model, model_of
 from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.optimum import Optimum
 from bellgym.planning.solvers.solution import follow
-from bellgym.planning.sources.envs import bare_model, common_answer, what_defines, with_layer
+from bellgym.planning.sources.envs import common_answer, with_layer
 from bellgym.planning.transitions import entry_rows, from_entries
 from bellgym.wrappers.shaping.single import ShapingWrapper
 
@@ -104,18 +104,13 @@ def _unshaped(problem: Any) -> tuple[Model, list[tuple[ShapingWrapper, Model]]]:
     if isinstance(problem, Model):
         return problem, []
     bare, *outer = layers(problem)
-    model, shapers = bare_model(bare), []
+    model, shapers = model_of(bare), []
     for layer in outer:
         if isinstance(layer, ShapingWrapper) and is_known(layer):
             shapers.append((layer, model))
         else:
             model = with_layer(model, layer)
     return model, shapers
-
-
-def unshaped_model(problem: Any) -> Model:
-    """The model of an env or a vector env, without its shaping wrappers."""
-    return common_answer(problem, lambda env: _unshaped(env)[0], what_defines)
 
 
 def audit_shaping(
@@ -154,7 +149,7 @@ def _audit(
         shaped = _with_previous_state(shaped)[0]
     table = shaped.table
     rewards = table.rewards + sum(x.bonuses(seen, table, previous, current) for x, seen in shapers)
-    shaped = replace(shaped, table=table._replace(rewards=rewards), shaping=None, memo={})
+    shaped = replace(shaped, table=table._replace(rewards=rewards), shaping=None)
     return _compare(true, shaped, gamma, current)
 
 
@@ -168,11 +163,9 @@ def _best_shaped_actions(shaped: Model, gamma: float) -> tuple[Optimum, Bools]:
         table = shaped.table._replace(
             rewards=shaped.table.rewards * (shaped.table.endings == CONTINUES)
         )
-        return best_optimum(replace(shaped, table=table, memo={}), 1 - 1e-6), np.zeros_like(endless)
-    free = best.optimal_actions & endless & (shaped.rewards == 0) & (gamma == 1)
-    return best, graph.sustainable(
-        shaped.incoming, free & (best.values <= best.error_bound)[:, None]
-    )
+        return best_optimum(replace(shaped, table=table), 1 - 1e-6), np.zeros_like(endless)
+    resting = best.choices.resting
+    return best, np.zeros_like(endless) if resting is None else resting
 
 
 def _compare(true: Model, shaped: Model, gamma: float, names: Ints) -> Audit:

@@ -7,8 +7,7 @@ import numpy as np
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import hot_loop, kernel
 from bellgym.planning.model import Model
-
-EPSILON = float(np.finfo(float).eps)
+from bellgym.planning.solvers.engine.problem import EPSILON
 
 
 @kernel
@@ -96,17 +95,6 @@ def ties(bellman: Bellman, values: Floats, relative: float, slack: float = 0.0) 
     return tied
 
 
-def tie_margin(gamma: float) -> float:
-    """A relative margin well above rounding error, and well below what one wasted step costs."""
-    return max(1e-12, min(1e-9, 1e-3 * (1 - gamma)))
-
-
 def rounding(model: Model, values: Floats) -> float:
     """How far rounding can put one backup off, that of the stored probabilities included."""
     return (model.most_outcomes + 3) * EPSILON * float(abs(values).max())
-
-
-def residual(model: Model, bellman: Bellman, values: Floats) -> float:
-    """An upper bound on max |TV − V|."""
-    low, high = optimal_sweep(bellman, values, np.empty_like(values), np.empty(len(values), int))
-    return max(-low, high) + rounding(model, values)

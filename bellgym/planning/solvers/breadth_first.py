@@ -9,8 +9,8 @@ from bellgym.core.jit import compiled
 from bellgym.core.world import CONTINUES
 from bellgym.planning import graph
 from bellgym.planning.model import Model
-from bellgym.planning.solvers.bellman import EPSILON
-from bellgym.planning.solvers.optimum import Optimum
+from bellgym.planning.solvers.engine.problem import EPSILON
+from bellgym.planning.solvers.optimum import Choices, Optimum
 from bellgym.planning.transitions import Transitions
 
 
@@ -36,6 +36,8 @@ def _classify(
                     ordinary[state, action] = can_go_on = True
                 elif reward > step_reward or table.successors[k] != state:
                     return ordinary, seeds, np.nan
+            elif 0 < abs(idling) > 1e12 * abs(reward - idling):
+                return ordinary, seeds, np.nan  # Rounding would decide whether it is worth taking.
             elif reward > idling:
                 if prize > -np.inf and reward != prize:
                     return ordinary, seeds, np.nan
@@ -92,5 +94,9 @@ def solve_by_distance(model: Model, gamma: float) -> Optimum | None:
     values, policy, optimal = _read_off(
         model.table, model.action_mask, ordinary, distances, worth, prize
     )
-    bound = 8 * EPSILON * (abs(prize) + abs(worth[:-1]).max() + abs(values).max())
-    return Optimum(values, policy, bound, "breadth_first", 1, partial(np.asarray, optimal))
+    # The last term allows for the rounding of γ, whose effect grows with the episode's length.
+    largest = abs(prize) + abs(values).max()
+    endless = values.min() == idling < 0 or values.max() == idling > 0
+    duration = 1 / (1 - gamma) if endless else min(len(worth), 1 / (1 - gamma))
+    bound = EPSILON * largest * (8 + duration)
+    return Optimum(values, bound, "breadth_first", 1, partial(Choices, values, optimal, policy))

@@ -8,8 +8,10 @@ import numpy as np
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import compiled, hot_loop, kernel
 from bellgym.planning.model import Model
-from bellgym.planning.solvers.bellman import Bellman, bellman_of, rounding, tie_margin, ties
-from bellgym.planning.solvers.optimum import Optimum
+from bellgym.planning.solvers.bellman import Bellman, bellman_of, rounding, ties
+from bellgym.planning.solvers.engine.problem import EPSILON
+from bellgym.planning.solvers.general import choices_near
+from bellgym.planning.solvers.optimum import Optimum, default_aim
 
 
 @kernel
@@ -86,10 +88,13 @@ def _improve(
 
 
 @compiled
-def _follow(chain: Bellman, values: Floats, until_span: float) -> Floats:
-    """Evaluate a policy until the changes differ from state to state by at most `until_span`."""
-    updated = np.empty_like(values)
-    for _ in range(50):
+def _follow(chain: Bellman, values: Floats, until_span: float) -> tuple[Floats, bool]:
+    """Evaluate a policy until the changes differ from state to state by at most `until_span`.
+
+    Also says whether they got there soon, or at least halved every ten sweeps.
+    """
+    updated, earlier = np.empty_like(values), np.inf
+    for count in range(1, 300):
         low, high = np.inf, -np.inf
         for state in range(len(values)):
             updated[state] = chain.backup(values, state, 0)
@@ -98,34 +103,53 @@ def _follow(chain: Bellman, values: Floats, until_span: float) -> Floats:
         values, updated = updated, values
         if high - low <= until_span:
             break
-    return values
+        if count % 10 == 0:
+            if high - low > earlier / 2:
+                return values, False
+            earlier = high - low
+    return values, True
 
 
-def solve_if_mixing(model: Model, gamma: float, tolerance: float) -> Optimum | None:
+def solve_if_mixing(model: Model, gamma: float, tolerance: float | None) -> Optimum | None:
     """The optimum; None if the task has an end, or its states turn out to mix slowly.
 
     V* lies between TV + γ/(1 − γ)·min(TV − V) and the same with max (MacQueen's bounds).
     """
-    if model.is_episodic or model.terminal.any():
+    if gamma == 1 or model.is_episodic or model.terminal.any():
         return None
     bellman, horizon = bellman_of(model, gamma), gamma / (1 - gamma)
-    policy = _myopic(bellman)
+    policy, paid = _myopic(bellman), max(model.table.rewards.max(), -model.table.rewards.min())
     values = policy.chain.rewards.flatten()
-    values = before = _follow(policy.chain, values, 0.03 * float(np.ptp(values)))
-    for iteration in range(1, 40):
+    values, mixes = _follow(policy.chain, values, 0.03 * float(np.ptp(values)))
+    before = values
+    for iteration in range(1, 20):
+        if not mixes:
+            break
         drift = float(np.ptp(values - before)) + 4 * rounding(model, values)
         updated, before = np.empty_like(values), values
         low, high, n_changed = _improve(bellman, policy, values, drift, updated)
         values = updated + horizon * (low + high) / 2
-        spread, noise = horizon * (high - low) / 2, rounding(model, values) / (1 - gamma)
-        if spread + noise <= tolerance or spread <= noise:
-            bound, idling = spread + noise, model.usual_reward / (1 - gamma)
-            if abs(values - idling).min() * (1 - gamma) <= 10 * bound:
-                return None  # Some state is too far from any reward to choose by these values.
-            optimal = partial(ties, bellman, values, tie_margin(gamma), 2 * bound)
-            method = "modified_policy_iteration"
-            return Optimum(values, policy.actions, bound, method, iteration, optimal)
+        sizes = abs(values)
+        enough = tolerance or max(default_aim(sizes.min()), 1e-10 * sizes.max())
+        largest = max(sizes.max(), abs(before).max()) + paid
+        noise = (model.most_outcomes + 3) * EPSILON * largest / (1 - gamma)
+        if noise > enough:
+            break
+        if (bound := horizon * (high - low) / 2 + noise) <= enough:
+            choose = partial(choices_near, model, gamma, values)
+            obvious = partial(_if_unrivalled, bellman, values, bound, policy.actions)
+            return Optimum(
+                values, float(bound), "modified_policy_iteration", iteration, choose, obvious
+            )
         nearly_stable = n_changed < 0.003 * model.n_states
-        aim = 1.5 * tolerance * (1 - gamma) if nearly_stable else 0.03 * (high - low)
-        values = _follow(policy.chain, values, aim)
+        aim = 1.5 * (enough - noise) * (1 - gamma) if nearly_stable else 0.03 * (high - low)
+        values, mixes = _follow(policy.chain, values, aim)
     return None
+
+
+def _if_unrivalled(bellman: Bellman, values: Floats, bound: float, policy: Ints) -> Ints | None:
+    rivals = ties(bellman, values, 1e-12, 2 * bound)
+    is_sure = (
+        np.count_nonzero(rivals) == len(policy) and rivals[np.arange(len(policy)), policy].all()
+    )
+    return policy if is_sure else None

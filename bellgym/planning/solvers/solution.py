@@ -10,9 +10,9 @@ from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.errors import NoPath
 from bellgym.planning.model import Model
-from bellgym.planning.solvers.auto import best_optimum
+from bellgym.planning.observations import each
 from bellgym.planning.solvers.bellman import action_values, bellman_of
-from bellgym.planning.sources.envs import each
+from bellgym.planning.solvers.optimum import Optimum
 
 _DOOMED = -1e300  # Stands in for −∞, which a probability of 0 would turn into NaN.
 
@@ -47,8 +47,7 @@ class Solution:
     """Optimal values and an optimal policy, indexed by state number.
 
     Attributes:
-        values: (S,) V*. With γ = 1 it is −∞ in states that can only pay for ever.
-        policy: (S,) An optimal action for each state.
+        values: (S,) V*. With γ = 1 it is −∞ in states that cannot avoid costs without end.
         error_bound: No value is further than this from the truth.
         gamma: The discount that was used.
         method: The method that was used.
@@ -57,12 +56,17 @@ class Solution:
     """
 
     values: Floats = field(repr=False)
-    policy: Ints = field(repr=False)
     error_bound: float
     gamma: float
     method: str
     iterations: int
     model: Model
+    _optimum: Optimum = field(repr=False)
+
+    @cached_property
+    def policy(self) -> Ints:
+        """(S,) An optimal action for each state, even where `values` are too close to call."""
+        return self._optimum.policy.copy()
 
     @cached_property
     def q(self) -> Floats:
@@ -72,7 +76,7 @@ class Solution:
     @property
     def optimal_actions(self) -> Bools:
         """(S, A) every action that is as good as the best, even where `q` is too flat to say."""
-        return best_optimum(self.model, self.gamma).optimal_actions.copy()
+        return self._optimum.optimal_actions.copy()
 
     @property
     def value(self) -> float:
@@ -120,3 +124,25 @@ class Solution:
         states = np.argsort(~model.terminal, kind="stable")
         observations = each(model.observation_space, model.present(states))
         return {one.tobytes(): int(state) for state, one in zip(states, observations, strict=True)}
+
+
+@dataclass(frozen=True, eq=False)
+class AverageSolution(Solution):
+    """The highest average reward per step. `values` is each state's gain, and `value` the start's.
+
+    Attributes:
+        bias: (S,) The total by which the rewards from each state exceed its gain. Of all policies
+            with the highest gain, `policy` has the highest bias.
+    """
+
+    bias: Floats = field(repr=False)
+
+    @property
+    def gain(self) -> Floats:
+        """(S,) The same as `values`."""
+        return self.values
+
+    @cached_property
+    def q(self) -> Floats:
+        """(S, A) r − gain + Σ P·bias(s′); −∞ for illegal actions."""
+        return q_values(self.model, 1.0, self.bias) - self.values[:, None]

@@ -40,7 +40,7 @@ def evaluation_iterates(chain: Chain, gamma: float, values: Floats) -> Iterator[
     """V(s) ← Σ π(a | s)·Σ P(s′ | s, a)·[r + γ·V(s′)]."""
     for _ in range(MAX_SWEEPS):
         updated = np.empty_like(values)
-        change = sweep(chain.links, chain.rewards, gamma, values, updated)
+        change = sweep(chain.steps, chain.rewards, gamma, values, updated)
         values = updated
         yield Iterate(values, change)
     raise too_slow(gamma)
@@ -77,20 +77,23 @@ def q_iterates(bellman: Bellman, values: Floats) -> Iterator[Iterate]:
 
 
 def policy_iterates(
-    model: Model, bellman: Bellman, values: Floats, policy: Ints, theta: float
+    model: Model, bellman: Bellman, values: Floats, policy: Floats, theta: float
 ) -> Iterator[Iterate]:
     """Evaluate the policy until no value changes by `theta`, then improve it.
 
-    Once the policy is stable, each further iterate evaluates it ten times more finely.
+    The first policy is given as probabilities. Once the policy is stable, each further iterate
+    evaluates it ten times more finely.
     """
+    actions: Ints = np.where(policy.any(axis=1), policy.argmax(axis=1), -1)
     for _ in range(MAX_SWEEPS):
-        chain = Chain(model.table, one_hot(policy, model.n_actions), np.arange(model.n_states))
+        chain = Chain(model.table, policy, np.arange(model.n_states))
         sweeps = evaluation_iterates(chain, bellman.gamma, values)
         floor = 1e-15 * float(abs(values).max())
         evaluated = next(step.values for step in sweeps if step.change <= max(theta, floor))
         change, values = float(abs(evaluated - values).max()), evaluated
-        yield Iterate(values, change, np.maximum(policy, 0))
-        policy, previous = improved(bellman, values, policy), policy
-        if np.array_equal(policy, previous):
+        yield Iterate(values, change, np.maximum(actions, 0))
+        actions, previous = improved(bellman, values, actions), actions
+        policy = one_hot(actions, model.n_actions)
+        if np.array_equal(actions, previous):
             theta /= 10
     raise too_slow(bellman.gamma)

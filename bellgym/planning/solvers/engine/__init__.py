@@ -1,0 +1,1 @@
+"""The numerical method behind every exact answer. Read `iteration.py` first."""

@@ -1,0 +1,80 @@
+"""The optimal values of any problem.
+
+The states fall into strongly connected components, which are solved one at a time, each after all
+that it leads to. A single state takes one backup. A larger component is swept in place and, if
+that converges slowly, finished by policy iteration with exact linear solves.
+
+Nothing here has to be trusted: `proof.py` checks the result against the problem.
+"""
+
+import numpy as np
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.core.jit import hot_loop
+from bellgym.planning.solvers.engine.components import closed_classes, components
+from bellgym.planning.solvers.engine.linear import LinearSystem
+from bellgym.planning.solvers.engine.problem import OUTSIDE, Problem, blank_like, chain_of, stopped
+from bellgym.planning.solvers.engine.sweeps import Aim, Part, Room, sweep_from, wave
+
+_MOST_POLICIES = 1000
+
+
+def fixed_point(problem: Problem, aim: Aim | None = None) -> tuple[Floats, int]:
+    """The values, by default to about 13 digits each, and how many policies were evaluated.
+
+    At γ = 1, some policy must end from every state, and every loop must cost.
+    """
+    n = len(problem.first_row) - 1
+    aim = aim or Aim(1e-13, np.zeros(n))
+    order, values = components(problem), np.zeros(n)
+    room = Room(blank_like(problem), np.full(n, OUTSIDE, np.int32))
+    first = n_policies = 0
+    while first < len(order.bounds) - 1:
+        first, unsettled = sweep_from(first, problem, order, values, aim, room)
+        for part in unsettled:
+            n_policies += _policy_iteration(part, aim.relative, may_loop=problem.gamma == 1)
+            values[part.members] = part.values
+    return values, n_policies
+
+
+def _policy_iteration(part: Part, relative: float, may_loop: bool) -> int:
+    policy, seen = np.full(len(part.values), -1), set[int]()
+    _improve(part, policy, relative, 1)
+    while len(seen) < _MOST_POLICIES and (key := hash(policy.tobytes())) not in seen:
+        seen.add(key)
+        chain = chain_of(part.problem, policy)
+        if may_loop and (trapped := closed_classes(chain) >= 0).any():
+            # End its loops at a value so low that the next policy leaves them.
+            detour = len(policy) * abs(chain.rewards[trapped]).max()
+            chain = stopped(chain, trapped, part.values.min() - abs(part.values).max() - detour)
+        system = LinearSystem(chain)
+        part.values[:] = system.solve(chain.rewards)
+        if not _improve(part, policy, relative, 4):
+            break
+        if not system.is_cheap and len(part.problem.rewards) < 10 * len(policy):
+            wave(part, relative)  # It costs less than another solve, and may save several.
+            _improve(part, policy, relative, 1)
+    return len(seen)
+
+
+@hot_loop
+def _improve(part: Part, policy: Ints, relative: float, most_sweeps: int) -> bool:
+    """Sweep in place, changing a row only for a clearly better one. Says whether any changed."""
+    problem, values, n_rows = part.problem, part.values, len(part.problem.rewards)
+    for sweep in range(most_sweeps if n_rows < 10 * len(values) else 1):
+        changed = False
+        for state in range(len(values)):
+            best, kept, choice = -np.inf, -np.inf, 0
+            for row in range(*problem.rows_of(state)):
+                q = problem.rewards[row] + problem.mean_after(row, values)
+                kept = q if row == policy[state] else kept
+                choice = int(np.int64(row)) if q > best else choice
+                best = q if q > best else best
+            margin = relative * (abs(best) + abs(problem.rewards[choice])) + part.absolute[state]
+            if best > kept + margin:
+                policy[state], values[state], changed = choice, best, True
+            elif changed or sweep:
+                values[state] = kept
+        if not (changed or sweep):
+            return False
+    return True
