@@ -1,9 +1,10 @@
-"""Reading users' text files, and writing files that are never left half done."""
+"""Reading users' text files, and writing files without losing any."""
 
 import os
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 from uuid import uuid4
@@ -46,3 +47,44 @@ def write_atomically(path: PathLike) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def new_folder(parent: Path, stem: str) -> Path:
+    """Make the first of the folders stem-1, stem-2, ... that nobody else has made."""
+    parent.mkdir(parents=True, exist_ok=True)
+    number = 1
+    while True:
+        with suppress(FileExistsError):
+            (folder := parent / f"{stem}-{number}").mkdir()
+            return folder
+        number += 1
+
+
+def _remove_empty(paths: Sequence[Path]) -> None:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            if not path.stat().st_size:
+                path.unlink()
+
+
+@contextmanager
+def new_files(folder: Path, names: Sequence[str]) -> Iterator[list[Path]]:
+    """Reserve these names in a folder. If one is taken, all get a number: path-2.csv, path-2.png.
+
+    Each is reserved by making an empty file, which only one process can do. Those that are still
+    empty at the end are removed.
+    """
+    reserved: list[Path] = []
+    try:
+        for number in count(1):
+            with suppress(FileExistsError):
+                for path in (folder / name for name in names):
+                    numbered = path.with_stem(f"{path.stem}-{number}") if number > 1 else path
+                    numbered.touch(exist_ok=False)
+                    reserved.append(numbered)
+                break
+            _remove_empty(reserved)
+            reserved.clear()
+        yield reserved
+    finally:
+        _remove_empty(reserved)
