@@ -26,7 +26,7 @@ def test_plan_writes_a_table_a_picture_and_an_animation(tmp_path):
     (scene := tmp_path / "scene.toml").write_text(PLANAR)
     result = run("plan", scene, "--goal", 121.5, -44, "--shorten", "--out", tmp_path, "--json")
     angles = np.loadtxt(tmp_path / "path.csv", delimiter=",", skiprows=1)
-    assert json.loads(result.stdout)["unwrapped_deg"] == angles.tolist()
+    assert json.loads(result.stdout)["angles_deg"] == angles.tolist()
     assert angles[[0, -1]].tolist() == [[0, 0], [121.5, -44]]
     assert not touches(tomllib.loads(PLANAR), densely(angles, 0.05)).any()
     with Image.open(tmp_path / "path.png") as picture, Image.open(tmp_path / "path.gif") as film:
@@ -60,7 +60,7 @@ def test_the_table_can_be_interpolated_across_half_a_turn(command, tmp_path):
     (path := tmp_path / "scene.toml").write_text(scene)
     result = json.loads(run(command, path, "--out", tmp_path, "--json").stdout)
     assert np.loadtxt(tmp_path / "path.csv", skiprows=1).tolist() == list(range(150, 211, 5))
-    assert result["angles_deg"][-1] == [-150]
+    assert result["angles_deg"][-1] == [210]
 
 
 def test_a_tool_goal_can_be_given_as_options(tmp_path):
@@ -78,7 +78,7 @@ def test_a_start_in_collision_is_drawn(tmp_path):
 def test_a_clearance_is_kept_all_along_the_path():
     scene = tomllib.loads(PLANAR) | {"goal_deg": [60, 0]}
     close, wide = (
-        densely(bellgym.plan(make(scene | {"clearance": gap}), shorten=True).unwrapped_deg, 0.05)
+        densely(bellgym.plan(make(scene | {"clearance": gap}), shorten=True).angles_deg, 0.05)
         for gap in (0, 0.05)
     )
     assert touches(scene, close, 0.05).any()

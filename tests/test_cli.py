@@ -1,12 +1,21 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+from unittest.mock import Mock
 
+import gymnasium as gym
 import pytest
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.toy_text import FrozenLakeEnv
 from helpers import grid
 from PIL import Image
 
 from bellgym import cli, evaluate
 from bellgym.agents import Agent
+from bellgym.cli.options import parse_wrapper
+from bellgym.cli.training_run import describe_run
+from bellgym.core.files import new_files, new_folder
 
 
 @pytest.fixture
@@ -124,3 +133,115 @@ def test_mistakes_get_one_message(bellgym, words, expected):
     status, output, errors = bellgym(*words.split())
     assert (status, output) == (2, "")
     assert expected in errors
+
+
+@pytest.mark.parametrize(
+    ("word", "value"), [("no", 0.99**5), ("OFF", 0.99**5), ("n", 0.99**5), ("yes", 0.542026)]
+)
+def test_flags_are_read_as_people_type_them(bellgym, word, value):
+    output = bellgym("solve", "FrozenLake-v1", "--is-slippery", word, "--json")[1]
+    assert json.loads(output)["value"] == pytest.approx(value, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("solve FrozenLake-v1 --is-slippery maybe", "is_slippery must be true or false"),
+        ("solve FrozenLake-v1 --is-slippery none", "is_slippery must be true or false"),
+        ("solve FrozenLake-v1 --success-rate half", "success_rate must be a number"),
+        ("solve FrozenLake-v1 --success-rate", "success_rate must be a number"),
+        ("solve --slip 0.1 --slip=0.2", "--slip is given twice"),
+        ("solve --goal-reward 1 --goal_reward 2", "--goal-reward is given twice"),
+        ("solve --slip 0.1 --env.slip 0.2", "--slip is given twice"),
+        ("solve --gamma 0.5 --gamma 0.9", "--gamma is given twice"),
+        ("train --wrapper rdr:bonus=1,bonus=2", "--bonus is given twice"),
+        ("train --wrapper bp:punish_bumps=never", "punish_bumps must be true or false"),
+        ("train --gamma 0.5 --agent.gamma 0.9", "gamma is given twice"),
+    ],
+)
+def test_options_that_could_be_misread_are_refused(bellgym, words, expected):
+    status, _, errors = bellgym(*words.split())
+    assert (status, expected in errors) == (2, True), errors
+
+
+def test_a_wrappers_arguments_may_be_lists():
+    assert parse_wrapper("rdr:goal=3,4, step-size = 2,verbose") == {
+        "name": "rdr",
+        "goal": [3, 4],
+        "step_size": 2,
+        "verbose": True,
+    }
+
+
+def test_an_option_that_env_and_agent_both_take_needs_its_owner(bellgym, monkeypatch):
+    def noisy_lake(epsilon=0.0):
+        return FrozenLakeEnv(success_rate=1 - epsilon)
+
+    monkeypatch.setitem(gym.registry, "Noisy-v0", EnvSpec("Noisy-v0", noisy_lake))
+    assert "--env.epsilon, --agent.epsilon" in bellgym("train", "Noisy-v0", "--epsilon", 0.5)[2]
+    options = {"env.epsilon": 0.5, "agent.epsilon": 0.1}
+    run = describe_run("Noisy-v0", options, [], "sarsa")
+    assert (run.env_options, run.settings) == ({"epsilon": 0.5}, {"epsilon": 0.1})
+    run = describe_run("Positioning-v0", {"tolerance": 1e-4}, [], "cascade")
+    assert (run.env_options, run.settings) == ({"tolerance": 1e-4}, {})
+
+
+def test_metres_are_not_taken_for_cells(bellgym, tmp_path):
+    Image.new("L", (40, 20), 254).save(tmp_path / "hall.pgm")
+    (tmp_path / "hall.yaml").write_text(
+        "image: hall.pgm\nresolution: 0.5\norigin: [0, 0, 0]\nnegate: 0\n"
+        "occupied_thresh: 0.65\nfree_thresh: 0.196\n"
+    )
+    status, _, errors = bellgym("plan", "hall.yaml", "--start", 2.0, 2.0, "--goal", 15.0, 2.0)
+    assert (status, "--start-xy" in errors) == (2, True)
+    output = bellgym("plan", "hall.yaml", "--start-xy", 2.0, 2.0, "--goal-xy", 15.0, 2.0)[1]
+    assert "26 cells" in output
+    assert "a default" not in output
+    assert "choose with --goal-xy" in bellgym("plan", "hall.yaml", "--start-xy", 2.0, 2.0)[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "taken"),
+    [
+        ("train --steps 20", "agent.npz"),
+        ("train --steps 20", "training.png"),
+        ("plan empty", "path.csv"),
+        ("solve", "solution.png"),
+    ],
+)
+def test_nothing_in_the_output_folder_is_overwritten(bellgym, tmp_path, words, taken):
+    (tmp_path / taken).write_text("mine")
+    status, output, _ = bellgym(*words.split(), "--out", ".")
+    assert (status, (tmp_path / taken).read_text()) == (0, "mine")
+    written = {path.name for path in tmp_path.iterdir()} - {taken}
+    assert taken.replace(".", "-2.") in written
+    assert set(output.partition("Wrote")[2].replace(",", "").split()) == written
+
+
+def test_commands_at_the_same_time_get_their_own_files(tmp_path):
+    everyone_has_chosen = Barrier(8)
+
+    def choose(_):
+        with new_files(tmp_path, ["a.csv", "a.png"]) as paths:
+            everyone_has_chosen.wait(60)
+            return *paths, new_folder(tmp_path, "run")
+
+    with ThreadPoolExecutor(8) as pool:
+        chosen = [path for paths in pool.map(choose, range(8)) for path in paths]
+    assert len(set(chosen)) == 24
+    assert all(path.is_dir() for path in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("step", ["bellgym.planning.evaluate", "bellgym.plots.training_figure"])
+def test_the_agent_survives_a_failure_after_training(bellgym, tmp_path, monkeypatch, step):
+    monkeypatch.setattr(step, Mock(side_effect=OSError("broken")))
+    status, _, errors = bellgym("train", "--steps", 20, "--out", ".")
+    assert (status, "saved in agent.npz" in errors) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["agent.npz"]
+    assert Agent.load("agent.npz", grid()).num_timesteps == 20
+
+
+def test_train_shows_the_tasks_own_returns(bellgym):
+    output = bellgym("train", "--wrapper", "rdr", "--max-steps", 1000)[1]
+    assert "return 100 in" in output
+    assert "fused" in output

@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import re
@@ -8,8 +7,6 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, suppress
-from pathlib import Path
-from shutil import copytree
 
 import numpy as np
 import pytest
@@ -18,6 +15,7 @@ from helpers import grid, python
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from study_helpers import rows, run, small, tables
 
 from bellgym import evaluate
 from bellgym.agents import QLearning
@@ -47,31 +45,6 @@ def study_file(folder, text=STUDY):
     (folder / "map.txt").write_text("\n".join(MAP))
     (folder / "study.toml").write_bytes(text.encode())
     return folder / "study.toml"
-
-
-def small(**variant):
-    return {
-        "seeds": 2,
-        "steps": 200,
-        "measurements": 2,
-        "env": {"id": "GridWorld-v0"},
-        "variants": [variant],
-    }
-
-
-def run(study, out, workers=1, **options):
-    return sweep(
-        study, out, workers=workers, **({"progress_bar": False, "report": False} | options)
-    )
-
-
-def tables(out):
-    return (out / "runs.csv").read_bytes(), (out / "curves.csv").read_bytes()
-
-
-def rows(path):
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def wait_for_runs(out, process, more_than=0):
@@ -257,22 +230,17 @@ def test_sb3_is_repeatable_and_undisturbed_by_measuring(tmp_path):
 
 
 def test_envs_without_a_model_are_measured_over_episodes(tmp_path):
-    study = small(wrappers=[{"name": "ClipReward", "max_reward": 1}]) | {
+    study = small(wrappers=[{"name": "StickyAction", "repeat_action_probability": 0}]) | {
         "steps": 20_000,
         "test_episodes": 3,
     }
     curves = run(study, tmp_path / "a", report=True).curves("q-learning")
     assert np.isnan(curves.gap).all()
-    assert curves.success_rate[:, -1].tolist() == curves.value[:, -1].tolist() == [1, 1]
+    assert curves.success_rate[:, -1].tolist() == [1, 1]
+    assert curves.value[:, -1].tolist() == [100, 100]
     cards = run(small(env={"id": "Blackjack-v1"}), tmp_path / "b", report=True).curves("q-learning")
     assert np.isnan(cards.success_rate).all()
     assert (abs(cards.value) <= 1).all()
-
-
-def test_results_of_format_version_1_open(tmp_path):
-    copytree(Path(__file__).with_name("stored") / "sweep-v1", tmp_path / "out")
-    assert load_results(tmp_path / "out").curves("q-learning").steps.tolist() == [100, 200]
-    assert run(small() | {"seeds": 3}, tmp_path / "out").count() == 3
 
 
 @pytest.mark.parametrize(
@@ -291,6 +259,13 @@ def test_results_of_format_version_1_open(tmp_path):
         (small(exploration={"type": "Boltzman"}), "Did you mean 'Boltzmann'"),
         (small(epsilon={"sweep": [0.1, 2]}), "epsilon=2"),
         (small(epsilon={"sweep": []}), "one or more"),
+        (small(epsilon=[0.1, 0.2]), "To try each of several values"),
+        (small(env={"slip": [0.1, 0.2]}), "To try each of several values"),
+        (small(wrappers=[{"name": "bp", "penalty": [1, 2]}]), "To try each of several values"),
+        (small(env={"start": [9, 9]}), r"^(?!.*To try each)"),
+        (small(env={"id": "FrozenLake-v1", "is_slippery": "maybe"}), "true or false"),
+        (small() | {"eval_gamma": 2}, "eval_gamma"),
+        (small(eval_gamma=0.5), "Move it above"),
         (small() | {"variants": [{}, {}]}, "own name"),
         (small(**{key: {"sweep": list(range(99))} for key in "abcdefgh"}), "10,000 settings"),
     ],
@@ -378,14 +353,16 @@ for _ in range(2):  # The second time finds the same study in the folder.
 print(found.custom("Stubborn").ravel(), found.curves("Stubborn").training_return.ravel())
 """
     finished = python("-c", OWN_CLASSES + script, cwd=tmp_path)
-    assert finished.stdout == "[7. 7. 7.] [6. 6. 6.]\n", finished.stderr
+    assert finished.stdout == "[7. 7. 7.] [0. 0. 0.]\n", finished.stderr
 
 
 def test_classes_from_a_module_work_on_the_command_line(tmp_path):
     (tmp_path / "mine.py").write_text(OWN_CLASSES)
     words = "train --agent mine:Stubborn --wrapper mine:Scaled:scale=3 --steps 9 --max-steps 2"
     finished = python("-m", "bellgym", *words.split(), "--json", cwd=tmp_path)
-    assert json.loads(finished.stdout)["mean_return"] == 6, finished.stderr
+    assert json.loads(finished.stdout)["value"] == 0, (
+        finished.stderr
+    )  # The task itself pays nothing.
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from bellgym.cli.listing import list_names
+from bellgym.cli.options import EachOptionOnce
 from bellgym.cli.plan import plan
 from bellgym.cli.solve import solve
 from bellgym.cli.sweep import sweep
@@ -16,11 +17,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+_FREE_FORM = {"allow_extra_args": True, "ignore_unknown_options": True}
 for _command in (train, solve, plan):
-    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-        _command
-    )
-app.command()(sweep)
+    app.command(cls=EachOptionOnce, context_settings=_FREE_FORM)(_command)
+app.command(cls=EachOptionOnce)(sweep)
 app.command("list")(list_names)
 
 

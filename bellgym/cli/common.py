@@ -4,20 +4,22 @@ import json
 import math
 import re
 import sys
-from contextlib import AbstractContextManager
-from difflib import get_close_matches
-from itertools import count
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-import gymnasium
 import typer
+
+from bellgym.core.files import new_folder
 
 DEFAULT_ENV = "GridWorld-v0"
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 Out = Annotated[
-    Path | None, typer.Option(help="The folder to write to; by default a new one in runs/.")
+    Path | None,
+    typer.Option(help="The folder to write to, overwriting nothing; by default one in runs/."),
 ]
 EnvName = Annotated[
     str, typer.Argument(help="A Gymnasium id; or a map or an arm's scene, as a file or by name.")
@@ -25,71 +27,23 @@ EnvName = Annotated[
 Layout = Annotated[str | None, typer.Option(help="GridWorld's map: a name or a file.")]
 
 
-def parse_value(text: str) -> Any:
-    """A number, true, false, none, a list such as 3,4, JSON, or else the text itself."""
-    if re.fullmatch(r"-?[\d.]+(,-?[\d.]+)+", text):
-        return [parse_value(part) for part in text.split(",")]
-    words = {"true": True, "false": False, "none": None}
-    for convert in (lambda word: words[word.lower()], int, float, json.loads):
-        try:
-            return convert(text)
-        except (KeyError, ValueError, RecursionError):
-            continue
-    return text
-
-
-def parse_options(words: list[str], layout: str | None = None) -> dict[str, Any]:
-    """`--name value ...` as keyword arguments. Several values make a list, and none means True."""
-    given: dict[str, list[Any]] = {}
-    values = None
-    for word in words:
-        if word.startswith("--"):
-            name, equals, text = word[2:].partition("=")
-            values = given[name.replace("-", "_")] = [parse_value(text)] if equals else []
-        elif values is None:
-            raise ValueError(f"Expected an option such as --slip 0.2, but got {word!r}.")
-        else:
-            values.append(parse_value(word))
-    options = {name: x if len(x) > 1 else x[0] if x else True for name, x in given.items()}
-    if isinstance(shape := options.get("shape"), str):
-        options["shape"] = parse_value(shape.lower().replace("x", ","))
-    return options | ({"layout": layout} if layout else {})
-
-
-def env_and_options(first: str, words: list[str], layout: str | None) -> tuple[str, dict[str, Any]]:
-    """The env that the arguments name: by id, by a map or a scene, or by default."""
-    from bellgym.envs.arm.presets import SCENES
-
-    if first.startswith("--"):  # The parser has taken a free-form option for the id.
-        first, words = DEFAULT_ENV, [first, *words]
-    options = parse_options(words, layout)
-    if first.lower().endswith(".toml") or first in SCENES:
-        env_id, key = "RobotArm-v0", "scene"
-    elif _looks_like_id(first) and not Path(first).is_file():
-        return first, options
-    else:
-        env_id, key = "GridWorld-v0", "layout"
-    if key in options:
-        raise ValueError(f"Name one {key}, not both {first} and {options[key]}.")
-    return env_id, options | {key: first}
-
-
-def _looks_like_id(word: str) -> bool:
-    """A word near to a registered name counts too, so that the error can suggest the id."""
-    from bellgym.envs.grid.loading import LAYOUT_NAMES
-
-    has_version = re.search(r"-v\d+$", word, re.IGNORECASE)
-    names = {spec.name.lower() for spec in gymnasium.registry.values()}
-    is_near = word not in LAYOUT_NAMES and get_close_matches(word.lower(), names, cutoff=0.8)
-    return bool(has_version or ":" in word or is_near)
-
-
 def output_folder(out: Path | None, name: str) -> Path:
     """`out`, or a folder that no earlier run has used."""
-    stem = re.sub(r"[^\w.-]+", "-", name)
-    out = out or next(p for n in count(1) if not (p := Path("runs", f"{stem}-{n}")).exists())
+    if out is None:
+        return new_folder(Path("runs"), re.sub(r"[^\w.-]+", "-", name))
     out.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out).close()  # Fail before the work if it cannot be written to.
     return out
+
+
+@contextmanager
+def keeping(what: str, path: Path) -> Iterator[None]:
+    """If the rest of a command fails, say where its main result already lies."""
+    try:
+        yield
+    except BaseException:
+        print(f"The {what} is saved in {path}.", file=sys.stderr)
+        raise
 
 
 def announcing_compilation() -> AbstractContextManager[None]:

@@ -8,7 +8,9 @@ import typer
 
 from bellgym.cli import common
 from bellgym.cli.common import Json, Layout, Out
+from bellgym.cli.options import env_and_options, for_the_env
 from bellgym.cli.plan_arm import plan_arm
+from bellgym.core.files import new_files
 
 _MOST_LISTED = 20
 
@@ -30,6 +32,7 @@ def plan(
     """Find shortest paths.
 
     Other options go to the env: --moves 8, --goal 3 4, --goal-position 1 0.5 --goal-tolerance 0.1.
+    On a ROS map, --start-xy 2.0 2.0 and --goal-xy 25.0 10.0 are in metres.
     """
     with common.announcing_compilation():
         if Path(source).suffix.lower() == ".scen":
@@ -37,7 +40,8 @@ def plan(
                 raise ValueError("A scenario file takes only --layout, --out and --json.")
             _run_scenarios(Path(source), layout, out, as_json)
             return
-        env_id, options = common.env_and_options(source, context.args, layout)
+        env_id, options = env_and_options(source, context.args, layout)
+        options = for_the_env(options)
         if env_id == "RobotArm-v0":
             plan_arm(options, metric, shorten, out, as_json)
         elif shorten or env_id != "GridWorld-v0":
@@ -52,19 +56,31 @@ def _plan_on_map(options: dict[str, Any], metric: str, out: Path | None, as_json
     from bellgym.experiments.tables import write_csv
     from bellgym.plots.figures import path_figure
 
-    env = make_env("GridWorld-v0", options)
+    env: Any = make_env("GridWorld-v0", options)
     found: Any = planning.plan(env, metric)
     header, rows = ["row", "col"], found.path.tolist()
     if found.world_xy is not None:
         header += ["x", "y"]
         rows = [cell + point for cell, point in zip(rows, found.world_xy.tolist(), strict=True)]
     folder = common.output_folder(out, f"plan-{Path(options['layout']).stem}")
-    write_csv(folder / "path.csv", header, rows)
     length = f"{found.length:.6g} {'steps' if metric == 'steps' else 'cells'}"
-    path_figure(env, found.path, f"Shortest path: {length}").savefig(folder / "path.png")
-    data = {"length": found.length, "path": rows, "actions": found.actions.tolist(), "out": folder}
-    lines = {"Length": length, "Wrote": f"{folder / 'path.csv'}, {folder / 'path.png'}"}
-    common.show(as_json, data, lines)
+    with new_files(folder, ["path.csv", "path.png"]) as (table, picture):
+        write_csv(table, header, rows)
+        with common.keeping("path", table):
+            path_figure(env, found.path, f"Shortest path: {length}").savefig(picture)
+    defaults = sorted(env.unwrapped.task.unmarked)
+    data = {"length": found.length, "path": rows, "actions": found.actions.tolist()}
+    data |= {"default_ends": defaults, "out": folder, "table": table, "picture": picture}
+    ends = {"start": rows[0], "goal": rows[-1]}
+    lines = {end.title(): _place(end, row, end in defaults) for end, row in ends.items()}
+    common.show(as_json, data, lines | {"Length": length, "Wrote": f"{table}, {picture}"})
+
+
+def _place(end: str, row: list[float], is_default: bool) -> str:
+    text, option = f"row {row[0]}, column {row[1]}", f"--{end}"
+    if row[2:]:
+        text, option = f"{text}, at x = {row[2]:.6g} m, y = {row[3]:.6g} m", f"--{end}-xy"
+    return text + f" (a default, since the map marks none; choose with {option})" * is_default
 
 
 def _run_scenarios(path: Path, layout: str | None, out: Path | None, as_json: bool) -> None:
@@ -79,8 +95,8 @@ def _run_scenarios(path: Path, layout: str | None, out: Path | None, as_json: bo
             rows.append((scenario.row, status, length, scenario.optimal_length, detail))
             advance(1)
     header = ("row", "status", "length", "expected", "detail")
-    table = common.output_folder(out, f"plan-{path.stem}") / "scenarios.csv"
-    write_csv(table, header, rows)
+    with new_files(common.output_folder(out, f"plan-{path.stem}"), ["scenarios.csv"]) as (table,):
+        write_csv(table, header, rows)
 
     counts = Counter(row[1] for row in rows)
     problems = [row for row in rows if row[1] != "ok"]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from bellgym.cli import common
+from bellgym.core.files import new_files
 
 
 def plan_arm(
@@ -20,28 +21,32 @@ def plan_arm(
         env = make_env("RobotArm-v0", options)
         found: Any = planning.plan(env, metric, shorten=shorten)
     except (InCollision, NoPath) as error:
-        figure: Any = workspace(error.scene).figure if hasattr(error, "scene") else overview(env)
-        figure.savefig(picture := common.output_folder(out, name) / "scene.png")
+        scene = error.scene if isinstance(error, InCollision) else None
+        figure: Any = workspace(scene).figure if scene else overview(env)
+        with new_files(common.output_folder(out, name), ["scene.png"]) as (picture,):
+            figure.savefig(picture)
         raise type(error)(f"{error} {picture} shows the scene.") from None
     folder = common.output_folder(out, name)
-    table, picture, animation = (folder / f"path.{suffix}" for suffix in ("csv", "png", "gif"))
-    data, lines = export_motion(env, found, table)
-    overview(env, found).savefig(picture)
-    save_animation(env, found, animation)
+    with new_files(folder, ["path.csv", "path.png", "path.gif"]) as (table, picture, animation):
+        data, lines = export_motion(env, found, table)
+        with common.keeping("path", table):
+            overview(env, found).savefig(picture)
+            save_animation(env, found, animation)
     data |= {"length": found.length, "actions": found.actions.tolist(), "out": folder}
+    data |= {"table": table, "picture": picture, "animation": animation}
     lines["Length"] = f"{found.length:.6g} {'steps' if metric == 'steps' else 'degrees'}"
     common.show(as_json, data, lines | {"Wrote": f"{table}, {picture}, {animation}"})
 
 
 def export_motion(env: Any, motion: Any, table: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Write the waypoints in the form that is safe to interpolate. Returns what to show."""
+    """Write the waypoints as a table. Returns what to show."""
     from bellgym.experiments.tables import write_csv
 
     arm, axes = motion.scene.arm, env.get_wrapper_attr("configuration_space").axes
-    angles, unwrapped = motion.angles_deg.tolist(), motion.unwrapped_deg.tolist()
-    write_csv(table, [f"joint_{joint}_deg" for joint in arm.joints], unwrapped)
+    angles = motion.angles_deg.tolist()
+    write_csv(table, [f"joint_{joint}_deg" for joint in arm.joints], angles)
     tool = arm.tool_position(angles[-1]).tolist()
-    data = {"joints": arm.joints, "angles_deg": angles, "unwrapped_deg": unwrapped, "tool": tool}
+    data = {"joints": arm.joints, "angles_deg": angles, "tool": tool}
     steps = ", ".join(dict.fromkeys(f"{step:g}°" for step in axes.spacing))
     return data, {
         "Lattice": f"{' × '.join(map(str, axes.shape))} poses, in steps of {steps}",

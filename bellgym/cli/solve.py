@@ -8,7 +8,9 @@ import typer
 from bellgym import NoPath
 from bellgym.cli import common
 from bellgym.cli.common import EnvName, Json, Layout, Out
+from bellgym.cli.options import env_and_options, for_the_env
 from bellgym.cli.plan_arm import export_motion
+from bellgym.core.files import new_files
 
 if TYPE_CHECKING:
     from bellgym.core.world import Env
@@ -36,22 +38,25 @@ def solve(
     from bellgym.experiments.run import make_env
 
     with common.announcing_compilation():
-        env_id, options = common.env_and_options(env_name, context.args, layout)
-        env: Any = make_env(env_id, options)
+        env_id, options = env_and_options(env_name, context.args, layout)
+        env: Any = make_env(env_id, for_the_env(options))
         solution = planning.solve(env, gamma, method, tolerance, theta=theta)
-    folder = common.output_folder(out, f"solve-{env_id}")
-    files = {"picture": folder / "solution.png"}
-    plots.policy_figure(env, solution).savefig(files["picture"])
     data = {name: getattr(solution, name) for name in ("value", "error_bound", "gamma", "method")}
     lines = {
         "Optimal value": f"{solution.value:.6g} from the start, at gamma={gamma}",
         "Error bound": f"{solution.error_bound:.1e}, by {solution.method}",
     }
+    motion = None
     if is_arm := env_id.endswith("RobotArm-v0"):
         with suppress(NoPath):  # The rewards may make it best never to arrive.
             motion = env.unwrapped.task.motion_through(solution.path())
-            more_data, more_lines = export_motion(env, motion, folder / "path.csv")
-            data, lines, files["table"] = data | more_data, lines | more_lines, folder / "path.csv"
+    names = {"picture": "solution.png"} | ({"table": "path.csv"} if motion else {})
+    with new_files(common.output_folder(out, f"solve-{env_id}"), list(names.values())) as paths:
+        files = dict(zip(names, paths, strict=True))
+        if motion:
+            more_data, more_lines = export_motion(env, motion, files["table"])
+            data, lines = data | more_data, lines | more_lines
+        plots.policy_figure(env, solution).savefig(files["picture"])
     if as_json:
         data |= {"values": solution.values.tolist(), "policy": solution.policy.tolist()}
     elif text := _as_text(env, solution, list_states=not is_arm):

@@ -18,6 +18,9 @@ def sweep(
         int | None, typer.Option(help="Local processes; by default all cores.")
     ] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    worker_timeout: Annotated[
+        float, typer.Option(help="How many seconds to wait while the cluster has no worker.")
+    ] = 30,
     as_json: Json = False,
 ) -> None:
     """Run every variant of a study over many seeds. Run it again to go on where it stopped."""
@@ -25,7 +28,9 @@ def sweep(
 
     out = out or Path("runs", study.stem)
     try:
-        results = experiments.sweep(study, out, workers=workers, scheduler=scheduler)
+        results = experiments.sweep(
+            study, out, workers=workers, scheduler=scheduler, worker_timeout=worker_timeout
+        )
     except KeyboardInterrupt:
         print("Stopped. The finished runs are kept, and the same command goes on.", file=sys.stderr)
         raise typer.Exit(130) from None

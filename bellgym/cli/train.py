@@ -2,16 +2,22 @@
 
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from bellgym.cli import common
 from bellgym.cli.common import EnvName, Json, Layout, Out
-from bellgym.cli.training_summary import summary
+from bellgym.cli.options import env_and_options
+from bellgym.core import checks
+from bellgym.core.errors import Diverged, UnknownLayer
+from bellgym.core.files import new_files
+from bellgym.core.progress import progress
 
 if TYPE_CHECKING:
-    from bellgym.experiments.run import Run
+    from bellgym.experiments.measuring import Judge
+    from bellgym.experiments.task_returns import TrainingRecord
 
 
 def train(
@@ -35,119 +41,110 @@ def train(
     """Train an agent, judge it on the unshaped task, and write it with a picture.
 
     Any argument of the env or the agent is an option too: --slip 0.2, --gamma 0.9, --epsilon 0.1.
+    Where both take a name, say whose it is: --env.gamma 0.5 --agent.gamma 0.9.
     """
-    from bellgym.core import checks
+    from bellgym.agents import Agent
+    from bellgym.cli.training_run import describe_run
+    from bellgym.cli.training_summary import summary
     from bellgym.experiments.measuring import Judge
+    from bellgym.experiments.task_returns import TrainingRecord
 
     with common.announcing_compilation():
-        env_id, options = common.env_and_options(env_name, context.args, layout)
-        run = _describe(env_id, options, wrapper or [], agent)
+        env_id, options = env_and_options(env_name, context.args, layout)
+        run = describe_run(env_id, options, wrapper or [], agent)
         env = run.make_env()
-        learner, judge = run.make_agent(env, seed), Judge(run.make_env(shaped=False), episodes=100)
+        learner = run.make_agent(env, seed)
+        gamma, record = float(learner.gamma), TrainingRecord(learner, env)
+        judge = Judge(run.make_env(shaped=False), gamma, episodes=100)
         budget = _budget(learner) if steps is None else checks.integer("--steps", steps, 1)
-        judge.prepare(run.gamma)
+        judge.prepare()
         folder = common.output_folder(out, f"{env_id}-{agent}")
-        audit = _audit(env, run.gamma) if judge.model else None
-        data, interrupted = _learn(learner, budget)
-        files = {"agent": folder / ("agent.npz" if "fused" in data else "agent.zip")}
-        learner.save(files["agent"])
-        verdict, evaluation = _judge(learner, judge)
-        files["picture"] = folder / "training.png"
-        _picture(learner, judge.env, evaluation).savefig(files["picture"])
+        audit = _audit(env, gamma) if judge.model else None
+        data, stopped_by = _learn(record, budget)
+        names = "agent.npz" if isinstance(learner, Agent) else "agent.zip", "training.png"
+        with new_files(folder, names) as (saved, picture):
+            learner.save(saved)
+            with common.keeping("agent", saved):
+                if isinstance(stopped_by, Exception):
+                    raise stopped_by
+                judge.adopt_statistics(env)
+                verdict, evaluation = _judge(learner, judge)
+                _picture(record, judge.env, evaluation).savefig(picture)
 
-    data |= verdict | {"gamma": run.gamma, "seed": seed} | files
-    lines = summary(data, learner, evaluation)
+    data |= verdict | {"gamma": gamma, "seed": seed, "agent": saved, "picture": picture}
+    lines = summary(data, record, evaluation)
     if audit:
         data["audit"] = {
             "preserves_optimum": audit.preserves_optimum,
             "return_lost": audit.return_lost,
         }
         lines["Shaping"] = str(audit)
-    common.show(as_json, data, lines | {"Wrote": ", ".join(map(str, files.values()))})
-    if interrupted:
+    common.show(as_json, data, lines | {"Wrote": f"{saved}, {picture}"})
+    if stopped_by:
         raise typer.Exit(130)
-
-
-def _describe(env_id: str, options: dict[str, Any], wrappers: list[str], agent: str) -> "Run":
-    """Sort the options into the env's and the agent's."""
-    from bellgym.core import checks
-    from bellgym.core.signatures import keywords
-    from bellgym.experiments.names import agent_class
-    from bellgym.experiments.run import Run, env_keywords
-
-    for_env = env_keywords(env_id)
-    for_agent = [*(keywords(agent_class(agent)) or options), "epsilon", "temperature"]
-    if "seeds" in options:
-        raise ValueError("train makes one run, with --seed. For many seeds, use `bellgym sweep`.")
-    if for_env is not None:
-        checks.known_keys(f"{env_id} with {agent}", options, [*for_env, *for_agent, "steps"])
-    settings = {k: x for k, x in options.items() if k in for_agent and k not in (for_env or [])}
-    env_options = {k: x for k, x in options.items() if k not in settings}
-    return Run(env_id, env_options, list(map(_wrapper, wrappers)), agent, settings)
-
-
-def _wrapper(text: str) -> dict[str, Any]:
-    """`rdr`, `rdr:bonus=50,gamma=0.9` or `module:Class:scale=2`, as a name and arguments."""
-    name, _, arguments = text.rpartition(":")
-    if not name or (arguments.lstrip("_")[:1].isupper() and "=" not in arguments):
-        return {"name": text}
-    words = [f"--{argument}" for argument in arguments.split(",") if argument]
-    return {"name": name} | common.parse_options(words)
 
 
 def _budget(agent: Any) -> int:
     """A table gets twice the span over which its default exploration fades."""
-    if not hasattr(agent, "fused"):
-        return 50_000
-    if not hasattr(agent, "exploration_span"):
-        return 200_000
-    return min(2 * int(agent.exploration_span), 2 * 10**9 if agent.fused else 10**6)
+    from bellgym.agents import Agent, TabularAgent
+
+    if isinstance(agent, TabularAgent):
+        return min(2 * agent.exploration_span, 2 * 10**9 if agent.fused else 10**6)
+    return 200_000 if isinstance(agent, Agent) else 50_000
 
 
 def _audit(env: Any, gamma: float) -> Any:
     from bellgym.wrappers import audit_shaping
     from bellgym.wrappers.shaping.single import shaping_layers
 
-    return audit_shaping(env, gamma) if shaping_layers(env) else None
+    with suppress(UnknownLayer):  # Another wrapper may change the rewards as well.
+        return audit_shaping(env, gamma) if shaping_layers(env) else None
+    return None
 
 
-def _learn(agent: Any, budget: int) -> tuple[dict[str, Any], bool]:
-    from bellgym.core.progress import progress
+def _learn(record: "TrainingRecord", budget: int) -> tuple[dict[str, Any], BaseException | None]:
+    """Returns what to show, and what stopped it early if there is something worth saving."""
+    from bellgym.agents import Agent
 
-    data, interrupted = {}, False
-    if hasattr(agent, "fused"):
+    agent, data = record.agent, {}
+    stopped_by: BaseException | None = None
+    if isinstance(agent, Agent):
         data["fused"] = agent.fused
         agent.prepare()  # so that compiling does not count as learning
     began = time.perf_counter()
     try:
-        if "fused" in data:
-            agent.learn(budget, progress_bar=True)
+        if isinstance(agent, Agent):
+            record.learn(budget, progress_bar=True)
         else:
             with progress("Learning", budget) as advance:
                 agent.learn(budget, callback=lambda *_: advance(1) or True)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         print("Stopped early. Keeping what has been learned.", file=sys.stderr)
-        interrupted = True
+        stopped_by = interrupt
+    except Exception as error:
+        if isinstance(error, Diverged) or not agent.num_timesteps:
+            raise
+        stopped_by = error
     rate = agent.num_timesteps / (time.perf_counter() - began)
-    return data | {"steps": agent.num_timesteps, "steps_per_second": rate}, interrupted
+    return data | {"steps": agent.num_timesteps, "steps_per_second": rate}, stopped_by
 
 
-def _judge(agent: Any, judge: Any) -> tuple[dict[str, Any], Any]:
+def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
     from bellgym.planning import evaluate
 
     if not judge.model:
         measured = judge(agent)
         sampled = {"success_rate": measured.success_rate, "mean_return": measured.value}
         return sampled | {"episodes": judge.episodes, "gap": None, "is_optimal": None}, None
-    evaluation = evaluate(agent, judge.model)
+    evaluation = evaluate(agent, judge.model, judge.gamma)
     names = ("value", "optimal_value", "gap", "is_optimal", "success_probability")
     return {name: getattr(evaluation, name) for name in names}, evaluation
 
 
-def _picture(agent: Any, env: Any, evaluation: Any) -> Any:
+def _picture(record: "TrainingRecord", env: Any, evaluation: Any) -> Any:
     from bellgym.agents import Cascade
     from bellgym.plots import cascade_figure, training_figure
 
-    if isinstance(agent, Cascade):
-        return cascade_figure(agent, env)
-    return training_figure(agent, env, evaluation)
+    if isinstance(record.agent, Cascade):
+        return cascade_figure(record.agent, env)
+    return training_figure(record.agent, env, evaluation, record.episodes())

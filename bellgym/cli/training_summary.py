@@ -2,19 +2,25 @@
 
 from typing import Any
 
+import numpy as np
 
-def summary(data: dict[str, Any], agent: Any, evaluation: Any) -> dict[str, str]:
+from bellgym.agents import Agent, TabularAgent
+from bellgym.experiments.task_returns import TrainingRecord
+from bellgym.planning.solvers.solution import follow
+from bellgym.wrappers.shaping.single import shaping_layers
+
+
+def summary(data: dict[str, Any], record: TrainingRecord, evaluation: Any) -> dict[str, str]:
     """A label and a text for each line."""
-    from bellgym.core.episodes import training_episodes
-
-    layer = getattr(agent, "unfused_layer", None)
-    way = ", fused" if data.get("fused") else f", stepping {type(layer).__name__}" * bool(layer)
+    agent, way = record.agent, ""
+    if isinstance(agent, Agent):
+        way = ", fused" if agent.fused else f", stepping {type(agent.unfused_layer).__name__}"
     lines = {"Trained": f"{data['steps']:,} steps at {data['steps_per_second']:,.0f} steps/s{way}"}
-    returns, lengths = (record[len(record) * 9 // 10 :] for record in training_episodes(agent))
+    returns, lengths = (column[len(column) * 9 // 10 :] for column in record.episodes())
     if len(returns):
         lines["Last episodes"] = (
-            f"return {sum(returns) / len(returns):.4g} in {sum(lengths) / len(lengths):,.1f} "
-            "steps, exploration and any shaping included"
+            f"return {np.mean(returns):.4g} in {np.mean(lengths):,.1f} "
+            "steps, exploration included and shaping left out"
         )
     if evaluation is None:
         lines["Mean return"] = f"{data['mean_return']:.6g} over {data['episodes']} fresh episodes"
@@ -26,21 +32,19 @@ def summary(data: dict[str, Any], agent: Any, evaluation: Any) -> dict[str, str]
     lines["Gap"] = f"{data['gap']:.3g} ({'optimal' if data['is_optimal'] else 'not optimal'})"
     if data["success_probability"] is not None:
         lines["Success"] = f"{data['success_probability']:.1%} within the episode limit"
-    if data["success_probability"] == 0 and not data["is_optimal"] and hasattr(agent, "q"):
+    never_arrives = data["success_probability"] == 0 and not data["is_optimal"]
+    if never_arrives and isinstance(agent, TabularAgent):
         lines["Hint"] = _why_it_never_arrives(agent, evaluation, lengths)
     return lines
 
 
 def _why_it_never_arrives(agent: Any, evaluation: Any, last_lengths: Any) -> str:
-    from bellgym.planning.solvers.solution import follow
-    from bellgym.wrappers.shaping.single import shaping_layers
-
     model = evaluation.model
     path, ends = follow(model, evaluation.policy.argmax(axis=1), model.likeliest_start)
     loop = "" if ends else f"The greedy policy loops through state {path[-1]}. "
     if evaluation.gamma == 1 and model.usual_reward == 0:
         return loop + "At gamma=1, wandering costs nothing. Try --step-reward -1, or --gamma 0.99."
-    timeouts = last_lengths >= (model.max_steps or float("inf"))
+    timeouts = np.asarray(last_lengths) >= (model.max_steps or float("inf"))
     if len(last_lengths) and timeouts.mean() < 0.5 and not ends:
         return (
             loop

@@ -1,11 +1,28 @@
-"""Where runs are carried out: here, in local processes, or on a Dask cluster."""
+"""Where runs are carried out: in this process, or in local ones."""
 
+import pickle
 import signal
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
+from functools import partial
 from typing import Any
 
-from bellgym.core.extras import require
+import cloudpickle
+
+
+def packed(function: Callable[..., Any], *arguments: Any) -> bytes:
+    """A call in the form that another process can carry out, with all that a script defines."""
+    try:
+        return bytes(cloudpickle.dumps(partial(function, *arguments)))
+    except (pickle.PicklingError, TypeError) as error:
+        raise ValueError(
+            f"The study's own code cannot be sent to other processes: {error}. Move it to a module "
+            "that they can import, or use one worker."
+        ) from error
+
+
+def _call(job: bytes) -> Any:
+    return pickle.loads(job)()
 
 
 class ThisProcess:
@@ -18,13 +35,17 @@ class ThisProcess:
     crashes: tuple[type[BaseException], ...] = ()
 
     def capacity(self) -> int:
-        """How many jobs to have under way."""
+        """How many jobs to have under way. Raises if no more can be carried out."""
         return 1
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         future: Future[Any] = Future()
         future.set_result(function(*arguments))
         return future
+
+    def result(self, future: Future[Any]) -> Any:
+        """What a finished job gave."""
+        return future.result()
 
     def close(self) -> None:
         pass
@@ -52,33 +73,9 @@ class LocalProcesses(ThisProcess):
             initargs=(signal.SIGINT, signal.SIG_IGN),
             env=dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
         )
-        future: Future[Any] = self._pool.submit(function, *arguments)
+        future: Future[Any] = self._pool.submit(_call, packed(function, *arguments))
         return future
 
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
-
-
-class DaskCluster(ThisProcess):
-    """The scheduler itself hands a lost worker's jobs to another."""
-
-    def __init__(self, address: str) -> None:
-        require("distributed", "dask")
-        from distributed import Client, KilledWorker
-
-        self.crashes = (KilledWorker,)
-        self._client = Client(address, set_as_default=False, timeout="15s")
-        self._executor = self._client.get_executor(pure=False)
-
-    def capacity(self) -> int:
-        return 2 * max(1, int(sum(self._client.nthreads().values())))
-
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        # Wrapped up, the arguments reach the worker without Dask searching and rebuilding them.
-        future: Future[Any] = self._executor.submit(lambda: function(*arguments))
-        return future
-
-    def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._client.close()

@@ -1,25 +1,31 @@
-"""Judging an agent on the unshaped task, while it trains and without disturbing it."""
+"""Judging an agent on the task's own rewards, while it trains and without disturbing it."""
 
+import copy
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
+from gymnasium.envs.classic_control import Continuous_MountainCarEnv, MountainCarEnv
 
 from bellgym.agents import Agent
-from bellgym.core.episodes import training_episodes
 from bellgym.core.errors import UnknownLayer
-from bellgym.core.world import Env
-from bellgym.planning.evaluation.gap import evaluate
-from bellgym.planning.model import Model
+from bellgym.core.world import Env, layers
+from bellgym.experiments.provenance import is_users
+from bellgym.experiments.task_returns import TrainingRecord, recorder_of
+from bellgym.planning import Model, evaluate
 from bellgym.planning.solvers.auto import best_optimum
-from bellgym.planning.sources.envs import model_of
 
 _FIRST_EPISODE_SEED = 10**9  # Every agent meets the same episodes, and none has trained on them.
 _LONGEST_EPISODE = 10_000  # for envs without a limit
+#: These terminate only at the goal. A subclass with a `step` of its own may not.
+_ENDING_AT_THE_GOAL = (MountainCarEnv.step, Continuous_MountainCarEnv.step)
 
 
 class Measurement(NamedTuple):
-    """The greedy policy's quality. What cannot be known is NaN.
+    """The greedy policy's quality, in the task's own rewards. What cannot be known is NaN.
 
     Attributes:
         gap: The exact gap, where there is a model.
@@ -27,7 +33,7 @@ class Measurement(NamedTuple):
         success_rate: Exact where there is a model, or else over fresh episodes.
         value: The exact discounted value, or else the mean return of those episodes.
         training_return: The mean return of the training episodes that ended since the last
-            measurement, as the agent saw it: with exploration and shaping.
+            measurement, exploration included.
     """
 
     gap: float
@@ -38,24 +44,54 @@ class Measurement(NamedTuple):
 
 
 class Judge:
-    """Measures exactly if the env has a model, or else over `episodes` fresh episodes."""
+    """Measures exactly if the env has a model, or else over `episodes` fresh episodes.
 
-    def __init__(self, env: Env, episodes: int) -> None:
-        self.env, self.episodes = env, episodes
-        self.model: Model | None
-        try:
-            self.model = model_of(env)
-        except UnknownLayer:
-            self.model = None
+    Attributes:
+        model: The env's model, with the rewards that the task pays beneath the wrappers.
+        moves_differ: Whether a wrapper gives the model other moves than the task has.
+    """
 
-    def prepare(self, gamma: float) -> None:
+    def __init__(self, env: Env, gamma: float, episodes: int) -> None:
+        self.env, self.gamma, self.episodes = env, gamma, episodes
+        self._recorder = recorder_of(env)
+        self.model: Model | None = None
+        self.moves_differ = False
+        with suppress(UnknownLayer):
+            self.model = Model.from_env(env)
+        if self.model and self._recorder:
+            self.model = self._unshaped(self.model, Model.from_env(self._recorder.env))
+
+    def _unshaped(self, model: Model, task: Model) -> Model:
+        """Nothing but its model shows that a user's compiled wrapper changes the rewards."""
+        if model.table is task.table:
+            return model
+        moves = model.table._replace(rewards=task.table.rewards)
+        pairs: Any = zip(moves, task.table, strict=True)
+        self.moves_differ = not all(np.array_equal(*pair) for pair in pairs)
+        return model if self.moves_differ else replace(model, table=moves, shaping=None, memo={})
+
+    def prepare(self) -> None:
         """Solve the task now, so that one without an optimum fails before any training."""
         if self.model:
-            best_optimum(self.model, gamma)
+            best_optimum(self.model, self.gamma)
+
+    def adopt_statistics(self, trained_on: Env) -> None:
+        """Copy what the wrappers of the training env have gathered, such as a running mean."""
+        if self.model:
+            return
+        originals = layers(trained_on)
+        for layer in layers(self.env):
+            name = type(layer).__qualname__
+            original = next((one for one in originals if type(one).__qualname__ == name), None)
+            is_normalizer = isinstance(layer, gym.wrappers.NormalizeObservation)
+            if is_normalizer or (isinstance(layer, gym.Wrapper) and is_users(type(layer))):
+                _copy_data(original or layer, layer)
+            if isinstance(layer, gym.wrappers.NormalizeObservation):
+                layer.update_running_mean = False
 
     def __call__(self, agent: Any) -> Measurement:
         if self.model:
-            exact = evaluate(agent, self.model)
+            exact = evaluate(agent, self.model, self.gamma)
             success = np.nan if exact.success_probability is None else exact.success_probability
             return Measurement(exact.gap, float(exact.is_optimal), success, exact.value)
         seeds = range(_FIRST_EPISODE_SEED, _FIRST_EPISODE_SEED + self.episodes)
@@ -73,23 +109,36 @@ class Judge:
             total += float(reward)
             if terminated or truncated:
                 break
-        reaches_goal = "MountainCar" in type(self.env.unwrapped).__name__
-        return float(info.get("is_success", terminated if reaches_goal else np.nan)), total
+        if self._recorder:
+            total = self._recorder.return_so_far
+            self._recorder.forget()
+        ends_at_the_goal = type(self.env.unwrapped).step in _ENDING_AT_THE_GOAL
+        return float(info.get("is_success", terminated if ends_at_the_goal else np.nan)), total
+
+
+def _copy_data(source: Env, target: Env) -> None:
+    """Copy a wrapper's attributes, except those that tie it to its own stack or to a file."""
+    uncopied = {id(layer): layer for layer in layers(source)}
+    for name, value in vars(source).items():
+        if not (callable(value) or isinstance(value, gym.Env)):
+            with suppress(TypeError):
+                vars(target)[name] = copy.deepcopy(value, dict(uncopied))
 
 
 def train_and_measure(
-    agent: Any, checkpoints: Sequence[int], judge: Callable[[Any], Measurement]
+    agent: Any, env: Env, checkpoints: Sequence[int], judge: Callable[[Any], Measurement]
 ) -> list[Measurement]:
-    """Train up to the last checkpoint, and measure at each."""
+    """Train a fresh agent on its env up to the last checkpoint, and measure at each."""
     curve: list[Measurement] = []
-    n_episodes = 0
+    record, n_episodes = TrainingRecord(agent, env), 0
 
     def measure() -> None:
         nonlocal n_episodes
-        returns = training_episodes(agent)[0][n_episodes:]
+        returns = record.episodes()[0][n_episodes:]
         n_episodes += len(returns)
         mean = float(np.sum(returns)) / len(returns) if len(returns) else np.nan
-        curve.append(judge(agent)._replace(training_return=mean))
+        with record.paused():
+            curve.append(judge(agent)._replace(training_return=mean))
 
     def on_step(*_: object) -> bool:
         while len(curve) < len(checkpoints) - 1 and agent.num_timesteps >= checkpoints[len(curve)]:
@@ -98,7 +147,7 @@ def train_and_measure(
 
     if isinstance(agent, Agent):
         for steps in checkpoints:
-            agent.learn(steps - agent.num_timesteps)
+            record.learn(steps - agent.num_timesteps)
             measure()
     else:
         agent.learn(checkpoints[-1], callback=on_step)

@@ -2,23 +2,27 @@
 
 import base64
 import io
-from collections.abc import Callable
 from html import escape
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import islice, zip_longest
 
 import numpy as np
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Floats
 from bellgym.core.files import write_atomically
 from bellgym.experiments import statistics
-from bellgym.experiments.results import Curves, Results
+from bellgym.experiments.comparisons import MEASURES, Comparison, Summary, comparisons
+from bellgym.experiments.results import Results
 from bellgym.experiments.statistics import Estimate, bootstrap
 from bellgym.plots.curves import focus_on_the_end, plain_axes
 
-_MOST_COMPARED = 30
-_MEASURES = {"gap": "exact gap", "success_rate": "success rate", "value": "return"}
+_MOST_COMPARED, _MOST_FIGURES = 30, 12
+_INTRODUCTION = (
+    "<p>The greedy policy is measured. All returns are the task's own rewards, without shaping; "
+    "those while training include exploration. Bands and brackets are 95% bootstrap intervals over "
+    "seeds. The IQM is the mean of the middle half of the seeds.</p>"
+)
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 70em; margin: 2em auto;
   padding: 0 1em } img { width: 100% } div { overflow-x: auto } table { border-collapse: collapse }
@@ -28,51 +32,12 @@ small, p { color: #5b6573 }
 """
 
 
-class Summary(NamedTuple):
-    """What the report needs of one setting."""
-
-    label: str
-    steps: Ints
-    curve: Estimate
-    solved: Estimate
-    training: Estimate
-    finals: Floats
-    final_training: Floats
-    steps_to_solve: Floats
-
-
-def _summary(label: str, curves: Curves, measure: str, centre: Callable[[Any], Any]) -> Summary:
-    scores, solved, training = getattr(curves, measure), curves.solved, curves.training_return
-    return Summary(
-        label,
-        curves.steps,
-        bootstrap(scores, centre),
-        bootstrap(solved, statistics.finite_mean),
-        bootstrap(training, statistics.finite_mean),
-        scores[:, -1].copy(),
-        training[:, -1][np.isfinite(training[:, -1])],
-        curves.first_steps(solved),
-    )
-
-
-def _summaries(results: Results) -> tuple[str, str, list[Summary]]:
-    """The first measure that every setting has, how its curves are averaged, and the summaries."""
-    absent, infinite = set(), set()
-    for curves in map(results.curves, results.labels):
-        absent |= {name for name in _MEASURES if np.isnan(getattr(curves, name)).any()}
-        infinite |= {name for name in _MEASURES if np.isinf(getattr(curves, name)).any()}
-    measure = next((name for name in _MEASURES if name not in absent), "value")
-    # With γ = 1, one policy that pays for ever would make the mean infinite.
-    average = "median" if measure in infinite else "mean"
-    centre = statistics.median if measure in infinite else statistics.finite_mean
-    named = ((label, results.curves(label)) for label in results.labels)
-    return measure, average, [_summary(*one, measure, centre) for one in named if len(one[1].seeds)]
-
-
-def _figure(measure: str, average: str, summaries: list[Summary]) -> Figure:
+def _figure(comparison: Comparison) -> Figure:
+    task, gamma, measure, average, summaries = comparison
+    summaries = summaries[:_MOST_COMPARED]
     figure = Figure((12, 3.8 + 0.22 * (len(summaries) // 3)), layout="constrained")
     panels = {
-        "curve": f"{average} {_MEASURES[measure]}",
+        "curve": f"{average} {MEASURES[measure]}" + f" at γ = {gamma:g}" * (measure == "gap"),
         "solved": "fraction of seeds solved",
         "training": "mean return while training",
     }
@@ -93,6 +58,7 @@ def _figure(measure: str, average: str, summaries: list[Summary]) -> Figure:
     focus_on_the_end(axes[-1])
     # Matplotlib would read text between dollar signs as mathematics.
     labels = [summary.label.replace("$", r"\$") for summary in summaries]
+    figure.suptitle(task, parse_math=False, wrap=True)
     figure.legend(axes[0].lines, labels, loc="outside lower center", ncols=3, frameon=False)
     return figure
 
@@ -126,7 +92,7 @@ def _results_table(measure: str, summaries: list[Summary]) -> str:
     header = [
         "setting",
         "seeds",
-        f"final {_MEASURES[measure]}, IQM",
+        f"final {MEASURES[measure]}, IQM",
         "final return while training, IQM",
         "solved",
         "steps to solve, median",
@@ -158,43 +124,77 @@ def _contest(labels: list[str], scores: list[Floats]) -> str:
     return _table(["", *(str(i + 1) for i in range(len(labels)))], rows)
 
 
-def _findings(results: Results) -> list[str]:
-    measure, average, summaries = _summaries(results)
-    if not summaries:
-        return []
-    shown = summaries[:_MOST_COMPARED]
-    figure, picture = _figure(measure, average, shown), io.BytesIO()
-    figure.savefig(picture, format="svg")
-    with write_atomically(results.folder / "curves.pdf") as file:
-        figure.savefig(file, format="pdf")
-    source = "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
-    labels, sign = [summary.label for summary in shown], -1 if measure == "gap" else 1
+def _how_it_is_judged(comparison: Comparison) -> str:
+    if comparison.measure == "value":
+        text = "There is no exact model, so the return is the undiscounted mean of fresh episodes."
+    elif comparison.measure == "success_rate":
+        text = "Not every setting has an exact model, so solved means at least 95% successful."
+    else:
+        text = (
+            f"Every setting is judged exactly at γ = {comparison.eval_gamma:g}, whichever γ it "
+            "learned with. That is the study's <code>eval_gamma</code>, by default the largest γ "
+            "among these settings. Solved means optimal."
+        )
+    if comparison.average == "median":
+        text += (
+            " With γ = 1, a policy that runs up costs for ever has an infinite gap. So the first "
+            "chart shows the median, and breaks off where that is infinite."
+        )
+    if len(comparison.summaries) > _MOST_COMPARED:
+        text += f" The figure and the contests show the first {_MOST_COMPARED} settings."
+    return f"<p>{text}</p>"
+
+
+def _contests(measure: str, summaries: list[Summary]) -> list[str]:
+    labels, sign = [summary.label for summary in summaries], -1 if measure == "gap" else 1
+    scores = {
+        f"final {MEASURES[measure]}": [sign * one.finals for one in summaries],
+        "final return while training": [one.final_training for one in summaries],
+    }
+    if measure != "value":
+        scores["steps to solve"] = [-one.steps_to_solve for one in summaries]
     parts = [
-        "<h2>Learning curves</h2><p>The greedy policy on the unshaped task. Bands and brackets are "
-        "95% bootstrap intervals over seeds. Solved means optimal or, where there is no exact "
-        "model, at least 95% successful. The IQM is the mean of the middle half of the seeds. "
-        "Returns while training include exploration and shaping.</p>",
-        "<p>With γ = 1, a policy that pays for ever has an infinite gap. So the first chart shows "
-        "the median, and breaks off where that is infinite.</p>" * (average == "median"),
-        f"<p>The figure and the contests show the first {_MOST_COMPARED} settings.</p>"
-        * (len(summaries) > _MOST_COMPARED),
-        f'<img alt="Learning curves" src="{source}"><h2>Results</h2>',
-        _results_table(measure, summaries),
+        "<h2>Which beats which</h2><p>The probability that a run of the row's setting beats one of "
+        "the column's. Ties count half.</p>"
     ]
-    if len(shown) > 1:
+    for name, by_setting in scores.items():
+        if all(map(len, by_setting)):
+            parts += [f"<h3>By {name}</h3>", _contest(labels, by_setting)]
+    return parts
+
+
+def _image(figure: Figure) -> str:
+    figure.savefig(picture := io.BytesIO(), format="svg")
+    source = "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+    return f'<img alt="Learning curves" src="{source}">'
+
+
+def _findings(results: Results) -> list[str]:
+    """A section for each comparison. Their figures also become the pages of `curves.pdf`."""
+    found = list(comparisons(results))
+    parts = [_INTRODUCTION] * bool(found)
+    if len(found) > 1:
+        parts.append(
+            f"<p>The settings fall into {len(found):,} groups, whose tasks or measures differ. "
+            "Numbers from different groups cannot be compared.</p>"
+        )
+    if len(found) > _MOST_FIGURES:
+        parts.append(f"<p>The first {_MOST_FIGURES} groups have a figure.</p>")
+    figures = list(map(_figure, found[:_MOST_FIGURES]))
+    for comparison, figure in zip_longest(found, figures):
+        parts += [f"<h1>{escape(comparison.task)}</h1>"] * (len(found) > 1)
         parts += [
-            "<h2>Which beats which</h2><p>The probability that a run of the row's setting beats "
-            f"one of the column's. Ties count half.</p><h3>By final {_MEASURES[measure]}</h3>",
-            _contest(labels, [sign * summary.finals for summary in shown]),
+            "<h2>Learning curves</h2>" * bool(figure),
+            _how_it_is_judged(comparison),
+            f"{_image(figure) if figure else ''}<h2>Results</h2>",
+            _results_table(comparison.measure, comparison.summaries),
         ]
-        others, stacks = {}, [setting["run"]["wrappers"] for setting in results.settings]
-        if all(stack == stacks[0] for stack in stacks):  # Else each is paid in its own coin.
-            others["final return while training"] = [s.final_training for s in shown]
-        if measure != "value":
-            others["steps to solve"] = [-s.steps_to_solve for s in shown]
-        for name, scores in others.items():
-            if all(map(len, scores)):
-                parts += [f"<h3>By {name}</h3>", _contest(labels, scores)]
+        if len(comparison.summaries) > 1:
+            parts += _contests(comparison.measure, comparison.summaries[:_MOST_COMPARED])
+    if figures:
+        with write_atomically(results.folder / "curves.pdf") as file, PdfPages(file) as pages:
+            for figure in figures:
+                pages.savefig(figure)
     return parts
 
 

@@ -1,21 +1,23 @@
 """One description of a run, shared by `bellgym train` and `bellgym sweep`."""
 
-import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import gymnasium as gym
 from gymnasium import spaces
-from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from bellgym.agents import Agent, Boltzmann, EpsilonGreedy
 from bellgym.agents.parts.settings import from_data
 from bellgym.core import checks
 from bellgym.core.signatures import keywords
 from bellgym.core.world import Env
-from bellgym.experiments.names import agent_class, wrapper_class
+from bellgym.experiments.arguments import Expected, parameters, read_arguments
+from bellgym.experiments.names import agent_class, is_users_own, wrapper_class
+from bellgym.experiments.task_returns import TaskReturns
 from bellgym.wrappers.shaping.single import ShapingWrapper
 
 _SHORTHANDS = {"epsilon": EpsilonGreedy, "temperature": Boltzmann}
@@ -30,24 +32,54 @@ def _blaming(name: str) -> Iterator[None]:
         raise ValueError(f"{name}: {error}") from error
 
 
+def _spec(env_id: str) -> EnvSpec:
+    module, _, name = str(env_id).rpartition(":")
+    if module:
+        import_module(module)
+    if name not in gym.registry:
+        hint = checks.suggestion(name, gym.registry)
+        raise ValueError(f"There is no env {env_id!r}.{hint} `bellgym list` shows ours.")
+    return gym.registry[name]
+
+
+def _creator(spec: EnvSpec) -> Any:
+    entry = spec.entry_point
+    return load_env_creator(entry) if isinstance(entry, str) else entry
+
+
 def env_keywords(env_id: str) -> list[str] | None:
     """The options that `gym.make` takes for an id; None if they cannot be listed."""
-    if not isinstance(env_id, str) or (":" not in env_id and env_id not in gym.registry):
-        hint = checks.suggestion(env_id, gym.registry)
-        raise ValueError(f"There is no env {env_id!r}.{hint} `bellgym list` shows ours.")
-    spec = gym.registry.get(env_id.rpartition(":")[2])
-    entry = spec and spec.entry_point
-    creator: Any = load_env_creator(entry) if isinstance(entry, str) else entry
-    names = keywords(creator)
+    names = keywords(_creator(_spec(env_id)))
     return None if names is None else [*names, "max_episode_steps"]
+
+
+def env_parameters(env_id: str) -> dict[str, Expected]:
+    """The options that an env is known to take. Registered values count as their defaults."""
+    spec = _spec(env_id)
+    named = parameters(_creator(spec)) | {"max_episode_steps": Expected(None, frozenset([int]))}
+    return named | {
+        name: named.get(name, Expected())._replace(default=value)
+        for name, value in spec.kwargs.items()
+    }
 
 
 def make_env(env_id: str, options: dict[str, Any]) -> Env:
     """`gym.make`, with a `ValueError` and a suggestion for every mistake."""
     if (known := env_keywords(env_id)) is not None:
         checks.known_keys(env_id, options, known)
+    options = read_arguments(options, env_parameters(env_id))
     with _blaming(env_id):
         return gym.make(env_id, disable_env_checker=True, **options)
+
+
+def shorthands(cls: type) -> list[str]:
+    """The short names of explorations, for an agent that has no parameters of those names."""
+    return [name for name in _SHORTHANDS if issubclass(cls, Agent) and name not in parameters(cls)]
+
+
+def _only_changes_rewards(wrapper: Any) -> bool:
+    by_design = issubclass(wrapper, ShapingWrapper | gym.wrappers.NormalizeReward)
+    return by_design or wrapper.step is gym.RewardWrapper.step
 
 
 @dataclass(frozen=True)
@@ -62,6 +94,12 @@ class Run:
         agent: The agent's name or class.
         settings: Its keyword arguments. A part is a dict with a `type`. `epsilon` and
             `temperature` are short for the exploration that takes them.
+
+    Example:
+        >>> from bellgym.experiments import Run
+        >>> run = Run("GridWorld-v0", {"slip": 0.1}, agent="sarsa", settings={"gamma": 0.9})
+        >>> run.make_agent(run.make_env(), seed=0).gamma
+        0.9
     """
 
     env_id: str
@@ -72,38 +110,58 @@ class Run:
 
     @property
     def gamma(self) -> float:
-        own = inspect.signature(agent_class(self.agent).__init__).parameters.get("gamma")
-        return checks.discount(self.settings.get("gamma", own.default if own else 0.99))
+        """The discount that the agent learns with."""
+        if is_users_own(self.agent):  # Its constructor may pass on any discount, so ask it.
+            return float(self.make_agent(self.make_env(shaped=False), seed=0).gamma)
+        own = parameters(agent_class(self.agent)).get("gamma", Expected(0.99))
+        return checks.discount(self.settings.get("gamma", own.default))
 
     def make_env(self, shaped: bool = True) -> Env:
-        """The env to learn on or, without the shaping, to be judged on."""
+        """Build the env with its wrappers.
+
+        Args:
+            shaped: False leaves out the wrappers that only change rewards, as for judging.
+
+        Returns:
+            The env. Beneath any wrappers lies one that records the task's own returns.
+        """
         env = make_env(self.env_id, self.env_options)
+        if self.wrappers:
+            env = TaskReturns(env)
         for wrapper in self.wrappers:
             options = dict(wrapper) if isinstance(wrapper, dict) else {"name": wrapper}
             cls = wrapper_class(options.pop("name", None))
             if (known := keywords(cls)) is not None:
                 checks.known_keys(cls.__name__, options, known)
-            if issubclass(cls, ShapingWrapper):
-                if not shaped:
-                    continue
-                if "gamma" in (known or []):
-                    options.setdefault("gamma", self.gamma)
+            options = read_arguments(options, parameters(cls))
+            if not shaped and _only_changes_rewards(cls):
+                continue
+            if issubclass(cls, ShapingWrapper) and "gamma" in parameters(cls):
+                options.setdefault("gamma", self.gamma)
             with _blaming(cls.__name__):
                 env = cls(env, **options)
         return env
 
     def make_agent(self, env: Env, seed: int | None) -> Any:
-        """A fresh agent on `env`."""
-        cls, settings = agent_class(self.agent), from_data(self.settings)
-        ours = issubclass(cls, Agent)
+        """Build a fresh agent.
+
+        Args:
+            env: What `make_env` gave.
+            seed: The agent's seed.
+
+        Returns:
+            One of our agents, or a Stable-Baselines3 model.
+        """
+        cls = agent_class(self.agent)
         if (taken := keywords(cls)) is not None:
             known = [name for name in taken if name != "seed"]
-            checks.known_keys(cls.__name__, settings, known + list(_SHORTHANDS) * ours)
-        for shorthand in _SHORTHANDS.keys() & settings.keys():
+            checks.known_keys(cls.__name__, self.settings, known + shorthands(cls))
+        settings = from_data(read_arguments(self.settings, parameters(cls)))
+        for shorthand in settings.keys() & shorthands(cls):
             if "exploration" in settings:
                 raise ValueError("Give only one of exploration, epsilon and temperature.")
             settings["exploration"] = _SHORTHANDS[shorthand](settings.pop(shorthand))
-        if not ours:
+        if not issubclass(cls, Agent):
             settings.setdefault("policy", _sb3_policy(env.observation_space))
         with _blaming(cls.__name__):
             return cls(env=env, seed=seed, **settings)

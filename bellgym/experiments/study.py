@@ -1,83 +1,41 @@
 """A study: variants of a run, each over swept settings and many seeds."""
 
-import hashlib
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
 from reprlib import repr as brief
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from bellgym.agents.parts.settings import Part, to_data
 from bellgym.core import checks
 from bellgym.core.files import PathLike, read_toml
-from bellgym.core.users_code import fingerprint
 from bellgym.envs.grid.loading import LAYOUT_NAMES, load_layout
-from bellgym.experiments.names import agent_class, is_users_own, wrapper_class
 from bellgym.experiments.run import Run
+from bellgym.experiments.setting import Attachment, Setting
 
 MAX_SETTINGS, MAX_SEEDS, MAX_DEPTH = 10_000, 10**7, 12
-_MEASURING_KEYS = ("measurements", "spacing", "test_episodes")
+_MEASURING_KEYS = ("measurements", "spacing", "test_episodes", "eval_gamma")
 _KEYS = ("version", "seeds", "steps", "env", "variants", *_MEASURING_KEYS)
-
-
-class Attachment(NamedTuple):
-    """A file that travels with the job."""
-
-    name: str
-    content: bytes
-
-
-@dataclass(frozen=True)
-class Setting:
-    """One variant, with one value for each of its swept keys."""
-
-    variant: str
-    swept: dict[str, Any]
-    run: Run
-    checkpoints: list[int]
-    episodes: int
-    #: What stands in for the env's options that name files.
-    attachments: dict[str, Any]
-    #: The user's own function of the agent, if any.
-    measure: Callable[[Any], Any] | None = None
-
-    @property
-    def values_text(self) -> str:
-        return ", ".join(f"{key}={value}" for key, value in to_data(self.swept).items())
-
-    @property
-    def label(self) -> str:
-        return f"{self.variant} ({self.values_text})" if self.swept else self.variant
-
-    def resolved(self) -> dict[str, Any]:
-        """All that decides its results, as JSON data."""
-        digests = {key: _digest(item) for key, item in self.attachments.items()}
-        measure = self.measure and fingerprint(self.measure)
-        named = {"run": vars(self.run), "attachments": digests, "measure": measure}
-        wrappers = [one.get("name") if isinstance(one, dict) else one for one in self.run.wrappers]
-        classes = [agent_class(self.run.agent)] if is_users_own(self.run.agent) else []
-        classes += [wrapper_class(name) for name in wrappers if is_users_own(name)]
-        code = {"code": list(map(fingerprint, classes))} if classes else {}
-        return dict(to_data(vars(self) | named | code))
-
-
-def _digest(attachment: Any) -> str:
-    if isinstance(attachment, Attachment):
-        return hashlib.sha256(attachment.content).hexdigest()
-    described = repr((attachment.tiles.shape, attachment.frame)).encode()
-    return hashlib.sha256(described + attachment.tiles.tobytes()).hexdigest()
 
 
 @dataclass(frozen=True)
 class Study:
-    """Every setting is run with the seeds 0 to `seeds` − 1."""
+    """Every setting is run with the seeds 0 to `seeds` − 1.
+
+    Attributes:
+        eval_gamma: The discount that judges them. None stands for the largest on each task.
+    """
 
     seeds: int
     settings: list[Setting]
+    eval_gamma: float | None = None
+
+    def __repr__(self) -> str:
+        return f"<Study of {self.seeds:,} seeds: {brief([one.label for one in self.settings])}>"
 
 
 def _plain(data: Any, depth: int = 0) -> Any:
@@ -162,6 +120,8 @@ def _settings(study: dict[str, Any], variant: Any, folder: Path) -> Iterator[Set
         isinstance(part.get("env", {}), dict) for part in (study, variant)
     ):
         raise ValueError("env and each variant must be tables: [env] and [[variants]].")
+    if misplaced := variant.keys() & {"seeds", *_MEASURING_KEYS}:
+        raise ValueError(f"{min(misplaced)} is the same for all variants. Move it above [env].")
     merged = variant | {"env": study.get("env", {}) | variant.get("env", {})}
     merged.setdefault("steps", study.get("steps"))
     sweeps, files = dict(_sweeps(merged)), dict[Path, Any]()
@@ -183,7 +143,21 @@ def _settings(study: dict[str, Any], variant: Any, folder: Path) -> Iterator[Set
 
 
 def load_study(source: PathLike | dict[str, Any]) -> Study:
-    """A study from a TOML file, or from the same content as a dict."""
+    """Read a study, and expand its sweeps.
+
+    Args:
+        source: A TOML file, or the same content as a dict.
+
+    Returns:
+        The study, which `sweep` takes.
+
+    Example:
+        >>> from bellgym.experiments import load_study
+        >>> variants = [{"agent": "sarsa", "epsilon": {"sweep": [0.1, 0.3]}}]
+        >>> study = {"seeds": 5, "steps": 100, "env": {"id": "GridWorld-v0"}, "variants": variants}
+        >>> load_study(study)
+        <Study of 5 seeds: ['sarsa (epsilon=0.1)', 'sarsa (epsilon=0.3)']>
+    """
     if isinstance(source, dict):
         data, folder = _plain(source), Path.cwd()
     else:
@@ -207,12 +181,6 @@ def load_study(source: PathLike | dict[str, Any]) -> Study:
         if setting.label in seen:
             raise ValueError(f"Two variants are called {setting.label!r}. Give each its own name.")
         seen.add(setting.label)
-    return Study(checks.integer("seeds", data.get("seeds"), 1, MAX_SEEDS), settings)
-
-
-def with_seed(run: Run, seed: int) -> Run:
-    """The run in which each env option that is the word "seed" has become the run's seed."""
-    options = {
-        key: seed if isinstance(x, str) and x == "seed" else x for key, x in run.env_options.items()
-    }
-    return replace(run, env_options=options)
+    if (eval_gamma := data.get("eval_gamma")) is not None:
+        eval_gamma = checks.number("eval_gamma", eval_gamma, 0, 1)
+    return Study(checks.integer("seeds", data.get("seeds"), 1, MAX_SEEDS), settings, eval_gamma)

@@ -1,10 +1,11 @@
 """Running a whole study, so that nothing finished is ever lost."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,13 +16,17 @@ from bellgym.core.arrays import Ints
 from bellgym.core.files import PathLike
 from bellgym.core.progress import progress
 from bellgym.experiments import worker
-from bellgym.experiments.backends import DaskCluster, LocalProcesses, ThisProcess
-from bellgym.experiments.results import Results, open_results
+from bellgym.experiments.backends import LocalProcesses, ThisProcess
+from bellgym.experiments.cluster import DaskCluster
+from bellgym.experiments.folder import open_folder, remembering_own_changes, set_seeds
+from bellgym.experiments.preparing import Prepared, prepare
+from bellgym.experiments.results import VERSION, Results
 from bellgym.experiments.study import Study, load_study
 from bellgym.experiments.tables import write_settings, write_tables
+from bellgym.experiments.upgrading import Store, upgrade
 
 _JOB_SECONDS = 0.25  # long enough to hide the cost of sending and storing a job
-_OUTPUTS = ("runs.csv", "curves.csv", "settings.json", "report.html", "curves.pdf")
+_HEALTH_SECONDS = 1  # how often a back end is asked whether it can go on
 
 
 class _Job(NamedTuple):
@@ -30,13 +35,12 @@ class _Job(NamedTuple):
     crashes: int = 0
 
 
-def _carry_out(
-    study: Study,
+def _finished_jobs(
+    settings: list[Prepared],
     waiting: deque[_Job],
     backend: ThisProcess,
-    store: Callable[[int, list[worker.Finished]], None],
-) -> None:
-    """Hand out seeds in jobs of about `_JOB_SECONDS`, and store each job when it is done.
+) -> Iterator[tuple[int, list[worker.Finished]]]:
+    """Hand out seeds in jobs of about `_JOB_SECONDS`, and yield each job's setting and runs.
 
     A run that was under way when a worker died goes again, alone. If the worker dies again, the
     run is the cause.
@@ -54,20 +58,26 @@ def _carry_out(
             if len(job.seeds) > size:
                 waiting.appendleft(job._replace(seeds=job.seeds[size:]))
             job = job._replace(seeds=job.seeds[:size])
-            setting = study.settings[job.setting]
+            setting = settings[job.setting]
             running[backend.submit(worker.run_seeds, setting, job.seeds.tolist())] = job
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
+        trouble = None
+        for future in wait(running, _HEALTH_SECONDS, FIRST_COMPLETED).done:
             job = running.pop(future)
             try:
-                runs, seconds_each = future.result()
+                runs, seconds_each = backend.result(future)
             except backend.crashes:
                 if job.crashes < 2:
                     waiting.appendleft(job._replace(crashes=job.crashes + 1))
                     continue
                 runs = [worker.Finished(int(job.seeds[0]), [], "The run killed its worker.")]
+            except (ValueError, OSError) as error:  # The other finished jobs are stored first.
+                trouble = error
+                continue
             else:
                 sizes[job.setting] = int(min(_JOB_SECONDS / seconds_each + 1, 8 * len(runs)))
-            store(job.setting, runs)
+            yield job.setting, runs
+        if trouble:
+            raise trouble
 
 
 def sweep(
@@ -76,6 +86,7 @@ def sweep(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    worker_timeout: float = 30,
     progress_bar: bool = True,
     report: bool = True,
     measure: Callable[[Any], Any] | None = None,
@@ -87,11 +98,24 @@ def sweep(
 
     Args:
         study: A TOML file, or the same content as a dict.
+        out: The study's folder.
         workers: How many local processes to use; by default one per core.
         scheduler: The address of a Dask scheduler, to use its workers instead.
-        report: False leaves out `report.html` and `curves.pdf`.
+        worker_timeout: How many seconds to wait while that cluster has no worker.
+        progress_bar: Show one on standard error.
+        report: False leaves out `report.html` and `curves.pdf`, unless the folder has older ones.
         measure: A function of the agent that gives one or more numbers at each measurement.
             `Results.custom` returns them.
+
+    Returns:
+        The results of the study's seeds.
+
+    Example:
+        >>> from bellgym.experiments import sweep
+        >>> study = {"seeds": 2, "steps": 20_000, "env": {"id": "GridWorld-v0"}, "variants": [{}]}
+        >>> results = sweep(study, "out", workers=1, progress_bar=False, report=False)
+        >>> results.curves("q-learning").gap[:, -1]
+        array([0., 0.])
     """
     study = study if isinstance(study, Study) else load_study(study)
     if measure:
@@ -99,27 +123,33 @@ def sweep(
     if scheduler and workers is not None:
         raise ValueError("Give workers or scheduler, not both: a cluster brings its own workers.")
     workers = checks.integer("workers", cpu_count() if workers is None else workers, 1, 1024)
-    for setting in study.settings:
-        worker.check(setting)
-    resolved = [s.resolved() | {"label": s.label, "values": s.values_text} for s in study.settings]
-    results = open_results(Path(out), resolved, _OUTPUTS)
-    write_settings(results, study.seeds)
+    worker_timeout = checks.number("worker_timeout", worker_timeout, 0)
 
-    missing = (results.missing_seeds(index, study.seeds) for index in range(len(resolved)))
-    waiting = deque(_Job(index, seeds) for index, seeds in enumerate(missing) if len(seeds))
-    if total := sum(len(job.seeds) for job in waiting):
-        local = LocalProcesses(workers) if min(workers, total) > 1 else ThisProcess()
-        backend = DaskCluster(scheduler) if scheduler else local
-        with closing(backend), progress("Runs", total, progress_bar) as advance:
-
-            def store(setting: int, runs: list[worker.Finished]) -> None:
-                results.add(setting, runs)
+    def carry_out(missing: dict[int, Ints], store: Store, label: str) -> None:
+        waiting = deque(_Job(index, seeds) for index, seeds in missing.items() if len(seeds))
+        if not (total := sum(len(job.seeds) for job in waiting)):
+            return
+        backend = LocalProcesses(workers) if min(workers, total) > 1 else ThisProcess()
+        if scheduler:
+            modules = {name for one in settings for name in one.provenance.modules}
+            backend = DaskCluster(scheduler, modules, worker_timeout)
+        with closing(backend), progress(label, total, progress_bar) as advance:
+            for index, runs in _finished_jobs(settings, waiting, backend):
+                store(index, runs)
                 advance(len(runs))
 
-            _carry_out(study, waiting, backend, store)
+    with remembering_own_changes(study.settings) as identities:
+        settings = prepare(study)
+        resolved = [one.resolved() | known for one, known in zip(settings, identities, strict=True)]
+        results = open_folder(Path(out), resolved, study.seeds)
+        if results.version < VERSION:
+            upgrade(results, settings, resolved, partial(carry_out, label="Checking older runs"))
+        results = set_seeds(results, study.seeds)
+        write_settings(results)
+        carry_out({i: results.missing_seeds(i) for i in range(len(settings))}, results.add, "Runs")
     write_tables(results)
-    if report:
-        from bellgym.experiments.report import write_report
+    if report or (results.folder / "report.html").exists():
+        from bellgym.experiments.report import write_report  # Matplotlib is slow to load.
 
         write_report(results)
     return results

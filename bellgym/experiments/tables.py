@@ -46,7 +46,15 @@ def _run_rows(results: Results) -> Iterator[list[Any]]:
                 curves = Curves(np.array([seed]), steps, *curve.T[:, None])
                 first = curves.first_steps(curves.solved)[0]
                 measures = [*curve[-1].tolist(), int(first) if first < np.inf else np.nan]
-            yield [setting["variant"], setting["values"], seed, int(steps[-1]), *measures, error]
+            yield [
+                setting["variant"],
+                setting["values"],
+                seed,
+                int(steps[-1]),
+                *measures,
+                error,
+                setting["eval_gamma"],
+            ]
 
 
 def _curve_rows(results: Results) -> Iterator[list[Any]]:
@@ -59,11 +67,12 @@ def _curve_rows(results: Results) -> Iterator[list[Any]]:
 def write_tables(results: Results) -> None:
     """`runs.csv`, a row per run, and `curves.csv`, a row per measurement."""
     header = ["variant", "setting", "seed", "steps", *Measurement._fields]
-    write_csv(results.folder / "runs.csv", [*header, "steps_to_solve", "error"], _run_rows(results))
+    only_of_runs = ["steps_to_solve", "error", "eval_gamma"]
+    write_csv(results.folder / "runs.csv", header + only_of_runs, _run_rows(results))
     write_csv(results.folder / "curves.csv", header, _curve_rows(results))
 
 
-def write_settings(results: Results, seeds: int) -> None:
+def write_settings(results: Results) -> None:
     """`settings.json`: what was run, and with which versions."""
     versions = {"python": platform.python_version()}
     for package in _PACKAGES:
@@ -72,7 +81,7 @@ def write_settings(results: Results, seeds: int) -> None:
     content = {
         "version": VERSION,
         "versions": versions,
-        "seeds": seeds,
+        "seeds": results.seeds,
         "settings": results.settings,
     }
     with write_atomically(results.folder / "settings.json") as file:

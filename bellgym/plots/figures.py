@@ -3,19 +3,23 @@
 from typing import Any
 
 import numpy as np
+from gymnasium import RewardWrapper
+from gymnasium.wrappers import NormalizeReward
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
+from bellgym.agents import Agent, TabularAgent
 from bellgym.core.arrays import Array, Floats
 from bellgym.core.episodes import training_episodes
+from bellgym.core.world import layers
 from bellgym.envs.arm.task import ArmTask
 from bellgym.planning import Evaluation, Model, QErrors, Solution, evaluate
 from bellgym.planning.solvers.solution import follow
 from bellgym.plots import arm, grid
 from bellgym.plots.curves import focus_on_the_end, learning_curve, plain_axes
 from bellgym.plots.maps import map_of, task_of
-from bellgym.wrappers.shaping.single import shaping_layers
+from bellgym.wrappers.shaping.single import ShapingWrapper
 
 _MOST_COLORS, _MOST_WITH_TIES = 10, 900
 
@@ -120,8 +124,8 @@ def q_figure(env: Any, errors: QErrors) -> Figure:
     return figure
 
 
-def _draw_curves(above: Axes, below: Axes, agent: Any, shaped: bool) -> None:
-    returns, lengths = map(np.asarray, training_episodes(agent))
+def _draw_curves(above: Axes, below: Axes, episodes: tuple[Any, Any], shaped: bool) -> None:
+    returns, lengths = map(np.asarray, episodes)
     learning_curve(above, lengths, returns, "shaped " * shaped + "return per episode")
     learning_curve(below, lengths, lengths, "steps per episode")
     above.set_title("While training, exploration included")
@@ -134,13 +138,32 @@ def _draw_curves(above: Axes, below: Axes, agent: Any, shaped: bool) -> None:
 
 
 def _is_shaped(agent: Any) -> bool:
-    env = getattr(agent, "env", None)
-    return any(map(shaping_layers, getattr(env, "envs", [env])))
+    envs = [agent.env] if isinstance(agent, Agent) else getattr(vars(agent).get("env"), "envs", [])
+    stack = [layer for env in envs for layer in layers(env)]
+    return any(isinstance(x, ShapingWrapper | RewardWrapper | NormalizeReward) for x in stack)
 
 
-def training_figure(agent: Any, env: Any, evaluation: Evaluation | None = None) -> Figure:
-    """The learning curves and, with an evaluation, the agent's values, policy and path."""
-    if evaluation and not len(training_episodes(agent)[0]):
+def training_figure(
+    agent: Any,
+    env: Any,
+    evaluation: Evaluation | None = None,
+    episodes: tuple[Any, Any] | None = None,
+) -> Figure:
+    """The learning curves and, with an evaluation, the agent's values, policy and path.
+
+    Args:
+        agent: One of our agents, or a Stable-Baselines3 model.
+        env: The env to draw.
+        evaluation: What `evaluate` gave for the agent.
+        episodes: The returns and the lengths to draw. By default they are the agent's own record,
+            which includes any shaping.
+
+    Returns:
+        The figure.
+    """
+    shaped = _is_shaped(agent)
+    record = training_episodes(agent) if episodes is None else episodes
+    if evaluation and not len(record[0]):
         return policy_figure(env, evaluation)
     mosaic: Any = [["map", "return"], ["map", "length"]]
     size, options = (12.5, 6.2), {"width_ratios": [1.25, 1]}
@@ -151,10 +174,10 @@ def training_figure(agent: Any, env: Any, evaluation: Evaluation | None = None) 
         size, options = (10.5, sum(heights) + 1.4), {"height_ratios": heights}
     figure = Figure(size, dpi=130, layout="constrained")
     axes = figure.subplot_mosaic(mosaic, gridspec_kw=options)
-    _draw_curves(axes["return"], axes["length"], agent, shaped := _is_shaped(agent))
+    _draw_curves(axes["return"], axes["length"], record, shaped and episodes is None)
     if evaluation:
         # Shaping shifts what the agent has learned, so then the policy's exact values say more.
-        own = hasattr(agent, "q") and not shaped
+        own = isinstance(agent, TabularAgent) and not shaped
         values = agent.q.max(axis=1) if own else evaluation.values
         _draw_policy(axes["map"], env, evaluation.model, values, evaluation.policy.argmax(axis=1))
         shown = "path" if _shows_motion(env) else "learned values" if own else "its exact values"

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 from matplotlib.ticker import MaxNLocator
 
 from bellgym.core.arrays import Array, Floats, Ints
@@ -58,10 +59,11 @@ def map_of(env: Any) -> Map | None:
         moves = task.axes.moves[:, ::-1] * [-1, 1]
         joints = tuple(zip(task.scene.arm.joints, task.space.ticks, strict=True))
         return Map(np.rot90(tiles.reshape(task.axes.shape)), moves, joints)
-    if type(base).__name__ == "FrozenLakeEnv":
-        tiles = np.select([base.desc == b"H", base.desc == b"G"], [HOLE, GOAL])
+    if type(base) is FrozenLakeEnv:
+        letters = np.asarray(base.desc)
+        tiles = np.select([letters == b"H", letters == b"G"], [HOLE, GOAL])
         return Map(tiles, MOVES[[2, 1, 3, 0]])
-    if type(base).__name__ == "CliffWalkingEnv":
+    if type(base) is CliffWalkingEnv:
         tiles = base._cliff * CLIFF
         tiles[-1, -1] = GOAL
         return Map(tiles, MOVES[[0, 3, 1, 2]])
