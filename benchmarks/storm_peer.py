@@ -31,7 +31,8 @@ def _drn_lines(model, sign, targets):
     yield "@type: MDP\n@parameters\n\n@reward_models\nr"
     yield f"@nr_states\n{model.n_states}\n@nr_choices\n{n_choices}\n@model"
     for state in range(model.n_states):
-        yield f"state {state} [0]{' init' * bool(model.start[state])}{' goal' * bool(targets[state])}"
+        labels = " init" * bool(model.start[state]) + " goal" * bool(targets[state])
+        yield f"state {state} [0]{labels}"
         if model.terminal[state]:
             yield f"\taction 0 [0]\n\t\t{state} : 1"
         for action in np.flatnonzero(model.action_mask[state]).tolist():

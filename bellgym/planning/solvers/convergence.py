@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -88,7 +87,7 @@ def converge(
     # Values that are right to the tolerance can still be too flat to choose by, far from the goal.
     assert step.policy is not None
     sound = best.optimal_actions[np.arange(model.n_states), step.policy] & (0 < gamma < 1)
-    chosen = partial(np.where, sound & (step.values != 0), step.policy, best.policy)
+    chosen = np.where(sound & (step.values != 0), step.policy, best.policy)
     values = np.where(finite, step.values, -np.inf)
     return replace(
         best,
@@ -96,5 +95,5 @@ def converge(
         error_bound=bound,
         method=method,
         iterations=count,
-        obvious_policy=chosen,
+        obvious_policy=chosen.copy,
     )

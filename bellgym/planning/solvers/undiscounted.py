@@ -43,10 +43,8 @@ class Loops:
     def __init__(self, model: Model) -> None:
         self._model, self.error = model, 0.0
         self.problem = problem_of(model.table, model.action_mask, 1.0)
-        self._potential, self._place = (
-            np.zeros(model.n_states),
-            np.arange(model.n_states, dtype=np.int32),
-        )
+        self._potential = np.zeros(model.n_states)
+        self._place: Ints = np.arange(model.n_states, dtype=np.int32)
         self.resting = self.inner = np.zeros(model.action_mask.shape, bool)
         self.usable, self.doomed = model.action_mask, np.zeros(model.n_states, bool)
         self._in_place = rows_within(self.problem, self._place)  # the rows that surely stay put

@@ -138,8 +138,9 @@ def wave(part: Part, relative: float) -> tuple[float, int]:
 def _settles(part: Part, relative: float) -> bool:
     """Sweep for as long as that promises to be cheaper than solving linear systems."""
     values, n, n_rows = part.values, len(part.values), len(part.problem.rewards)
-    # A linear solve costs more per state in a large component, and ignores the unchosen rows.
-    budget = n * (max(1.5 * math.sqrt(n), 100.0) * min(1, 4 * n / n_rows) + 1e4 / n_rows)
+    # A linear solve costs more per state in a wide component, and ignores the unchosen rows.
+    sweeps = min(40 + 3 * n / (len(part.levels) - 1), max(1.5 * math.sqrt(n), 100.0))
+    budget = n * (sweeps * min(1, 4 * n / n_rows) + 1e4 / n_rows)
     earlier, before, rate, spent = np.empty(n), np.inf, 0.0, 0
     while spent < budget:
         change, work = wave(part, relative)
