@@ -1,19 +1,38 @@
 """The classic learners, and the parts that they are made of."""
 
 from bellgym.agents.agent import Agent
-from bellgym.agents.methods.cascade import Cascade
-from bellgym.agents.methods.double_q import DoubleQ
-from bellgym.agents.methods.dyna_q import DynaQ
-from bellgym.agents.methods.expected_sarsa import ExpectedSarsa
-from bellgym.agents.methods.q_learning import QLearning
-from bellgym.agents.methods.sarsa import Sarsa
-from bellgym.agents.parts.exploration import Boltzmann, EpsilonGreedy, Greedy, IntervalEstimation
+from bellgym.agents.bases.discrete import DiscreteAgent
+from bellgym.agents.bases.linear import LinearAgent
+from bellgym.agents.bases.predictor import Predictor
+from bellgym.agents.bases.tabular import TabularAgent
+from bellgym.agents.methods.control.double_q import DoubleQ
+from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsa
+from bellgym.agents.methods.control.q_learning import LinearQ, QLearning
+from bellgym.agents.methods.control.sarsa import LinearSarsa, Sarsa
+from bellgym.agents.methods.planning.dyna_q import DynaQ
+from bellgym.agents.methods.planning.r_max import RMax
+from bellgym.agents.methods.policy_gradient.reinforce import Reinforce
+from bellgym.agents.methods.positioning.cascade import Cascade
+from bellgym.agents.methods.prediction.td_prediction import TDPrediction
+from bellgym.agents.parts.exploration import (
+    Boltzmann,
+    EpsilonGreedy,
+    Exploration,
+    Greedy,
+    IntervalEstimation,
+)
 from bellgym.agents.parts.replay import Replay
 from bellgym.agents.parts.schedules import ExponentialSchedule, LinearSchedule
-from bellgym.agents.parts.step_sizes import Kesten, VisitDecay
-from bellgym.agents.values.features import BSplines, Fourier, Identity, RadialBasis, Tiles
-from bellgym.agents.values.linear import LinearAgent, LinearQ, LinearSarsa
-from bellgym.agents.values.tabular import TabularAgent
+from bellgym.agents.parts.step_sizes import Kesten, Normalized, VisitDecay
+from bellgym.agents.values.features import (
+    BSplines,
+    Fourier,
+    Identity,
+    OneHot,
+    RadialBasis,
+    Tiles,
+    TilesAndBins,
+)
 from bellgym.core.errors import Diverged
 
 __all__ = [
@@ -21,11 +40,13 @@ __all__ = [
     "BSplines",
     "Boltzmann",
     "Cascade",
+    "DiscreteAgent",
     "Diverged",
     "DoubleQ",
     "DynaQ",
     "EpsilonGreedy",
     "ExpectedSarsa",
+    "Exploration",
     "ExponentialSchedule",
     "Fourier",
     "Greedy",
@@ -36,11 +57,18 @@ __all__ = [
     "LinearQ",
     "LinearSarsa",
     "LinearSchedule",
+    "Normalized",
+    "OneHot",
+    "Predictor",
     "QLearning",
+    "RMax",
     "RadialBasis",
+    "Reinforce",
     "Replay",
     "Sarsa",
+    "TDPrediction",
     "TabularAgent",
     "Tiles",
+    "TilesAndBins",
     "VisitDecay",
 ]

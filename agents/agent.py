@@ -1,78 +1,52 @@
-"""What every agent can do: learn, predict, save and load."""
+"""What every agent can do."""
 
-import secrets
-import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
-from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-import gymnasium as gym
 import numpy as np
 
-from bellgym.agents.parts.settings import Memory, from_data, to_data
-from bellgym.agents.runtime import storage
 from bellgym.agents.runtime.fusion import Fusion, fuse
 from bellgym.agents.runtime.interrupts import interrupts_deferred
-from bellgym.agents.runtime.loop import Learner, Position, interact, interact_fused
-from bellgym.agents.runtime.stepping import CalledLearner, SteppedWorld, explaining_mistakes
+from bellgym.agents.runtime.rebuilding import Rebuildable
+from bellgym.agents.runtime.training import EPISODES_PER_CHUNK, Training
+from bellgym.agents.runtime.watching import require_spaces
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
-from bellgym.core.files import PathLike
-from bellgym.core.jit import entry_point
 from bellgym.core.progress import progress
-from bellgym.core.signatures import keywords
-from bellgym.core.users_code import is_ours, require_unchanged, users_functions
-from bellgym.core.world import Env, layers
-from bellgym.envs.shared.env import CompiledEnv
+from bellgym.core.world import Env
 from bellgym.envs.shared.task import NO_LIMIT
 from bellgym.wrappers.shaping.single import gamma_conflict
 
-_CHUNK_SECONDS = 0.05  # how long Ctrl-C and the progress bar may have to wait
-_EPISODES_PER_CHUNK = 2**14
 
-
-class Agent(ABC):
+class Agent(Rebuildable):
     """A learner on one env, with Stable-Baselines3's verbs.
 
-    A subclass sets `learner`, allocates all its arrays from `memory`, and puts the keyword
-    arguments that rebuild it in `settings`.
+    Each argument of the constructor is an attribute. Assigning one takes effect and keeps what
+    was learned; any other assignment raises. A subclass gives `build_learner`, `sense` and
+    `actions`, and takes its arrays from `memory`.
 
     Attributes:
-        env: The env that it learns on.
+        env: The env that it learns on. It can be swapped for one with the same spaces.
         gamma: Its discount.
         seed: Its seed, drawn at random if none was given. It also seeds the env.
+
+    Example:
+        >>> from bellgym.agents import EpsilonGreedy, QLearning
+        >>> agent = QLearning("GridWorld-v0", seed=0).learn(1000)
+        >>> agent.exploration = EpsilonGreedy(0.01)
+        >>> agent.learn(1000)
+        QLearning(exploration=EpsilonGreedy(epsilon=0.01), seed=0)
     """
 
-    kinds: ClassVar[dict[str, type["Agent"]]] = {}
-    learner: Learner
-
-    def __init_subclass__(cls) -> None:
-        Agent.kinds[cls.__name__] = cls
-
-    def __new__(cls, *_: Any, **settings: Any) -> Self:
-        if is_ours(cls) and (known := keywords(cls)):  # Python's own error would suggest nothing.
-            checks.known_keys(cls.__name__, settings, ["env", *known])
-        return super().__new__(cls)
-
     def __init__(self, env: Env | str, gamma: float, seed: int | None) -> None:
-        self.env = gym.make(env) if isinstance(env, str) else env
-        if not isinstance(self.env, gym.Env):
-            raise ValueError(f"env must be one Gymnasium env, as gym.make gives; got {env!r}.")
+        super().__init__(env, seed)
         self.gamma = checks.discount(gamma)
+        self._require_suitable_env()
+
+    def _require_suitable_env(self) -> None:
         if conflict := gamma_conflict(self.env, self.gamma):
             raise ValueError(conflict)
-        seed = secrets.randbits(62) if seed is None else seed
-        self.seed = checks.integer("seed", seed, 0, 2**128)
-        self.settings: dict[str, Any] = {"gamma": self.gamma, "seed": self.seed}
-        self.memory = Memory(self.seed)
-        self._position = Position((0, 0), 0, 0, 0.0)
-        self._returns: list[Floats] = [np.zeros(0)]
-        self._lengths: list[Ints] = [np.zeros(0, np.int64)]
-        self._run: Callable[[int, int], int] | None = None
-        self._left_env_at: Any = None
-        self._seeded_env: Env | None = None
-        self._chunk = 1
 
     @abstractmethod
     def sense(self, observation: Any) -> Any:
@@ -82,30 +56,39 @@ class Agent(ABC):
     def actions(self, observation: Any, deterministic: bool) -> Array:
         """The action for one observation, or for each in a batch. Must not disturb learning."""
 
-    def check_health(self) -> None:  # noqa: B027
+    def notice_edits(self) -> None:
+        """Called before learning goes on, if the user may have written to the agent's values."""
+
+    def check_health(self) -> None:
         """Called between chunks of training; raises if learning has gone wrong."""
+
+    def on_pause(self) -> None:
+        """Called after a step in which the rule called `pause.request()`. It may use any Python."""
+
+    @property
+    def needs_python(self) -> bool:
+        """Whether the agent itself has to call a Python function at every step."""
+        return False
 
     @property
     def num_timesteps(self) -> int:
         """The real steps of its whole life."""
-        return self._position.time
+        return self._record.steps
 
     @property
     def episode_returns(self) -> Floats:
         """The undiscounted return of each finished episode, as the agent saw it."""
-        self._returns = [np.concatenate(self._returns)]
-        return self._returns[0]
+        return self._record.returns
 
     @property
     def episode_lengths(self) -> Ints:
         """The steps of each finished episode."""
-        self._lengths = [np.concatenate(self._lengths)]
-        return self._lengths[0]
+        return self._record.lengths
 
     @property
     def fused(self) -> bool:
         """Whether env and agent run as one compiled loop. The results are the same either way."""
-        return self.unfused_layer is None
+        return not self.needs_python and self.unfused_layer is None
 
     @property
     def unfused_layer(self) -> Env | None:
@@ -121,15 +104,19 @@ class Agent(ABC):
         callback_every: int = 10_000,
         progress_bar: bool = False,
     ) -> Self:
-        """Take this many more steps. `learn(a).learn(b)` equals `learn(a + b)`.
+        """Take more steps. `learn(a).learn(b)` equals `learn(a + b)`.
 
         Ctrl-C raises `KeyboardInterrupt` between two steps, so the agent can go on or be saved.
         If something else has used the env in the meantime, a new episode begins.
 
         Args:
-            callback: Called with the agent whenever its lifetime steps reach a multiple of
-                `callback_every`. Learning stops if it returns False.
+            total_timesteps: How many.
+            callback: Called with the agent. Learning stops if it returns False.
+            callback_every: It is called whenever the lifetime steps reach a multiple of this.
             progress_bar: Show one on standard error.
+
+        Returns:
+            The agent.
         """
         steps = checks.integer("total_timesteps", total_timesteps)
         every = checks.integer("callback_every", callback_every, 1) if callback else NO_LIMIT
@@ -137,88 +124,57 @@ class Agent(ABC):
             raise ValueError(f"callback must be a function of the agent; got {callback!r}.")
         end = self.num_timesteps + steps
         with progress("Learning", steps, progress_bar) as advance:
+            self.notice_edits()
             while (now := self.num_timesteps) < end:
-                self._run_chunk(min(end, now + self._chunk, now + every - now % every))
+                self._run_chunk(min(end, now + every - now % every), EPISODES_PER_CHUNK)
                 advance(self.num_timesteps - now)
                 if callback and self.num_timesteps % every == 0:
                     answer = callback(self)
                     if answer is False or answer is np.False_:
                         break
+                    self.notice_edits()
         return self
 
     def learn_episodes(self, n_episodes: int) -> Self:
         """Learn until this many more episodes have ended, as textbooks count."""
         remaining = checks.integer("n_episodes", n_episodes)
+        self.notice_edits()
         while remaining:
-            remaining -= self._run_chunk(self.num_timesteps + self._chunk, remaining)
+            remaining -= self._run_chunk(NO_LIMIT, remaining)
         return self
 
     def prepare(self) -> None:
         """Compile now and begin an episode, so that timing `learn` measures only learning."""
-        if self._run is None or self._left_env_at != self._env_fingerprint():
-            self._run = self._begin_episode()
-            self._left_env_at = self._env_fingerprint()
+        if self._training is None or not self._training.can_go_on():
+            self._training, seed = None, None
+            require_spaces(self._spaces, self.env)
+            self._require_suitable_env()
+            self.follow_env()
+            if not self._has_seeded_env:
+                seeds = np.random.SeedSequence([self.seed, self.num_timesteps, 1])
+                seed = int(seeds.generate_state(1)[0])
+            self._training = Training(self.env, self.sense, seed, self._record)
+            self._has_seeded_env = True
+        if self._training.learner is not self.learner:
+            stop = self.memory.flags if self.memory.may_pause else None
+            self._training.attach(self.learner, stop, not self.needs_python)
 
-    def _run_chunk(self, until: int, most_episodes: int = _EPISODES_PER_CHUNK) -> int:
+    def _run_chunk(self, until: int, most_episodes: int) -> int:
         """Returns how many episodes have ended."""
         self.prepare()
-        assert self._run is not None
-        run, self._run, before = self._run, None, self.num_timesteps
+        training, flags = self._training, self.memory.flags
+        assert training is not None
         with interrupts_deferred():
-            began = time.perf_counter()
-            n_episodes = run(until, most_episodes)
-            steps = self.num_timesteps - before
-            affordable = steps * _CHUNK_SECONDS / (time.perf_counter() - began + 1e-9)
-            self._chunk = int(max(1, min(affordable, 16 * self._chunk)))
-            self._run, self._left_env_at = run, self._env_fingerprint()
+            flags[:] = 0
+            n_episodes = training.run_chunk(until, most_episodes)
+            if flags[0] and self.memory.make_room():
+                self._change({})
+            if flags[1]:
+                training.reconsider()
+                self.on_pause()
+                self.notice_edits()
         self.check_health()
         return n_episodes
-
-    def _env_fingerprint(self) -> Any:
-        """Changes when anyone steps or resets the env, as far as that can be seen."""
-        base = self.env.unwrapped
-        if isinstance(base, CompiledEnv):
-            return id(self.env), id(base.task), base.n_resets, base.copies.elapsed.item(0)
-        clocks = [vars(layer).get("_elapsed_steps") for layer in layers(self.env)]
-        return id(self.env), clocks, repr(base.np_random.bit_generator.state)
-
-    def _begin_episode(self) -> Callable[[int, int], int]:
-        """Reset the env, and return the function that trains on from there."""
-        now, seed = self.num_timesteps, None
-        if self._seeded_env is not self.env:
-            seed = int(np.random.SeedSequence([self.seed, now, 1]).generate_state(1)[0])
-        world = SteppedWorld(self.env, self.sense)
-        world.reset(0, seed)
-        self._seeded_env = self.env
-        called = CalledLearner(self.learner, world.observe(0))
-        self._position = Position(called.begin(world.observe(0), now), now, 0, 0.0)
-        log = np.empty(_EPISODES_PER_CHUNK), np.empty(_EPISODES_PER_CHUNK, np.int64)
-        fusion = fuse(self.env)
-        loop: Callable[..., Any]
-        with explaining_mistakes(self.learner, world.observe(0)):
-            if isinstance(fusion, Fusion):
-                actors = fusion.world, self.learner
-                compiled = entry_point(interact_fused, *actors, self._position, 0, 0, *log)
-                loop, limit = partial(compiled, *actors), fusion.limit
-                self._chunk = max(self._chunk, 2**14)
-            else:
-                called.prepare()
-                loop, limit = partial(interact, world, called), NO_LIMIT
-        compiled_in = list(users_functions(self.learner))
-
-        def run(until: int, most_episodes: int) -> int:
-            for function in compiled_in:
-                require_unchanged(function)
-            returns, lengths = log[0][:most_episodes], log[1][:most_episodes]
-            result = loop(self._position, until, limit, returns, lengths)
-            self._position, n_episodes = Position(*result[:-1]), result[-1]
-            self._returns.append(returns[:n_episodes].copy())
-            self._lengths.append(lengths[:n_episodes].copy())
-            if isinstance(fusion, Fusion):
-                fusion.hand_back(self._position.age)
-            return int(n_episodes)
-
-        return run
 
     def predict(
         self,
@@ -227,35 +183,14 @@ class Agent(ABC):
         episode_start: Any = None,
         deterministic: bool = True,
     ) -> tuple[Array, None]:
-        """The greedy action, or else an exploring one, for an observation or a batch."""
+        """Choose an action without learning.
+
+        Args:
+            observation: One observation, or a batch.
+            state: Ignored, like `episode_start`. Stable-Baselines3 passes both.
+            deterministic: Take the greedy action, and not one that explores.
+
+        Returns:
+            The action or actions, and None.
+        """
         return self.actions(observation, deterministic), None
-
-    def save(self, path: PathLike) -> None:
-        """Write the agent, but not its env, to exactly this path. A failure keeps the old file."""
-        header = {
-            "agent": type(self).__name__,
-            "settings": to_data(self.settings),
-            "num_timesteps": self.num_timesteps,
-        }
-        log = {"episode_returns": self.episode_returns, "episode_lengths": self.episode_lengths}
-        storage.write_agent(path, header, self.memory.arrays | log)
-
-    @classmethod
-    def load(cls, path: PathLike, env: Env | str) -> Self:
-        """A saved agent, on an env with the same spaces. Learning goes on with a new episode."""
-        with storage.read_agent(path) as (header, arrays):
-            kind = Agent.kinds[checks.one_of("its agent", header["agent"], Agent.kinds)]
-            if not issubclass(kind, cls):
-                raise ValueError(f"it holds a {kind.__name__}, not a {cls.__name__}")
-            agent = kind(env, **from_data(header["settings"]))
-            for name in agent.memory.arrays:
-                agent.memory.restore(name, arrays[name])
-            agent.check_health()
-            steps = checks.integer("num_timesteps", header["num_timesteps"])
-            agent._position = agent._position._replace(time=steps)
-            agent._returns = [arrays["episode_returns"].astype(float).ravel()]
-            agent._lengths = [arrays["episode_lengths"].astype(np.int64).ravel()]
-        return agent
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_run": None}

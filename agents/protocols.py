@@ -1,4 +1,4 @@
-"""The pieces of a temporal-difference learner. Each is a kernel."""
+"""The pieces of a learner: values, a policy and an update rule. Each is a kernel."""
 
 from typing import Any, NamedTuple, Protocol
 
@@ -29,7 +29,11 @@ class Update(NamedTuple):
 
 
 class Values(Protocol):
-    """A store of action values."""
+    """Numbers for each state, in a table or as weights on features.
+
+    They are action values, action preferences, or with one column the states' values. A table
+    counts as having one feature for each state.
+    """
 
     def encode(self, observation: Any) -> int:
         """A number that stands for an observation from now on."""
@@ -42,6 +46,24 @@ class Values(Protocol):
 
     def credit(self, state: int, action: int, error: float, time: int) -> None:
         """Q(s, a) ← Q(s, a) + β·error, without counting as a visit."""
+
+    def n_active(self, state: int) -> int:
+        """How many of a state's features may differ from 0."""
+
+    def feature(self, state: int, k: int) -> tuple[int, float]:
+        """The number i and the value φ_i of the k-th of those."""
+
+    def weight(self, index: int, action: int) -> float:
+        """The weight of the feature with this number."""
+
+    def add(self, index: int, action: int, change: float) -> None:
+        """Change that weight."""
+
+    def note_error(self, step: Experience, error: float) -> None:
+        """Tell the step sizes of an update that is made with `add`, as `move_toward` would."""
+
+    def step_size(self, state: int, k: int, action: int, time: int) -> float:
+        """β for a state's k-th active feature."""
 
 
 class Policy(Protocol):
@@ -70,3 +92,18 @@ def highest(q: Floats) -> float:
     for action in range(1, len(q)):
         best = q[action] if q[action] > best else best
     return best
+
+
+@inlined
+def step_from(state: int, action: int, step: Experience) -> Experience:
+    """`step` with another state and action, to move that pair's value with `move_toward`."""
+    return Experience(
+        int(state),
+        int(action),
+        step.reward,
+        step.next_state,
+        step.terminated,
+        step.truncated,
+        step.age,
+        step.time,
+    )

@@ -238,13 +238,13 @@ def test_bad_files_are_refused(tmp_path):
             kind.load(path, env)
 
     refused("holds a QLearning", Sarsa)
-    refused("shape", env=grid("cliff"))
+    refused("Discrete.25., but this env has Discrete.48.", env=grid("cliff"))
     for broken in (b"", content[:-40], b"\x80\x04K\x01."):
         path.write_bytes(broken)
         refused("cut short, or is not an agent")
     for change, message in (
         ({"header": np.array("{}")}, "not a bellgym agent"),
-        ({"header": np.strings.replace(arrays["header"], '"version": 1', '"version": 9')}, "newer"),
+        ({"header": np.strings.replace(arrays["header"], '"version": 2', '"version": 9')}, "newer"),
         ({"replay_steps": arrays["replay_steps"] + 99}, "out of range"),
         ({"q": np.array([print], object)}, "Cannot load"),
     ):

@@ -85,7 +85,14 @@ def reference_counts_in_the_fused_loop():
     inlining.dispatcher_of.cache_clear()
     agent, loop = QLearning(grid()), hot_loop(interact)
     loop._cache = numba.core.caching.NullCache()  # Cached code cannot be inspected.
-    arguments = fuse(agent.env).world, agent.learner, Position((0, 0), 0, 0, 0.0), 0, 0
+    arguments = (
+        fuse(agent.env).world,
+        agent.learner,
+        (False,),
+        Position((0, 0), False, 0, 0, 0.0),
+        0,
+        0,
+    )
     signature = tuple(map(numba.typeof, (*arguments, np.zeros(1), np.zeros(1, int))))
     loop.compile(signature)
     functions = loop.overloads[signature].library.get_llvm_str().split("\ndefine ")

@@ -119,7 +119,7 @@ def test_unbounded_observations_work_by_default_but_chosen_features_need_limits(
 
 def test_images_are_seen_as_images():
     env = gym.make("GridWorld-v0", shape=(2, 2), observation="image")
-    agent = LinearQ(env, seed=0).learn(100)
+    agent = LinearQ(env, features=Identity(), seed=0).learn(100)
     image, _ = env.reset()
     assert agent.weights.any()
     np.testing.assert_allclose(agent.q_values(image), agent.weights @ np.r_[image.ravel(), 1])
@@ -150,7 +150,7 @@ def test_saves_and_loads_with_its_replay(tmp_path):
     ("build", "word"),
     [
         (lambda: LinearQ(positioning()), "Discrete actions"),
-        (lambda: LinearQ("GridWorld-v0"), "Box observations"),
+        (lambda: LinearQ(positioning(actions="discrete", observation="goal")), "Box observations"),
         (lambda: LinearQ(discrete(), features="tiles"), "features"),
         (lambda: LinearQ(discrete(), learning_rate=0), "learning_rate"),
         (lambda: LinearQ(discrete(), exploration=IntervalEstimation()), "tabular"),

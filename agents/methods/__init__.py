@@ -1,1 +1,1 @@
-"""The learning methods, one short file each."""
+"""The learning methods, one short file each, grouped as in a course."""

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bellgym.agents.parts.settings import Memory
 from bellgym.agents.protocols import Experience
+from bellgym.agents.runtime.memory import Memory, indices_below
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import kernel
 
@@ -29,5 +29,5 @@ def allocate_experiences(
     memory: Memory, name: str, capacity: int, n_states: int | None, n_actions: int
 ) -> Experiences:
     limits = (n_states or 2**62, n_actions, n_states or 2**62, 2)
-    steps = memory.array(f"{name}_steps", (capacity, 4), np.int64, below=limits)
-    return Experiences(steps, memory.array(f"{name}_rewards", capacity))
+    steps = memory.array(f"{name}_steps", (capacity, 4), np.int64, valid=indices_below(limits))
+    return Experiences(steps, memory.array(f"{name}_rewards", capacity, valid=np.isfinite))

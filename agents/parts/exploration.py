@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bellgym.agents.parts.schedules import Ramp, Scheduled, ramp_of
-from bellgym.agents.parts.settings import Memory, Part
+from bellgym.agents.parts.settings import Part
 from bellgym.agents.protocols import Experience, Policy, highest
+from bellgym.agents.runtime.guards import guarded_policy
+from bellgym.agents.runtime.memory import Memory
 from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import inlined, kernel
 from bellgym.core.random import Random, below, uniform
+from bellgym.core.users_code import is_ours
 
 _ANY_LEGAL = -sys.float_info.max
 
@@ -39,7 +42,8 @@ def draw_from(q: Floats, threshold: float, rng: Random) -> int:
 
 
 @inlined
-def _draw(probabilities: Floats, rng: Random) -> int:
+def draw_by_chance(probabilities: Floats, rng: Random) -> int:
+    """An action, each with its probability."""
     remaining, choice = uniform(rng), 0
     for action in range(len(probabilities)):
         if probabilities[action] > 0 and remaining >= 0:
@@ -78,7 +82,7 @@ class BoltzmannPolicy(NamedTuple):
     scratch: Floats
 
     def choose(self, q: Floats, state: int, time: int) -> int:
-        return _draw(self.probabilities(q, state, time), self.rng)
+        return draw_by_chance(self.probabilities(q, state, time), self.rng)
 
     def probabilities(self, q: Floats, state: int, time: int) -> Floats:
         temperature, best, total = max(self.temperature.at(time), 1e-300), highest(q), 0.0
@@ -129,9 +133,25 @@ class IntervalPolicy(NamedTuple):
 
 
 class Exploration(Part, ABC):
+    """A way to explore: a frozen dataclass of settings, which builds a `Policy` kernel."""
+
     @abstractmethod
     def policy(self, memory: Memory, n_states: int | None, n_actions: int) -> Policy:
         """The compiled policy. `n_states` is None where states are not numbered."""
+
+
+def exploring_policy(
+    exploration: Exploration, memory: Memory, n_states: int | None, n_actions: int
+) -> Policy:
+    """The policy that an agent's `exploration` argument asks for."""
+    if not isinstance(exploration, Exploration):
+        raise ValueError(
+            f"exploration must be a part such as EpsilonGreedy(0.1); got {exploration!r}."
+        )
+    policy = exploration.policy(memory, n_states, n_actions)
+    if is_ours(type(exploration)):
+        return policy
+    return guarded_policy(policy, n_states, n_actions, n_actions)
 
 
 @dataclass(frozen=True)
@@ -185,7 +205,7 @@ class IntervalEstimation(Exploration):
 
     def policy(self, memory: Memory, n_states: int | None, n_actions: int) -> Policy:
         if n_states is None:
-            raise ValueError("IntervalEstimation counts visits, so it needs a tabular agent.")
+            raise ValueError("IntervalEstimation counts visits, so it needs tabular states.")
         visits = memory.array("exploration_visits", (n_states, n_actions), np.int64)
         rng = memory.random("exploration_rng")
         return IntervalPolicy(float(self.width), visits, rng, np.zeros(n_actions))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bellgym.agents.parts.experiences import Experiences, allocate_experiences
-from bellgym.agents.parts.settings import Memory, Part
+from bellgym.agents.parts.settings import Part
 from bellgym.agents.protocols import Experience, Policy, Rule, Update, Values
+from bellgym.agents.runtime.memory import Memory, indices_below
 from bellgym.core import checks
 from bellgym.core.arrays import Ints
 from bellgym.core.jit import kernel
@@ -71,7 +72,7 @@ class Replay(Part):
         self, rule: Rule, plain: Rule, memory: Memory, n_states: int | None, n_actions: int
     ) -> Rule:
         ring = allocate_experiences(memory, "replay", int(self.capacity), n_states, n_actions)
-        counts = memory.array("replay_counts", 2, np.int64, below=2**62)
+        counts = memory.array("replay_counts", 2, np.int64, valid=indices_below(2**62))
         return Replaying(rule, plain, int(self.updates_per_step), int(self.passes), ring, counts)
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bellgym.agents.parts.schedules import Ramp, Scheduled, ramp_of
-from bellgym.agents.parts.settings import Memory, Part
+from bellgym.agents.parts.settings import Part
+from bellgym.agents.runtime.memory import Memory
 from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import kernel
@@ -82,7 +83,27 @@ class Kesten(Part):
         checks.number("patience", self.patience, above=0)
 
 
-LearningRate = Scheduled | VisitDecay | Kesten
+@dataclass(frozen=True)
+class Normalized(Part):
+    """β = share / ‖φ‖², so that an update moves a value by that share of its error.
+
+    It suits any number and scale of features. `share` is a constant or a schedule.
+    """
+
+    share: Scheduled = 0.1
+
+    def __post_init__(self) -> None:
+        positive_ramp("share", self.share, 1)
+
+
+LearningRate = Scheduled | VisitDecay | Kesten | Normalized
+
+
+def positive_ramp(name: str, rate: object, most: float) -> Ramp:
+    """A constant or a schedule that is not 0 throughout."""
+    ramp = ramp_of(name, rate, 0, most)
+    checks.number(name, max(ramp.start, ramp.end), above=0)
+    return ramp
 
 
 def step_sizes(rate: LearningRate, memory: Memory, shape: tuple[int, int], name: str) -> StepSizes:
@@ -90,7 +111,8 @@ def step_sizes(rate: LearningRate, memory: Memory, shape: tuple[int, int], name:
     if isinstance(rate, VisitDecay):
         return VisitSteps(float(rate.omega), memory.array(f"{name}_updates", shape, np.int64))
     if isinstance(rate, Kesten):
-        return KestenSteps(float(rate.patience), memory.array(f"{name}_error_runs", shape))
-    ramp = ramp_of("learning_rate", rate, 0, 1)
-    checks.number("learning_rate", max(ramp.start, ramp.end), above=0)
-    return SharedSteps(ramp)
+        return KestenSteps(
+            float(rate.patience), memory.array(f"{name}_error_runs", shape, valid=np.isfinite)
+        )
+    share = rate.share if isinstance(rate, Normalized) else rate
+    return SharedSteps(positive_ramp("learning_rate", share, 1))

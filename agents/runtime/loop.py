@@ -1,6 +1,6 @@
 """The one training loop. It runs compiled on our envs, and as plain Python on any other."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import hot_loop
@@ -9,7 +9,8 @@ from bellgym.core.world import CONTINUES, World
 #: One more ending, for worlds that keep a time limit of their own.
 TIMES_OUT = -1
 
-Decision = tuple[int, int]  # a state and an action, as the learner numbers them
+#: What a learner carries from choosing an action to learning from it: any tuple of numbers.
+Decision: TypeAlias = Any
 
 
 class Feedback(NamedTuple):
@@ -23,8 +24,11 @@ class Feedback(NamedTuple):
 
 
 class Learner(Protocol):
-    def begin(self, observation: Any, time: int) -> Decision:
-        """Decide on an episode's first action."""
+    def blank_decision(self) -> Decision:
+        """Any decision, to show their type."""
+
+    def decide(self, observation: Any, time: int) -> Decision:
+        """Choose an action without learning, as at the start of an episode."""
 
     def command(self, decision: Decision) -> Any:
         """The action to send to the world."""
@@ -34,9 +38,10 @@ class Learner(Protocol):
 
 
 class Position(NamedTuple):
-    """Where training stands."""
+    """Where training stands. The decision counts only if it `is_decided`."""
 
     decision: Decision
+    is_decided: bool
     time: int
     age: int
     episode_return: float
@@ -45,19 +50,22 @@ class Position(NamedTuple):
 def interact(
     world: World,
     learner: Learner,
+    stop: Ints | tuple[bool],
     position: Position,
     until: int,
     limit: int,
     returns: Floats,
     lengths: Ints,
-) -> tuple[Decision, int, int, float, int]:
-    """Learn until the time `until`, or until the episodes fill `returns` and `lengths`.
+) -> tuple[Decision, bool, int, int, float, int]:
+    """Learn until the time `until`, until the episodes fill `returns`, or until `stop[0]` is set.
 
     Returns the new position's fields, and the number of episodes that ended.
     """
-    decision, time, age, total = position
+    decision, is_decided, time, age, total = position
     n_episodes = 0
-    while time < until:
+    while time < until and not stop[0]:
+        if not is_decided:
+            decision, is_decided = learner.decide(world.observe(0), time), True
         reward, ending = world.step(0, learner.command(decision))
         terminated, truncated = ending > CONTINUES, ending == TIMES_OUT or age + 1 >= limit
         feedback = Feedback(reward, terminated, truncated, age, time)
@@ -66,11 +74,10 @@ def interact(
         if terminated or truncated:
             returns[n_episodes], lengths[n_episodes] = total, age
             world.reset(0)
-            decision = learner.begin(world.observe(0), time)
-            n_episodes, age, total = n_episodes + 1, 0, 0.0
+            n_episodes, age, total, is_decided = n_episodes + 1, 0, 0.0, False
             if n_episodes == len(returns):
                 break
-    return decision, time, age, total, n_episodes
+    return decision, is_decided, time, age, total, n_episodes
 
 
 interact_fused = hot_loop(interact)

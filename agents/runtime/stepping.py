@@ -44,8 +44,8 @@ class SteppedWorld:
 
 
 @hot_loop
-def _begin(learner: Learner, observation: Any, time: int) -> Decision:
-    return learner.begin(observation, time)
+def _decide(learner: Learner, observation: Any, time: int) -> Decision:
+    return learner.decide(observation, time)
 
 
 @hot_loop
@@ -59,14 +59,11 @@ class CalledLearner:
     """A compiled learner, for observations of the example's type."""
 
     def __init__(self, learner: Learner, example: Any) -> None:
-        self.command = learner.command
-        self.begin = partial(entry_point(_begin, learner, example, 0), learner)
-        self._learner, self._example = learner, example
-
-    def prepare(self) -> None:
-        """Compile `advance`, which a fused agent never needs."""
-        examples = self._learner, (0, 0), self._example, Feedback(0.0, False, False, 0, 0)
-        self.advance = partial(entry_point(_advance, *examples), self._learner)
+        feedback = Feedback(0.0, False, False, 0, 0)
+        advance = entry_point(_advance, learner, learner.blank_decision(), example, feedback)
+        self.advance = partial(advance, learner)
+        self.decide = partial(entry_point(_decide, learner, example, 0), learner)
+        self.command, self.blank_decision = learner.command, learner.blank_decision
 
 
 @contextmanager
@@ -74,13 +71,15 @@ def explaining_mistakes(learner: Learner, observation: Any) -> Iterator[None]:
     """If a rule does not compile, run it as plain Python, whose errors are far easier to read."""
     try:
         yield
-    except CompileError:
+    except CompileError as error:
         spare = copy.deepcopy(learner)
+        note = "A kernel must compile: it uses numbers and its own arrays, and makes no new ones."
         try:
             for terminated in (False, True):
                 feedback = Feedback(0.0, terminated, False, 0, 0)
-                spare.advance(spare.begin(observation, 0), observation, feedback)
+                spare.advance(spare.decide(observation, 0), observation, feedback)
         except Exception as clearer:
-            clearer.add_note("The rule's `update` must compile, and return an `Update`.")
+            clearer.add_note(f"{note} A rule's `update` returns an `Update`.")
             raise clearer from None
+        error.add_note(note)
         raise

@@ -1,115 +1,27 @@
-"""Features φ(x) for the linear agents. Each kind is a kernel, and a setting that builds it."""
+"""The kinds of features φ(x) that an agent can learn on."""
 
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 
 from bellgym.agents.parts.settings import Part
+from bellgym.agents.values.bases import (
+    Basis,
+    CosineBasis,
+    GaussianBasis,
+    IdentityBasis,
+    TileAndBinBasis,
+    TileBasis,
+)
 from bellgym.core import boxes, checks
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Floats
 from bellgym.core.bsplines import bspline_basis
-from bellgym.core.jit import inlined, kernel
 
 _MOST_DENSE_FEATURES = 100_000
-
-
-class Basis(Protocol):
-    """`n_features` functions of a point, of which only `n_active` are not zero at once."""
-
-    @property
-    def n_features(self) -> int: ...
-
-    @property
-    def n_active(self) -> int: ...
-
-    def activate(self, point: Floats, indices: Ints, levels: Floats) -> None:
-        """Write the numbers and the values of the active features."""
-
-
-@inlined
-def _share(x: float, low: float, per_unit: float) -> float:
-    """Where x lies between its limits, from 0 to 1. Even NaN gives a share in that range."""
-    share = (x - low) * per_unit
-    return min(share, 1.0) if share > 0 else 0.0
-
-
-@kernel
-class IdentityBasis(NamedTuple):
-    n_features: int
-    n_active: int
-
-    def activate(self, point: Floats, indices: Ints, levels: Floats) -> None:
-        for i in range(self.n_active):
-            indices[i], levels[i] = i, point[i] if i < len(point) else 1.0
-
-
-@kernel
-class TileBasis(NamedTuple):
-    n_features: int
-    n_active: int
-    low: Floats
-    per_unit: Floats
-    tiles: Floats  # across each axis
-    offsets: Floats  # (dims, tilings) as shares of a tile
-    firsts: Ints  # the number of each tiling's first tile
-    strides: Ints
-    mask: int  # keeps the low bits of a hashed number, or all of an exact one
-
-    def activate(self, point: Floats, indices: Ints, levels: Floats) -> None:
-        for tiling in range(self.n_active):
-            indices[tiling], levels[tiling] = self.firsts[tiling], 1.0
-        for axis in range(len(point)):
-            place = self.tiles[axis] * _share(point[axis], self.low[axis], self.per_unit[axis])
-            stride = self.strides[axis]
-            for tiling in range(self.n_active):
-                tile = int(place + self.offsets[axis, tiling])
-                indices[tiling] = (indices[tiling] + tile * stride) & self.mask
-
-
-@kernel
-class GaussianBasis(NamedTuple):
-    n_features: int
-    n_active: int
-    low: Floats
-    per_unit: Floats
-    counts: Ints  # of centres on each axis
-    width: float
-
-    def activate(self, point: Floats, indices: Ints, levels: Floats) -> None:
-        # A Gaussian is a product of one per axis, which needs far fewer exponentials.
-        levels[0], done = 1.0, 1
-        for axis in range(len(point) - 1, -1, -1):
-            count = self.counts[axis]
-            place = (count - 1) * _share(point[axis], self.low[axis], self.per_unit[axis])
-            for centre in range(count - 1, -1, -1):
-                factor = math.exp(-0.5 * ((place - centre) / self.width) ** 2)
-                for i in range(done):
-                    levels[centre * done + i] = factor * levels[i]
-            done *= count
-        levels[done] = 1.0
-        for i in range(self.n_active):
-            indices[i] = i
-
-
-@kernel
-class CosineBasis(NamedTuple):
-    n_features: int
-    n_active: int
-    low: Floats
-    per_unit: Floats
-    frequencies: Floats  # (features, dims)
-
-    def activate(self, point: Floats, indices: Ints, levels: Floats) -> None:
-        for i in range(self.n_active):
-            phase = 0.0
-            for axis in range(len(point)):
-                share = _share(point[axis], self.low[axis], self.per_unit[axis])
-                phase += self.frequencies[i, axis] * share
-            indices[i], levels[i] = i, math.cos(math.pi * phase)
 
 
 class Features(Part, ABC):
@@ -170,12 +82,15 @@ class Tiles(Features):
     default_step = 0.3
 
     def basis(self, space: spaces.Box) -> Basis:
+        return self._tilings(space, always_hashed=False)
+
+    def _tilings(self, space: spaces.Box, always_hashed: bool) -> TileBasis:
         low, high, tiles = self._grid(space, "tiles", 1)
         n = checks.integer("tilings", self.tilings, 1, 4096)
         room = 2 ** checks.integer("hash_bits", self.hash_bits, 4, 30)
         offsets = np.outer(2 * np.arange(len(low)) + 1, np.arange(n)) % n / n
         per_tiling = math.prod(count + 1 for count in tiles)
-        if n * per_tiling <= room:
+        if n * per_tiling <= room and not always_hashed:
             size, mask, firsts = n * per_tiling, -1, per_tiling * np.arange(n)
             strides = per_tiling // np.cumprod(np.add(tiles, 1))
         else:
@@ -184,6 +99,26 @@ class Tiles(Features):
             firsts, strides = keys[:n], keys[n:] | 1
         across = np.array(tiles, float)
         return TileBasis(size, n, low, 1 / (high - low), across, offsets, firsts, strides, mask)
+
+
+@dataclass(frozen=True)
+class TilesAndBins(Tiles):
+    """`Tiles`, and for each input a row of bins as wide as a tile. All are hashed.
+
+    Among many inputs, few points share a tile. The bins carry over what each input says by
+    itself, and the tiles learn the rest. Each of the two takes half of an update.
+    """
+
+    def basis(self, space: spaces.Box) -> Basis:
+        tiles, dims = self._tilings(space, always_hashed=True), space.low.size
+        firsts = (np.random.PCG64(1).random_raw(dims) % tiles.n_features).astype(np.int64)
+        level = math.sqrt(tiles.n_active / dims)
+        return TileAndBinBasis(tiles.n_features, tiles.n_active + dims, tiles, firsts, level)
+
+
+@dataclass(frozen=True)
+class OneHot(Part):
+    """One feature for each state of a finite space, which makes the weights a table."""
 
 
 @dataclass(frozen=True)
@@ -243,15 +178,3 @@ class Fourier(Features):
         size = self._dense(counts)
         countdown = np.arange(size)[::-1, None] // (size // np.cumprod(counts)) % counts
         return CosineBasis(size, size, low, 1 / (high - low), np.array(countdown, float, order="C"))
-
-
-def default_features(space: spaces.Box) -> Features:
-    """Tiles for up to 8 inputs, over ±3 where an input has no bound. For more, `Identity`."""
-    if space.low.size > 8:
-        return Identity()
-    low, high = boxes.bounds(space)
-    if np.isfinite(high - low).all():
-        return Tiles()
-    low = np.where(np.isinf(low), np.minimum(-3, high - 6), low)
-    high = np.where(np.isinf(high), np.maximum(3, low + 6), high)
-    return Tiles(limits=[low.tolist(), np.where(high > low, high, low + 1).tolist()])

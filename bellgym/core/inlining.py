@@ -111,6 +111,8 @@ def _callee(function: Any, asks_for_checks: bool = False) -> Any:
 def _lowering(callee_for: Callable[[Any], Any]) -> Callable[..., Any]:
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         compiled = callee_for(signature.args).dispatcher.overloads[tuple(signature.args)]
+        if len(arguments) < len(signature.args):  # numba leaves out a `self` that has no fields.
+            arguments = [context.get_constant_null(signature.args[0]), *arguments]
         context.add_linking_libs([compiled.library])
         return context.call_internal(builder, compiled.fndesc, signature, arguments)
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from bellgym.agents.methods.cascade import Cascade
+from bellgym.agents.methods.positioning.cascade import Cascade
 from bellgym.core.arrays import Floats
 from bellgym.core.world import Env
 from bellgym.plots.curves import learning_curve

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bellgym.agents.bases.tabular import TabularAgent
 from bellgym.agents.parts.exploration import draw_from
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values, highest
-from bellgym.agents.values.tabular import Table, TabularAgent
 from bellgym.core.arrays import Floats
 from bellgym.core.jit import kernel
 from bellgym.core.random import Random, uniform
@@ -16,16 +16,17 @@ from bellgym.core.random import Random, uniform
 class TwoTables(NamedTuple):
     """The agent acts on the mean of two tables."""
 
-    first: Table
-    second: Table
+    first: Values
+    second: Values
     scratch: Floats
 
     def encode(self, observation: int) -> int:
         return observation
 
     def row(self, state: int) -> Floats:
+        first, second = self.first.row(state), self.second.row(state)
         for action in range(len(self.scratch)):
-            self.scratch[action] = (self.first.q[state, action] + self.second.q[state, action]) / 2
+            self.scratch[action] = (first[action] + second[action]) / 2
         return self.scratch
 
 
@@ -49,11 +50,15 @@ class DoubleQ(TabularAgent):
     """Q₁(s, a) moves toward r + γ·Q₂(s′, argmax Q₁(s′, ·)), or the reverse, at the toss of a coin.
 
     One table picks the action and the other values it, so noise no longer biases the maximum
-    upward. `q` is a copy of their mean.
+    upward. `q` is their mean, which cannot be written to; `agent.q = values` sets both tables.
+
+    The arguments are `TabularAgent`'s.
     """
 
     def value_store(self) -> Values:
-        return TwoTables(self.new_table("q"), self.new_table("q2"), np.zeros(self.n_actions))  # type: ignore[return-value]
+        first = self.new_values("q", self.learning_rate, initial=self.initial_q)
+        second = self.new_values("q2", self.learning_rate, initial=self.initial_q)
+        return TwoTables(first, second, np.zeros(self.n_actions))  # type: ignore[return-value]
 
     def update_rule(self) -> Rule:
         return DoubleQRule(self.gamma, self.memory.random("coin_rng"))

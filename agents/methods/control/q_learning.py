@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from bellgym.agents.bases.linear import LinearAgent
+from bellgym.agents.bases.tabular import TabularAgent
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values, highest
-from bellgym.agents.values.tabular import TabularAgent
 from bellgym.core.jit import kernel
 
 
@@ -21,6 +22,29 @@ class QLearning(TabularAgent):
 
     It learns Q* whatever it does, if it keeps trying every action and β decreases suitably. In a
     deterministic world β = 1 will do. `trace_decay` gives Watkins's Q(λ).
+
+    The arguments are `TabularAgent`'s.
+
+    Example:
+        >>> from bellgym.agents import QLearning
+        >>> agent = QLearning("GridWorld-v0", seed=0).learn(100_000)
+        >>> float(agent.q.max())
+        100.0
+    """
+
+    traces = "until exploring"
+
+    def update_rule(self) -> Rule:
+        return QLearningRule(self.gamma)
+
+
+class LinearQ(LinearAgent):
+    """Q-learning on features. The arguments are `LinearAgent`'s.
+
+    Example:
+        >>> from bellgym.agents import LinearQ
+        >>> LinearQ("CartPole-v1", seed=0).learn(100).q_values([0, 0, 0, 0]).shape
+        (2,)
     """
 
     traces = "until exploring"

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from bellgym.agents.bases.tabular import TabularAgent
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values
-from bellgym.agents.values.tabular import TabularAgent
 from bellgym.core.jit import kernel
 
 
@@ -24,7 +24,8 @@ class ExpectedSarsaRule(NamedTuple):
 class ExpectedSarsa(TabularAgent):
     """Q(s, a) ← Q(s, a) + β·(r + γ·Σ π(a′ | s′)·Q(s′, a′) − Q(s, a)).
 
-    It learns what Sarsa does, without the noise of drawing a′.
+    It learns what Sarsa does, without the noise of drawing a′. The arguments are
+    `TabularAgent`'s.
     """
 
     def update_rule(self) -> Rule:

@@ -1,32 +1,32 @@
 """A cascade of coarse learners, each of which divides only the goal cell of the one before."""
 
-import itertools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
 
-from bellgym.agents.methods.cascade_stages import Actuators, CascadeLearner, NestedGrids
-from bellgym.agents.methods.q_learning import QLearningRule
-from bellgym.agents.methods.sarsa import SarsaRule
-from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration
-from bellgym.agents.parts.replay import Replay
+from bellgym.agents.agent import Agent
+from bellgym.agents.methods.control.q_learning import QLearningRule
+from bellgym.agents.methods.control.sarsa import SarsaRule
+from bellgym.agents.methods.positioning.actuators import new_actuators
+from bellgym.agents.methods.positioning.stages import CascadeLearner, NestedGrids
+from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration, exploring_policy
+from bellgym.agents.parts.replay import Replay, replay_of
 from bellgym.agents.parts.step_sizes import Kesten, LearningRate, step_sizes
 from bellgym.agents.protocols import Rule
-from bellgym.agents.td import TDAgent
-from bellgym.agents.values.tabular import Table
+from bellgym.agents.runtime.learner import RuleLearner, draw_actions, probabilities_of
+from bellgym.agents.values.table import Table
 from bellgym.core import boxes, checks
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.errors import Diverged
+from bellgym.core.frozen import snapshot
 from bellgym.core.jit import hot_loop
 from bellgym.core.world import Env
 
 _RULES: dict[str, Callable[[float], Rule]] = {"q-learning": QLearningRule, "sarsa": SarsaRule}
 _CLASSIC_STAGES = 4
 _MOST_STAGES = 64
-_MOST_MOTORS = 6
 
 
 @hot_loop
@@ -35,12 +35,7 @@ def _locate_each(grids: NestedGrids, errors: Floats, states: Ints) -> None:
         states[i] = grids.place_of(errors[i]).state
 
 
-@hot_loop
-def _resize(actuators: Actuators, gain: float) -> None:
-    actuators.resize(gain)
-
-
-class Cascade(TDAgent):
+class Cascade(Agent):
     """Drives an error to zero with a stack of small tables, each `cells` times finer than the last.
 
     The innermost stage whose region holds the error acts. Its episode succeeds on entering its
@@ -66,10 +61,21 @@ class Cascade(TDAgent):
         limits: (low, high) of the error, in place of the space's bounds. Needed if those are
             infinite. The first region is the cube around 0 that holds them.
 
-    Attributes:
-        n_stages: How many learners there are.
-        cells: How many cells each has along each axis.
+    Example:
+        >>> from bellgym.agents import Cascade
+        >>> Cascade("Positioning-v0", stages=4, seed=0).learn(1000).q.shape
+        (4, 9, 8)
     """
+
+    learner: CascadeLearner
+    fixed_settings: ClassVar[tuple[str, ...]] = (
+        "seed",
+        "stages",
+        "tolerance",
+        "cells",
+        "step",
+        "limits",
+    )
 
     def __init__(
         self,
@@ -97,95 +103,67 @@ class Cascade(TDAgent):
         self.cells = checks.integer("cells", cells, 3, 99)
         if self.cells % 2 == 0:
             raise ValueError(f"cells must be odd, so that one cell holds the goal; got {cells}.")
-        self.n_stages = self._count_stages(stages, tolerance, reach)
-        learning_rate = Kesten(2.0) if learning_rate is None else learning_rate
-        self.settings |= {
-            "learning_rate": learning_rate,
-            "stages": self.n_stages,
-            "rule": checks.one_of("rule", rule, _RULES),
-            "cells": self.cells,
-            "step": checks.number("step", step, 1e-3, self.cells),
-            "limits": [-reach, reach],
-        }
-
-        radii = reach / float(self.cells) ** np.arange(self.n_stages + 1)
-        cell_widths = 2 * radii[1:]
-        self._grids = NestedGrids((self.cells,) * self.dims, radii, 1 / cell_widths)
-        self._actuators = self._new_actuators(self.settings["step"] * cell_widths)
-        shape = self.n_stages * self.cells**self.dims, self.n_actions
-        self._q = self.memory.array("q", shape)
-        table = Table(self._q, step_sizes(learning_rate, self.memory, shape, "q"))
-        exploration = EpsilonGreedy(0.05) if exploration is None else exploration
-        self.assemble(table, shape[0], exploration, replay, 0.0)
-        del self.settings["trace_decay"]  # Episodes of a step or two have no use for traces.
-        current = np.zeros(2, np.int64), np.zeros(self.dims + 1)
-        self.learner = CascadeLearner(self.learner, self._grids, self._actuators, *current)  # type: ignore[assignment]
+        self.limits, self.tolerance = [-reach, reach], tolerance
+        self.stages = self._count_stages(stages, tolerance, reach)
+        self.rule = checks.one_of("rule", rule, _RULES)
+        self.step = checks.number("step", step, 1e-3, self.cells)
+        self.learning_rate = Kesten(2.0) if learning_rate is None else learning_rate
+        self.exploration = EpsilonGreedy(0.05) if exploration is None else exploration
+        self.replay = replay_of(replay)
 
     def _count_stages(self, stages: int | None, tolerance: float | None, reach: float) -> int:
-        if stages is not None:
-            if tolerance is not None:
-                raise ValueError("Pass stages or tolerance, not both: each decides the other.")
+        if tolerance is None and stages is not None:
             return checks.integer("stages", stages, 1, _MOST_STAGES)
         tolerance = boxes.tolerance_of(self.env) if tolerance is None else tolerance
         if tolerance is None:
             return _CLASSIC_STAGES
         corner = reach * math.sqrt(self.dims)
         ratio = corner / checks.number("tolerance", tolerance, corner * 1e-30)
-        return max(1, math.ceil(math.log(ratio, self.cells)))
+        needed = max(1, math.ceil(math.log(ratio, self.cells)))
+        if stages not in (None, needed):
+            raise ValueError("Pass stages or tolerance, not both: each decides the other.")
+        return needed
 
-    def choices(self) -> spaces.Space[Any]:
-        motors = boxes.require_box(self.env.action_space, "Cascade", "actions").low.size
-        checks.integer("The number of entries in an action", motors, 1, _MOST_MOTORS)
-        return spaces.Discrete(3**motors - 1)
+    def build_learner(self) -> CascadeLearner:
+        memory = self.memory
+        radii = self.limits[1] / float(self.cells) ** np.arange(self.stages + 1)
+        cell_widths = 2 * radii[1:]
+        grids = NestedGrids((self.cells,) * self.dims, radii, 1 / cell_widths)
+        actuators = new_actuators(memory, self.env.action_space, self.step * cell_widths)
+        shape = self.stages * self.cells**self.dims, len(actuators.directions)
+        self._q = memory.array("q", shape, valid=np.isfinite)
+        table = Table(self._q, step_sizes(self.learning_rate, memory, shape, "q"))
+        policy = exploring_policy(self.exploration, memory, *shape)
+        rule = _RULES[self.rule](self.gamma)
+        rule = self.replay.around(rule, rule, memory, *shape) if self.replay else rule
+        current = memory.scratch("acting", 2, np.int64), memory.scratch("error", self.dims + 1)
+        return CascadeLearner(RuleLearner(table, policy, rule), grids, actuators, *current)
 
-    def _new_actuators(self, wanted_steps: Floats) -> Actuators:
-        space = boxes.require_box(self.env.action_space, "Cascade", "actions")
-        low, high = boxes.bounds(space)
-        # Just inside the bounds, so that rounding a command to float32 cannot cross them.
-        full_scale = np.minimum(-low, high) * (1 - 2**-23)
-        is_real_vector = space.dtype.kind == "f" and len(space.shape) == 1
-        if not (is_real_vector and (np.isfinite(full_scale) & (full_scale > 0)).all()):
-            raise ValueError(
-                "Cascade needs actions that are vectors of floats, with finite limits on both "
-                f"sides of 0; got {space}."
-            )
-        turns = np.array([x for x in itertools.product([0, -1, 1], repeat=len(low)) if any(x)])
-        shape = self.n_stages, self.n_actions
-        actuators = Actuators(
-            turns / np.linalg.norm(turns, axis=1, keepdims=True),
-            full_scale,
-            wanted_steps,
-            self.memory.array("calibration", 3, below=np.inf),
-            self.memory.array("efforts", shape, below=np.inf),
-            self.memory.array("strides", self.n_stages, below=np.inf),
-            self.memory.array("commands", (*shape, len(low)), np.float32),
-        )
-        _resize(actuators, wanted_steps[0])  # A first guess, until something has moved.
-        return actuators
-
-    def update_rule(self) -> Rule:
-        return _RULES[self.settings["rule"]](self.gamma)
+    @property
+    def n_stages(self) -> int:
+        """How many learners there are."""
+        return self.stages
 
     @property
     def radii(self) -> Floats:
         """Half the width of each stage's region, and last of the final goal cell."""
-        return self._grids.radii.copy()
+        return snapshot(self.learner.grids.radii)
 
     @property
     def q(self) -> Floats:
         """(stages, cells, actions) The action values. Cells are numbered row-major."""
-        return self._q.reshape(self.n_stages, -1, self.n_actions)
+        return self._q.reshape(self.stages, -1, len(self.learner.actuators.directions))
 
     @property
     def commands(self) -> Array:
         """(stages, actions, motors) What each action sends to the env."""
-        return self._actuators.commands.copy()
+        return snapshot(self.learner.actuators.commands)
 
     def locate(self, observation: Any) -> tuple[Ints, Ints]:
         """The acting stage and its cell, for one observation or for each in a batch."""
         errors = boxes.flat_points(self._box, observation, batch=True)
         states = np.empty(errors.shape[:-1], np.int64)
-        _locate_each(self._grids, np.atleast_2d(errors), states.reshape(-1))
+        _locate_each(self.learner.grids, np.atleast_2d(errors), states.reshape(-1))
         return np.divmod(states, self.cells**self.dims)
 
     def sense(self, observation: Any) -> Floats:
@@ -194,10 +172,16 @@ class Cascade(TDAgent):
     def actions(self, observation: Any, deterministic: bool) -> Array:
         stages, cells = self.locate(observation)
         states = np.ravel(stages * self.cells**self.dims + cells)
-        chosen = self.pick(self._q[states], states, deterministic)
-        commands = self._actuators.commands[stages, chosen.reshape(np.shape(stages))]
+        q, policy = self._q[states], self.learner.stages.policy
+        if deterministic:
+            chosen = q.argmax(axis=1)
+        else:
+            chosen = draw_actions(
+                probabilities_of(policy, q, states, self.num_timesteps), self._predict_rng
+            )
+        commands = self.learner.actuators.commands[stages, chosen.reshape(np.shape(stages))]
         return np.array(commands, self.env.action_space.dtype)
 
     def check_health(self) -> None:
-        if not (np.isfinite(self._actuators.commands).all() and np.isfinite(self._q).all()):
+        if not (np.isfinite(self.learner.actuators.commands).all() and np.isfinite(self._q).all()):
             raise Diverged("The cascade's commands or values are not finite.")

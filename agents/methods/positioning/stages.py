@@ -1,11 +1,11 @@
-"""The compiled parts of a cascade: its nested grids, its commands, and the learner over both."""
+"""The compiled parts of a cascade: its nested grids, and the learner over them."""
 
 import math
 from typing import NamedTuple
 
-from bellgym.agents.protocols import Policy
-from bellgym.agents.runtime.loop import Decision, Feedback
-from bellgym.agents.td import TDLearner
+from bellgym.agents.methods.positioning.actuators import Actuators
+from bellgym.agents.runtime.learner import Choice, RuleLearner
+from bellgym.agents.runtime.loop import Feedback
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.jit import kernel
 
@@ -50,59 +50,20 @@ class NestedGrids(NamedTuple):
 
 
 @kernel
-class Actuators(NamedTuple):
-    """Each stage's commands, sized by how far the first moves went. It knows no directions."""
-
-    directions: Floats  # (actions, motors) of length 1
-    full_scale: Floats  # (motors,) the largest command
-    wanted: Floats  # (stages,) the length of step that suits each grid
-    sums: Floats  # of move², of move × effort, and the number of moves
-    efforts: Floats  # (stages, actions) each command's length, in units of the full scale
-    strides: Floats  # (stages,) how far the longest command goes
-    commands: Array  # (stages, actions, motors) float32
-
-    def resize(self, gain: float) -> None:
-        """Set the commands for actuators that move by `gain` for each unit of effort."""
-        for stage in range(len(self.wanted)):
-            self.strides[stage] = 0.0
-            for action, direction in enumerate(self.directions):
-                largest = 0.0
-                for entry in direction:
-                    largest = max(largest, abs(entry))
-                effort = min(self.wanted[stage] / gain, 1 / largest)
-                self.efforts[stage, action] = effort
-                self.strides[stage] = max(self.strides[stage], effort * gain)
-                for motor, entry in enumerate(direction):
-                    self.commands[stage, action, motor] = effort * entry * self.full_scale[motor]
-
-    def calibrate(self, stage: int, action: int, before: Floats, after: Array) -> None:
-        """Weigh each move by its length, so that a move which a wall has blocked counts little."""
-        square = 0.0
-        for axis in range(len(before)):
-            square += (after[axis] - before[axis]) * (after[axis] - before[axis])
-        if square > 0:
-            self.sums[0] = 0.9 * self.sums[0] + square
-            self.sums[1] = 0.9 * self.sums[1] + math.sqrt(square) * self.efforts[stage, action]
-            self.sums[2] += 1
-            self.resize(self.sums[0] / self.sums[1])
-
-
-@kernel
 class CascadeLearner(NamedTuple):
     """Cuts the env's episodes into the stages' own, and pays them. All stages share one table.
 
     No stage reads another's rows, since its episode ends whenever the error changes stage.
     """
 
-    stages: TDLearner
+    stages: RuleLearner
     grids: NestedGrids
     actuators: Actuators
     acting: Ints  # the stage, and the steps of its episode
     latest: Floats  # the error, and last its length
 
-    @property
-    def policy(self) -> Policy:
-        return self.stages.policy
+    def blank_decision(self) -> Choice:
+        return self.stages.blank_decision()
 
     def remember(self, error: Array, place: Place, age: int) -> None:
         dims = len(self.grids.cells)
@@ -110,16 +71,16 @@ class CascadeLearner(NamedTuple):
             self.latest[axis] = error[axis]
         self.latest[dims], self.acting[0], self.acting[1] = place.distance, place.stage, age
 
-    def begin(self, observation: Array, time: int) -> Decision:
+    def decide(self, observation: Array, time: int) -> Choice:
         place = self.grids.place_of(observation)
         self.remember(observation, place, 0)
-        return self.stages.begin(place.state, time)
+        return self.stages.decide(place.state, time)
 
-    def command(self, decision: Decision) -> Array:
+    def command(self, decision: Choice) -> Array:
         command: Array = self.actuators.commands[self.acting[0], decision[1]]
         return command
 
-    def advance(self, decision: Decision, observation: Array, feedback: Feedback) -> Decision:
+    def advance(self, decision: Choice, observation: Array, feedback: Feedback) -> Choice:
         stage, age, dims = self.acting[0], self.acting[1], len(self.grids.cells)
         if self.actuators.sums[2] < CALIBRATION_MOVES:
             self.actuators.calibrate(stage, decision[1], self.latest[:dims], observation)
@@ -132,7 +93,7 @@ class CascadeLearner(NamedTuple):
 
         if ends and not interrupted:
             # Choosing first lets the processor learn while it waits for the choice.
-            first = self.stages.begin(place.state, feedback.time)
+            first = self.stages.decide(place.state, feedback.time)
             self.stages.advance(
                 decision, place.state, Feedback(reward, True, False, age, feedback.time)
             )

@@ -1,0 +1,39 @@
+"""The base of every method that learns action values."""
+
+from typing import Any
+
+import numpy as np
+
+from bellgym.agents.bases.discrete import DiscreteAgent
+from bellgym.core.arrays import Floats
+from bellgym.planning.evaluation.readers import PolicyReader, register_policy
+from bellgym.planning.model import Model
+
+
+class ActionValueAgent(DiscreteAgent):
+    """An agent whose policy acts on Q(s, a)."""
+
+    @property
+    def q(self) -> Floats:
+        """(states, actions) The action values; −∞ for illegal actions.
+
+        Writing to a single table takes effect. Values that are computed cannot be written to.
+        """
+        return self.all_rows()
+
+    @q.setter
+    def q(self, q: Any) -> None:
+        if self.features is not None:
+            raise AttributeError("q is computed from the features. Assign to weights.")
+        self.write_weights("q", q, np.asarray)
+
+    def q_values(self, observation: Any) -> Floats:
+        """Q(x, ·) for one observation, or a row for each in a batch."""
+        batch = self.representation.batch(observation)
+        return self.rows(batch).reshape(*batch.shape, self.n_actions)
+
+
+@register_policy(ActionValueAgent)
+class _Reader(PolicyReader):
+    def q_table(self, model: Model) -> Any:
+        return self.policy.for_each_state(model, self.policy.rows)

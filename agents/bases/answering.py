@@ -1,0 +1,112 @@
+"""How an agent with discrete actions shows what it has learned: its values and its policy."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from bellgym.agents.agent import Agent
+from bellgym.agents.runtime.learner import RuleLearner, draw_actions, probabilities_of
+from bellgym.agents.values.representations import Batch, Representation
+from bellgym.core.arrays import Array, Floats
+from bellgym.core.spaces import space_signature
+from bellgym.planning.evaluation.readers import by_state
+from bellgym.planning.model import Model
+
+
+class AnsweringAgent(Agent):
+    """The half of `DiscreteAgent` that is asked questions."""
+
+    learner: RuleLearner
+    features: Any
+    n_states: Any
+    n_actions: int
+    _first_action: int
+    _acts_on: tuple[str, ...]
+
+    @cached_property
+    def representation(self) -> Representation:
+        """Makes and reads the agent's values."""
+        return self.represent()
+
+    @abstractmethod
+    def represent(self) -> Representation:
+        """A table, or features."""
+
+    @property
+    def _stores(self) -> tuple[str, ...]:
+        """The names of the stores whose mean the policy acts on."""
+        assert self.learner  # A subclass's constructor may get here before the learner is built.
+        return self._acts_on
+
+    def rows(self, batch: Batch) -> Floats:
+        """The values that the policy acts on, with a row for each observation."""
+        first, *others = (self.representation.read(name, batch) for name in self._stores)
+        return sum(others, first) / (1 + len(others)) if others else first
+
+    def all_rows(self) -> Floats:
+        """Those of every state: the table itself, or else a copy that cannot be written to."""
+        if self.n_states is None:
+            raise AttributeError(f"{type(self).__name__} has no numbered states on this env.")
+        if self.features is None and len(self._stores) == 1:
+            return self.representation.expose(self._stores[0])
+        rows = self.rows(Batch(None, np.arange(self.n_states), (self.n_states,)))
+        rows.flags.writeable = False
+        return rows
+
+    def write_weights(self, name: str, given: Any, view: Callable[[Floats], Floats]) -> None:
+        """Assign to each store's weights as `view` shows them. −∞ is allowed in a table."""
+        for store in self._stores:
+            target, numbers = view(self.representation.expose(store)), np.asarray(given, float)
+            is_allowed = numbers < np.inf if self.features is None else np.isfinite(numbers)
+            if numbers.shape not in ((), target.shape) or not is_allowed.all():
+                raise ValueError(f"{name} must be finite numbers of shape {target.shape}.")
+            target[...] = numbers
+
+    @property
+    def weights(self) -> Floats:
+        """(actions, features) The weights that the policy acts on. Writing to them takes effect."""
+        if len(self._stores) > 1:
+            raise AttributeError(f"{type(self).__name__} has several sets of weights.")
+        return self.representation.expose(self._stores[0]).T
+
+    @weights.setter
+    def weights(self, weights: Any) -> None:
+        self.write_weights("weights", weights, np.transpose)
+
+    def choices(self, batch: Batch, deterministic: bool) -> Array:
+        """For each observation the greedy action, or else the probability of each action."""
+        rows = self.rows(batch)
+        if deterministic:
+            return np.asarray(rows.argmax(axis=1))
+        return probabilities_of(self.learner.policy, rows, batch.states, self.num_timesteps)
+
+    def actions(self, observation: Any, deterministic: bool) -> Array:
+        batch = self.representation.batch(observation)
+        chosen = self.choices(batch, deterministic)
+        chosen = chosen if chosen.ndim == 1 else draw_actions(chosen, self._predict_rng)
+        return (chosen + self._first_action).reshape(batch.shape)[()]
+
+    def policy_table(self, model: Model, deterministic: bool) -> Array:
+        """The whole policy at once, for `evaluate`: an action or probabilities for each state."""
+        return self.for_each_state(model, lambda batch: self.choices(batch, deterministic))
+
+    def for_each_state(self, model: Model, answer: Callable[[Batch], Array]) -> Array:
+        """The answers for all states of a problem, which must have the agent's spaces."""
+        ours, theirs = self._spaces["observations"], model.observation_space
+        is_bare = theirs is None and model.n_states == self.n_states
+        shown = space_signature(spaces.Discrete(model.n_states) if theirs is None else theirs)
+        if model.n_actions != self.n_actions or not (is_bare or shown == ours):
+            raise ValueError(
+                f"The agent knows the states {ours} and {self.n_actions} actions, but the problem "
+                f"has {shown} and {model.n_actions}."
+            )
+        batch, states = self.representation.batch, np.arange(model.n_states)
+        if self.n_states is None:  # Observations may be large, so they come a few at a time.
+            return by_state(model, lambda some: answer(batch(model.present(some))))
+        return answer(
+            Batch(None, states, states.shape) if is_bare else batch(model.present(states))
+        )

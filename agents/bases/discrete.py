@@ -1,0 +1,153 @@
+"""The base of every method that chooses among discrete actions."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from bellgym.agents.bases.answering import AnsweringAgent
+from bellgym.agents.parts.step_sizes import LearningRate
+from bellgym.agents.protocols import Policy, Rule, Values
+from bellgym.agents.runtime import guards
+from bellgym.agents.runtime.learner import RuleLearner
+from bellgym.agents.values.default_features import GivenFeatures, checked_features
+from bellgym.agents.values.feature_representations import represent_with_features
+from bellgym.agents.values.representations import Demands, Representation, Tables
+from bellgym.core import checks
+from bellgym.core.spaces import Numbering
+from bellgym.core.users_code import is_ours
+from bellgym.core.world import Env
+
+_USERS_LOOK_BACK = 2**14 - 2  # steps, for a rule that does not say; less if observations are large
+_USERS_NUMBERS = 2**21
+
+
+class DiscreteAgent(AnsweringAgent):
+    """Values in a table or on features, a policy that acts on them, and an update rule.
+
+    A method gives `value_store`, `behavior` and `update_rule`.
+
+    Args:
+        env: Any env with `Discrete` actions, or its id.
+        gamma: The discount.
+        seed: Seeds the agent and, at its first reset, the env.
+        features: φ. By default a table if the states can be numbered, or else tiles.
+
+    Attributes:
+        n_actions: How many actions there are.
+        n_states: How many states there are, or None if they cannot be numbered.
+    """
+
+    fixed_settings: ClassVar[tuple[str, ...]] = ("seed", "features")
+
+    def __init__(
+        self, env: Env | str, gamma: float, seed: int | None, features: GivenFeatures | None = None
+    ) -> None:
+        super().__init__(env, gamma, seed)
+        actions, observations = self.env.action_space, self.env.observation_space
+        if not isinstance(actions, spaces.Discrete):
+            raise ValueError(f"{type(self).__name__} needs Discrete actions; got {actions}.")
+        self.n_actions, self._first_action = int(actions.n), int(actions.start)
+        self.features = self.features_for(features)
+        is_numbered = self.features is None or Numbering.suits(observations)
+        self._numbering = Numbering(observations) if is_numbered else None
+        self.n_states = (
+            self._numbering.size if self._numbering and not callable(self.features) else None
+        )
+
+    def features_for(self, features: GivenFeatures | None) -> Any:
+        """What the `features` argument comes to. None means a table."""
+        if features is None and Numbering.suits(self.env.observation_space):
+            return None
+        return checked_features(features, self.env)
+
+    @abstractmethod
+    def value_store(self) -> Values:
+        """What the policy acts on, from `new_values`."""
+
+    @abstractmethod
+    def behavior(self) -> Policy:
+        """How the agent acts while it learns."""
+
+    @abstractmethod
+    def update_rule(self) -> Rule:
+        """The method's update."""
+
+    def with_extras(self, rule: Rule) -> Rule:
+        """`rule` within any traces, planning and replay."""
+        return rule
+
+    @property
+    def looks_back(self) -> int:
+        """For how many steps the rule may go on using a state. Numbered states last for ever."""
+        if not self._has_users_rule:
+            return 0
+        size = int(np.prod(self.env.observation_space.shape or 1))
+        return min(_USERS_LOOK_BACK, max(62, _USERS_NUMBERS // size))
+
+    def demands(self) -> Demands:
+        """What the method asks of its values."""
+        return Demands(self.gamma, checks.integer("looks_back", self.looks_back, 0, 10**9))
+
+    @property
+    def _has_users_rule(self) -> bool:
+        return not is_ours(self.update_rule)
+
+    def represent(self) -> Representation:
+        if self._numbering and self.features is None:
+            return Tables(self._numbering, self.n_actions, self.memory)
+        space = self.env.observation_space
+        return represent_with_features(
+            space, self.n_actions, self.memory, self.features, self.demands()
+        )
+
+    def new_values(
+        self,
+        name: str,
+        learning_rate: LearningRate | None = None,
+        *,
+        per_action: bool = True,
+        initial: float = 0.0,
+    ) -> Values:
+        """A further table, or set of weights, that is saved with the agent.
+
+        Args:
+            name: Its name in the agent's memory.
+            learning_rate: Its step size. The default suits the table or the features.
+            per_action: If False it has the one column 0, for the values of states.
+            initial: What a table holds at first. Weights start at 0.
+        """
+        columns, represented = self.n_actions if per_action else 1, self.representation
+        values = represented.new_values(name, columns, learning_rate, initial, per_action)
+        if not self._has_users_rule:
+            return values
+        lender = guards.LiveRows() if self.features is None else guards.copied_rows(columns)
+        sizes = self.n_states or 2**62, represented.n_features, columns
+        return guards.GuardedValues(values, *sizes, lender)
+
+    def build_learner(self) -> RuleLearner:
+        values = self.value_store()
+        self._acts_on = tuple(self.representation.weights)
+        policy, rule = self.behavior(), self.update_rule()
+        if self._has_users_rule:
+            width = self.representation.weights[self._acts_on[0]].shape[1]
+            policy = guards.guarded_policy(policy, self.n_states, self.n_actions, width)
+            rule = guards.GuardedRule(rule, self.n_actions)
+        return RuleLearner(values, policy, self.with_extras(rule))
+
+    @property
+    def needs_python(self) -> bool:
+        return self.representation.needs_python
+
+    def sense(self, observation: Any) -> Any:
+        return self.representation.sense(observation)
+
+    def follow_env(self) -> None:
+        self.representation.follow(self.env)
+
+    def notice_edits(self) -> None:
+        self.representation.notice_edits()
+
+    def check_health(self) -> None:
+        self.representation.check_health()

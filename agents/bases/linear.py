@@ -1,0 +1,55 @@
+"""The base of temporal-difference methods whose action values are linear in features."""
+
+from typing import Any
+
+from bellgym.agents.bases.td import TDAgent
+from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration
+from bellgym.agents.parts.replay import Replay
+from bellgym.agents.parts.step_sizes import LearningRate
+from bellgym.agents.protocols import Values
+from bellgym.agents.values.default_features import GivenFeatures, checked_features
+from bellgym.core.world import Env
+
+
+class LinearAgent(TDAgent):
+    """Q(x, a) = Σ w[a, i]·φ_i(x), learned by w[a] ← w[a] + β·(target − Q(x, a))·φ(x).
+
+    Nothing guarantees that this converges. If the values blow up, `learn` raises `Diverged`.
+
+    Args:
+        env: Any env with `Discrete` actions, or its id.
+        gamma: The discount.
+        learning_rate: β, as for a table, or `Normalized(share)`. The default suits any number and
+            scale of features.
+        exploration: By default `EpsilonGreedy(0.1)`.
+        replay: `Replay()`, to go over stored paths again.
+        seed: Seeds the agent and, at its first reset, the env.
+        features: φ: a kind such as `Tiles()`, a matrix with a row for each state, or a function of
+            one observation. By default tiles on a `Box`, and `OneHot()` on numbered states.
+        trace_decay: λ, for eligibility traces.
+    """
+
+    def __init__(
+        self,
+        env: Env | str,
+        gamma: float = 0.99,
+        learning_rate: LearningRate | None = None,
+        exploration: Exploration | None = None,
+        replay: Replay | bool | None = None,
+        seed: int | None = None,
+        *,
+        features: GivenFeatures | None = None,
+        trace_decay: float = 0.0,
+    ) -> None:
+        super().__init__(
+            env, gamma, learning_rate, exploration, replay, seed, features, trace_decay
+        )
+
+    def features_for(self, features: GivenFeatures | None) -> Any:
+        return checked_features(features, self.env)
+
+    def default_exploration(self) -> Exploration:
+        return EpsilonGreedy(0.1)
+
+    def value_store(self) -> Values:
+        return self.new_values("weights", self.learning_rate)

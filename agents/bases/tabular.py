@@ -1,0 +1,61 @@
+"""The base of temporal-difference methods that keep a value for every state and action."""
+
+from typing import ClassVar
+
+from bellgym.agents.bases.td import TDAgent
+from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration
+from bellgym.agents.parts.replay import Replay
+from bellgym.agents.parts.schedules import LinearSchedule
+from bellgym.agents.parts.step_sizes import Kesten, LearningRate
+from bellgym.agents.protocols import Values
+from bellgym.core import checks
+from bellgym.core.world import Env
+
+
+class TabularAgent(TDAgent):
+    """A table of action values. A new method only has to give its `update_rule`.
+
+    Args:
+        env: Any env with `Discrete` actions and `Discrete`, `MultiDiscrete` or tuple-of-`Discrete`
+            observations, or its id. If it has `action_masks()`, only legal actions are used.
+        gamma: The discount.
+        learning_rate: β: a constant, a schedule, `VisitDecay()`, or by default `Kesten()`.
+        exploration: By default ε-greedy, with ε falling over a span that suits the table's size.
+        replay: `Replay()`, to go over stored paths again.
+        seed: Seeds the agent and, at its first reset, the env.
+        trace_decay: λ, for eligibility traces.
+        initial_q: The value that every action starts with. A high one makes the agent curious.
+    """
+
+    n_states: int
+    fixed_settings: ClassVar[tuple[str, ...]] = ("seed", "initial_q")
+
+    def __init__(
+        self,
+        env: Env | str,
+        gamma: float = 0.99,
+        learning_rate: LearningRate | None = None,
+        exploration: Exploration | None = None,
+        replay: Replay | bool | None = None,
+        seed: int | None = None,
+        *,
+        trace_decay: float = 0.0,
+        initial_q: float = 0.0,
+    ) -> None:
+        learning_rate = Kesten() if learning_rate is None else learning_rate
+        super().__init__(env, gamma, learning_rate, exploration, replay, seed, None, trace_decay)
+        self.initial_q = checks.number("initial_q", initial_q)
+
+    def features_for(self, features: object) -> None:
+        return None
+
+    @property
+    def exploration_span(self) -> int:
+        """The steps over which the default exploration fades: more for a larger table."""
+        return 2000 * self.n_states * self.n_actions
+
+    def default_exploration(self) -> Exploration:
+        return EpsilonGreedy(LinearSchedule(1.0, 0.1, self.exploration_span))
+
+    def value_store(self) -> Values:
+        return self.new_values("q", self.learning_rate, initial=self.initial_q)

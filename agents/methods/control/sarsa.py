@@ -1,0 +1,114 @@
+"""Sarsa (Rummery and Niranjan, 1994)."""
+
+from typing import NamedTuple
+
+from bellgym.agents.bases.linear import LinearAgent
+from bellgym.agents.bases.tabular import TabularAgent
+from bellgym.agents.bases.td import TDAgent
+from bellgym.agents.methods.control.n_step_sarsa import n_step_sarsa
+from bellgym.agents.methods.control.true_online_sarsa import true_online_sarsa
+from bellgym.agents.parts.exploration import Exploration
+from bellgym.agents.parts.replay import Replay
+from bellgym.agents.parts.step_sizes import LearningRate
+from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values
+from bellgym.agents.values.default_features import GivenFeatures
+from bellgym.core import checks
+from bellgym.core.jit import kernel
+from bellgym.core.world import Env
+
+
+@kernel
+class SarsaRule(NamedTuple):
+    gamma: float
+
+    def update(self, values: Values, policy: Policy, step: Experience) -> Update:
+        future, next_action = 0.0, UNDECIDED
+        if not step.terminated:
+            q = values.row(step.next_state)
+            next_action = policy.choose(q, step.next_state, step.time)
+            future = q[next_action]
+        return Update(values.move_toward(step, step.reward + self.gamma * future), next_action)
+
+
+class SarsaVariants(TDAgent):
+    """The choice between one step, n steps and the two kinds of traces."""
+
+    traces = "always"
+
+    def choose_variant(self, n_steps: int, true_online: bool) -> None:
+        self.n_steps = checks.integer("n_steps", n_steps, 1, 10**6)
+        self.true_online = checks.flag("true_online", true_online)
+        if self.n_steps > 1 and (self.trace_decay or self.true_online):
+            raise ValueError("n_steps and traces are two ways to look ahead. Use one of them.")
+        self.replayable = None if self.n_steps == 1 and not self.true_online else False
+
+    @property
+    def looks_back(self) -> int:
+        return max(super().looks_back, self.n_steps - 1)
+
+    def update_rule(self) -> Rule:
+        if self.true_online:
+            return true_online_sarsa(self)
+        if self.n_steps > 1:
+            return n_step_sarsa(self.memory, self.gamma, self.n_steps)
+        return SarsaRule(self.gamma)
+
+    def with_traces(self, rule: Rule) -> Rule:
+        return rule if self.true_online else super().with_traces(rule)
+
+
+class Sarsa(SarsaVariants, TabularAgent):
+    """Q(s, a) ← Q(s, a) + β·(r + γ·Q(s′, a′) − Q(s, a)), where a′ is the action then taken.
+
+    It learns the values of the policy that it follows, exploration included, so it nears Q* only
+    as exploration fades. `trace_decay` gives Sarsa(λ). The other arguments are `TabularAgent`'s.
+
+    Args:
+        n_steps: How many rewards the target sums before it uses Q.
+        true_online: Use dutch traces, which give exactly the online λ-return algorithm.
+
+    Example:
+        >>> from bellgym.agents import Sarsa
+        >>> Sarsa("GridWorld-v0", n_steps=4, seed=0).learn(1000)
+        Sarsa(seed=0, n_steps=4)
+    """
+
+    def __init__(
+        self,
+        env: Env | str,
+        gamma: float = 0.99,
+        learning_rate: LearningRate | None = None,
+        exploration: Exploration | None = None,
+        replay: Replay | bool | None = None,
+        seed: int | None = None,
+        *,
+        trace_decay: float = 0.0,
+        initial_q: float = 0.0,
+        n_steps: int = 1,
+        true_online: bool = False,
+    ) -> None:
+        shared = env, gamma, learning_rate, exploration, replay, seed
+        TabularAgent.__init__(self, *shared, trace_decay=trace_decay, initial_q=initial_q)
+        self.choose_variant(n_steps, true_online)
+
+
+class LinearSarsa(SarsaVariants, LinearAgent):
+    """Sarsa on features. The arguments are `LinearAgent`'s, and `Sarsa`'s last two."""
+
+    def __init__(
+        self,
+        env: Env | str,
+        gamma: float = 0.99,
+        learning_rate: LearningRate | None = None,
+        exploration: Exploration | None = None,
+        replay: Replay | bool | None = None,
+        seed: int | None = None,
+        *,
+        features: GivenFeatures | None = None,
+        trace_decay: float = 0.0,
+        n_steps: int = 1,
+        true_online: bool = False,
+    ) -> None:
+        shared = env, gamma, learning_rate, exploration, replay, seed
+        LinearAgent.__init__(self, *shared, features=features, trace_decay=trace_decay)
+        self.choose_variant(n_steps, true_online)

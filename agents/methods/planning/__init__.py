@@ -1,0 +1,1 @@
+"""Planning with a learned model (Sutton and Barto, chapter 8)."""

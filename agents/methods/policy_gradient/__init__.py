@@ -1,0 +1,1 @@
+"""Learning a policy directly (Sutton and Barto, chapter 13)."""

@@ -1,0 +1,119 @@
+"""A policy that the user gives, for an agent to follow."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellgym.agents.parts.exploration import draw_by_chance
+from bellgym.agents.protocols import Experience
+from bellgym.core import checks
+from bellgym.core.arrays import Floats
+from bellgym.core.jit import kernel
+from bellgym.core.random import Random
+from bellgym.core.spaces import Numbering
+from bellgym.core.world import Env
+from bellgym.planning import Model, solve
+from bellgym.planning.evaluation.policies import action_probabilities
+from bellgym.planning.evaluation.readers import Predicts, accepted
+
+
+@kernel
+class GivenPolicy(NamedTuple):
+    """It ignores the values."""
+
+    chances: Floats  # a row for each state, or one for whichever is the current state
+    rng: Random
+
+    def choose(self, q: Floats, state: int, time: int) -> int:
+        return draw_by_chance(self.probabilities(q, state, time), self.rng)
+
+    def probabilities(self, q: Floats, state: int, time: int) -> Floats:
+        row: Floats = self.chances[state if len(self.chances) > 1 else 0]
+        return row
+
+    def note(self, step: Experience) -> None:
+        pass
+
+
+def checked_policy(
+    policy: Any, env: Env, gamma: float, n_states: int | None, n_actions: int
+) -> Any:
+    """One of "random", a read-only (states, actions) table, and a function of one observation."""
+    if isinstance(policy, str):
+        if checks.keyword("policy", policy, ["random", "optimal"]) == "random":
+            return "random"
+        policy = solve(env, gamma)
+    if n_states is None:
+        if not (callable(policy) or isinstance(policy, Predicts)):
+            raise ValueError(
+                'Where states are not numbered, policy must be "random", an agent or a function.'
+            )
+        return policy
+    table = _table(policy, env, Numbering(env.observation_space), n_actions)
+    table.flags.writeable = False
+    return table
+
+
+def _table(policy: Any, env: Env, numbering: Numbering, n_actions: int) -> Floats:
+    is_array = isinstance(policy, np.ndarray | list | tuple)
+    if is_array and np.shape(policy) == (numbering.size, n_actions) and _are_chances(policy):
+        return np.array(policy, float, order="C")
+    model = None
+    with suppress(ValueError):
+        model = Model.from_env(env)
+    if model is not None:
+        table, live = (
+            np.full((numbering.size, n_actions), 1 / n_actions),
+            np.flatnonzero(~model.terminal),
+        )
+        table[numbering.numbers(model.present(live))] = action_probabilities(policy, model)[live]
+        return table
+    if is_array and len(policy) == numbering.size:
+        return np.array([chances_in(answer, n_actions) for answer in policy])
+    if not (callable(policy) or isinstance(policy, Predicts)):
+        raise ValueError(
+            f"policy must give an action or {n_actions} probabilities for each of "
+            f"{numbering.size} states: as an array, a function or an agent."
+        )
+    ask, first = asking(policy, env, n_actions), numbering.each()
+    table = np.array(list(map(ask, first)))
+    if not np.array_equal(table, list(map(ask, numbering.each()))):
+        raise ValueError(
+            "The policy gave different answers for one observation. Return the action "
+            "probabilities instead of sampling."
+        )
+    return table
+
+
+def _are_chances(rows: Any) -> bool:
+    rows = np.asarray(rows, float)
+    return bool((rows >= 0).all() and (abs(rows.sum(axis=-1) - 1) < 1e-6).all())
+
+
+def chances_in(answer: Any, n_actions: int, first_action: int = 0) -> Floats:
+    """A policy's answer for one state, which is an action or probabilities, as probabilities."""
+    given = np.asarray(answer, float)
+    chances = np.arange(n_actions) + first_action == given if given.shape == () else given
+    if chances.shape != (n_actions,) or not _are_chances(chances):
+        raise ValueError(
+            f"The policy gave {answer!r}, which is neither an action nor {n_actions} "
+            "probabilities that sum to 1."
+        )
+    return np.asarray(chances, float)
+
+
+def asking(policy: Any, env: Env, n_actions: int) -> Callable[[Any], Floats]:
+    """A function or an agent's greedy policy, as a function from an observation to π(· | s)."""
+    first = int(env.action_space.start)  # type: ignore[attr-defined]
+    if isinstance(policy, Predicts):
+        policy = partial(policy.predict, **accepted(policy.predict, deterministic=True))
+
+    def ask(observation: Any) -> Floats:
+        answer = policy(observation)
+        is_prediction = isinstance(answer, tuple) and answer[-1] is None
+        return chances_in(answer[0] if is_prediction else answer, n_actions, first)
+
+    return ask

@@ -1,0 +1,104 @@
+"""What an agent's `features` argument asks for, and what it gets if it asks for nothing."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from bellgym.agents.values.features import Features, OneHot, Tiles, TilesAndBins
+from bellgym.core import boxes
+from bellgym.core.arrays import Floats
+from bellgym.core.spaces import Numbering
+from bellgym.core.world import Env
+
+GivenFeatures: TypeAlias = Features | OneHot | ArrayLike | Callable[[Any], ArrayLike]
+
+_TRIAL_STEPS = 2000
+_TILES = 8
+_MARGIN = 1000  # how far the tiles go on beyond what the trial saw, in multiples of that range
+_MOST_JOINT_INPUTS = 8
+_MOST_TABULATED = 10**6
+
+
+def checked_features(features: GivenFeatures | None, env: Env) -> Any:
+    """A kind of features, a read-only matrix with a row for each state, or a function."""
+    space = env.observation_space
+    numbering = Numbering(space) if Numbering.suits(space) else None
+    if features is None:
+        return OneHot() if numbering else default_features(env)
+    if isinstance(features, Features):
+        return features
+    if isinstance(features, type | str):
+        raise ValueError(
+            f"features must be such as Tiles(), a matrix or a function; got {features!r}."
+        )
+    if callable(features) and not (numbering and numbering.size <= _MOST_TABULATED):
+        return features
+    if numbering is None:
+        raise ValueError(
+            f"One-hot features and a matrix of features need numbered states; got {space}. "
+            "Use Tiles() or a function."
+        )
+    if isinstance(features, OneHot):
+        return features
+    return _matrix(
+        list(map(features, numbering.each())) if callable(features) else features, numbering
+    )
+
+
+def _matrix(rows: Any, numbering: Numbering) -> Floats:
+    wanted = f"features must give a row of finite numbers for each of {numbering.size} states"
+    try:
+        matrix = np.array(rows, float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{wanted}: {error}") from None
+    if matrix.ndim != 2 or len(matrix) != numbering.size:
+        raise ValueError(f"{wanted}; got shape {matrix.shape}.")
+    if not (np.isfinite(matrix).all() and matrix.any()):
+        raise ValueError(f"{wanted}, and not only zeros.")
+    matrix.flags.writeable = False
+    return matrix
+
+
+def default_features(env: Env) -> Features:
+    """Eight tiles across each input's bounds or, if it has none, across the range that it shows."""
+    space = boxes.require_box(env.observation_space, "An agent with default features")
+    kind = Tiles if space.low.size <= _MOST_JOINT_INPUTS else TilesAndBins
+    low, high = boxes.bounds(space)
+    is_open = np.isinf(high - low)
+    if not is_open.any():
+        return kind() if kind is Tiles else kind(hash_bits=18)
+    least, most = _range_in_a_trial(env, space)
+    span = np.where(most > least, most - least, np.where(most != 0, abs(most), 1.0))
+    low = np.where(is_open, least - _MARGIN * span, low)
+    high = np.where(is_open, least + (_MARGIN + 1) * span, np.where(high > low, high, low + 1))
+    tiles = np.where(is_open, (2 * _MARGIN + 1) * _TILES, _TILES)
+    hash_bits = min(max(math.ceil(space.low.size * math.log2(_TILES + 1)) + 5, 16), 18)
+    return kind(tiles=tiles.tolist(), limits=[low.tolist(), high.tolist()], hash_bits=hash_bits)
+
+
+def _range_in_a_trial(env: Env, space: spaces.Box) -> tuple[Floats, Floats]:
+    """The least and the most of each input, as a copy of the env takes random actions."""
+    try:
+        trial = copy.deepcopy(env)
+    except Exception as error:
+        raise ValueError(
+            f"The observations are unbounded, and the env cannot be copied to find their range "
+            f"({error}). Pass features=Tiles(limits=(low, high))."
+        ) from None
+    if trial.render_mode == "human":
+        vars(trial.unwrapped)["render_mode"] = None
+    trial.action_space.seed(0)
+    least = most = boxes.flat_points(space, trial.reset(seed=0)[0])
+    for _ in range(_TRIAL_STEPS):
+        observation, _, terminated, truncated, _ = trial.step(trial.action_space.sample())
+        points = [boxes.flat_points(space, observation)]
+        if terminated or truncated:
+            points.append(boxes.flat_points(space, trial.reset()[0]))
+        for point in points:
+            least, most = np.minimum(least, point), np.maximum(most, point)
+    return least, most
