@@ -43,6 +43,12 @@ class TabularMDPEnv(FiniteEnv):
         model: A `bellgym.Model`, or an env or env id that has one.
         max_steps: The episode limit, or None. "auto" is the model's own, if it has one, and
             otherwise ten steps per state but at least 1,000.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> env = gym.make("TabularMDP-v0", model="CliffWalking-v1")
+        >>> env.reset()[0], env.step(0)[:2]
+        (36, (24, -1.0))
     """
 
     def __init__(

@@ -122,12 +122,9 @@ def test_the_sb3_form_matches_too(wrapper, arguments):
 def test_other_libraries_envs():
     down, right, up = 1, 2, 3
     where = {"position": lambda state: divmod(state, 4), "goal": (3, 3)}
-    assert rewards(BackstepPunishment(lake()), [down, up, up]) == [0, -1, -1]
-    assert rewards(BackstepPunishment(lake(), position=where["position"]), [down, up, up]) == [
-        0,
-        -1,
-        -1,
-    ]
+    assert rewards(BackstepPunishment(lake()), [down, up, up]) == [0, -0.01, -0.01]
+    by_position = BackstepPunishment(lake(), 1, position=where["position"])
+    assert rewards(by_position, [down, up, up]) == [0, -1, -1]
     assert rewards(RewardDistanceReduction(lake(), bonus=50, **where), [down, up, down, right]) == [
         50,
         0,

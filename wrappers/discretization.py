@@ -11,7 +11,9 @@ from gymnasium.utils import RecordConstructorArgs
 
 from bellgym.core import boxes, checks
 from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.frozen import FixedSettings, read_only, writable
 from bellgym.core.jit import hot_loop, kernel
+from bellgym.core.spaces import Numbering
 from bellgym.core.world import Env, Outcome, World, known_layer
 
 
@@ -64,7 +66,8 @@ class Binned(NamedTuple):
 def binned(world: World, layer: Any, bins: Bins) -> World | None:
     """`world` as a discretising layer shows it; None if that layer has to be called instead."""
     is_continuous = layer.unwrapped.copies.states.ndim == 2  # A finite world observes a number.
-    return Binned(world, bins) if is_continuous else None
+    fits = is_continuous and Numbering(layer.observation_space).size == bins.counts.prod()
+    return Binned(world, bins) if fits else None
 
 
 @hot_loop
@@ -85,7 +88,9 @@ def _growing_edges(reach: float, finest: float, bins: int) -> Floats:
 
 
 @known_layer
-class VariableDiscretization(gym.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
+class VariableDiscretization(
+    FixedSettings, gym.ObservationWrapper[Any, Any, Any], RecordConstructorArgs
+):
     """Bins each entry of a `Box` observation, more finely toward the goal, and numbers the cells.
 
     The j-th bin from the goal is finest·g^j wide, with g such that the bins reach the farther
@@ -102,7 +107,15 @@ class VariableDiscretization(gym.ObservationWrapper[Any, Any, Any], RecordConstr
 
     Attributes:
         edges: For each axis, the edges between its bins.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> env = bellgym.wrappers.VariableDiscretization(gym.make("Positioning-v0"), bins=5)
+        >>> env.observation_space, env.observation([0.0, 0.0])
+        (Discrete(25), 12)
     """
+
+    also_fixed = ("edges", "observation_space", "action_space")
 
     def __init__(
         self, env: Env, bins: Any = None, finest: Any = None, goal: Any = 0.0, limits: Any = None
@@ -135,7 +148,7 @@ class VariableDiscretization(gym.ObservationWrapper[Any, Any, Any], RecordConstr
             raise ValueError(f"{dims} entries make too many cells. Use fewer bins, or LinearQ.")
 
         axes = zip(centres, reach, widths, counts, strict=True)
-        self.edges = [centre + _growing_edges(*axis) for centre, *axis in axes]
+        self.edges = read_only(tuple(centre + _growing_edges(*axis) for centre, *axis in axes))
         self._bins = bins_between(self.edges)
         self.observation_space = spaces.Discrete(math.prod(counts))
 
@@ -146,3 +159,6 @@ class VariableDiscretization(gym.ObservationWrapper[Any, Any, Any], RecordConstr
     def wrap_world(self, world: World) -> World | None:
         """This layer around a compiled world."""
         return binned(world, self, self._bins)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, edges=read_only(state["edges"]), _bins=writable(state["_bins"]))

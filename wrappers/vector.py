@@ -5,17 +5,27 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+from gymnasium.vector import (
+    AutoresetMode,
+    VectorActionWrapper,
+    VectorEnv,
+    VectorObservationWrapper,
+    VectorWrapper,
+)
 
 from bellgym.core.arrays import Array, Bools, Floats
+from bellgym.core.frozen import FixedSettings, writable
 from bellgym.core.jit import entry_point, hot_loop
-from bellgym.core.support import single_envs
+from bellgym.core.support import single_envs, support
 from bellgym.core.world import Env, known_layer
 from bellgym.envs.shared.task import Task
 from bellgym.envs.shared.vector import Info, NativeVectorEnv, masked
 from bellgym.wrappers.shaping import single as shaping
 from bellgym.wrappers.shaping.bonuses import Bonus
+from bellgym.wrappers.shaping.reward_scale import unknown_scale
 
+_PLAIN_STEPS = (VectorWrapper.step, VectorActionWrapper.step, VectorObservationWrapper.step)
+AnyVectorEnv = VectorEnv[Any, Any, Any]
 _USE_SINGLE = "pass the single wrapper in make_vec(..., vectorization_mode='sync', wrappers=[...])."
 
 
@@ -39,15 +49,17 @@ def _shape(
         if chosen[i] and stepped[i]:
             bonuses[i] = rule.arrive(i, arrived[i], terminated[i])
         if chosen[i] and elapsed[i] == 0:
-            rule.set_out(i, states[i])
+            rule.begin_episode(i, states[i])
 
 
-class VectorShaping(VectorWrapper):
+class VectorShaping(FixedSettings, VectorWrapper):
     """Does for each copy what the single wrapper does, and takes the same arguments."""
 
     single: type[shaping.ShapingWrapper]
 
-    def __init__(self, env: VectorEnv[Any, Any, Any], *args: Any, **kwargs: Any) -> None:
+    also_fixed = ("recipe",)
+
+    def __init__(self, env: AnyVectorEnv, arguments: dict[str, Any]) -> None:
         base = getattr(env, "unwrapped", None)
         if not isinstance(base, NativeVectorEnv):
             raise ValueError(
@@ -55,8 +67,8 @@ class VectorShaping(VectorWrapper):
                 + _USE_SINGLE
             )
         super().__init__(env)
-        self._base, self._arguments = base, (args, kwargs)
-        self.recipe = self.single(base.prototype, *args, **kwargs).recipe
+        self._base, self._arguments = base, arguments
+        self.recipe = self.around(base.prototype).recipe
         if self.recipe.locate:
             raise NeedsPython(
                 "This wrapper would have to call a Python function for each copy. Instead, "
@@ -65,6 +77,10 @@ class VectorShaping(VectorWrapper):
         self._rules: dict[Task, Bonus] = {}
         self._shapers: dict[Task, Callable[..., None]] = {}
         self._all = np.ones(self.num_envs, bool)
+
+    def around(self, env: Env) -> shaping.ShapingWrapper:
+        """The single wrapper with the same arguments, around a single env."""
+        return self.single(env, **self._arguments)
 
     def _pay(
         self, task: Task, chosen: Bools, stepped: Bools, terminated: Bools, bonuses: Floats
@@ -81,6 +97,7 @@ class VectorShaping(VectorWrapper):
     def bonuses(self, before: dict[int, Task], stepped: Bools, terminated: Bools) -> Floats:
         """The bonuses of the base's last step. `before` is its `varied` from before that step."""
         bonuses, base = np.zeros(self.num_envs), self._base
+        stepped, terminated = np.array([stepped, terminated], bool).reshape(2, self.num_envs)
         self._pay(base.task, self._all, stepped, terminated, bonuses)
         for task in set(before.values()):  # Copies with a goal of their own overwrite the above.
             chosen = np.array([before.get(i) is task for i in range(self.num_envs)])
@@ -102,7 +119,7 @@ class VectorShaping(VectorWrapper):
         observations, rewards, terminated, truncated, info = self.env.step(actions)
         same_step = base.autoreset_mode is AutoresetMode.SAME_STEP
         stepped = self._all if same_step else base.copies.elapsed > 0
-        bonuses = self.bonuses(before, stepped, np.ascontiguousarray(terminated, bool))
+        bonuses = self.bonuses(before, stepped, terminated)
         if "final_info" in info:
             _report(info["final_info"], rewards, bonuses, info["_final_info"])
             stepped = ~info["_final_info"]
@@ -112,10 +129,27 @@ class VectorShaping(VectorWrapper):
     def single_envs(self) -> list[Env]:
         """One env with the same layers, for exact answers."""
         (inner,) = single_envs(self.env)
-        return [self.single(inner, *self._arguments[0], **self._arguments[1])]
+        return [self.around(inner)]
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_shapers": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        rules = {task: writable(rule) for task, rule in state["_rules"].items()}
+        vars(self).update(state, _rules=rules, _all=writable(state["_all"]))
+        self.recipe.seal()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}({self.recipe}), {self.env}>"
+
+
+def _keeps_rewards(env: Any) -> bool:
+    """Whether no vector wrapper in a stack might have scaled the rewards."""
+    while isinstance(env, VectorWrapper):
+        if support(env) is None and type(env).step not in _PLAIN_STEPS:
+            return False
+        env = env.env
+    return True
 
 
 def _report(info: Info, rewards: Floats, bonuses: Floats, present: Bools) -> None:
@@ -130,6 +164,13 @@ class BackstepPunishment(VectorShaping):
 
     single = shaping.BackstepPunishment
 
+    def __init__(
+        self, env: AnyVectorEnv, penalty: float | None = None, punish_bumps: bool = True
+    ) -> None:
+        if penalty is None and not _keeps_rewards(env):
+            raise unknown_scale()
+        super().__init__(env, {"penalty": penalty, "punish_bumps": punish_bumps})
+
 
 @known_layer
 class RewardDistanceReduction(VectorShaping):
@@ -137,12 +178,28 @@ class RewardDistanceReduction(VectorShaping):
 
     single = shaping.RewardDistanceReduction
 
+    def __init__(
+        self,
+        env: AnyVectorEnv,
+        gamma: float = 0.99,
+        bonus: float | None = None,
+        *,
+        goal_reward: float | None = None,
+        step_reward: float | None = None,
+    ) -> None:
+        rewards = {"goal_reward": goal_reward, "step_reward": step_reward}
+        super().__init__(env, {"gamma": gamma, "bonus": bonus} | rewards)
+
 
 @known_layer
 class PotentialShaping(VectorShaping):
     """See `bellgym.wrappers.PotentialShaping`."""
 
     single = shaping.PotentialShaping
+
+    def __init__(self, env: AnyVectorEnv, potential: Any, gamma: float = 0.99) -> None:
+        potential = potential if callable(potential) else np.array(potential)
+        super().__init__(env, {"potential": potential, "gamma": gamma})
 
 
 #: The vector form of each single wrapper.

@@ -32,8 +32,6 @@ def map_arrays(change: Callable[[Any], Any], value: Value) -> Value:
 
 def _lock(array: Any) -> Any:
     array.flags.writeable = False
-    if isinstance(array.base, np.ndarray):
-        array.base.flags.writeable = False
     return np.asarray(array)
 
 
@@ -58,7 +56,8 @@ def writable(value: Value) -> Value:
 
 
 @cache
-def _arguments(cls: Any) -> frozenset[str]:
+def arguments_of(cls: Any) -> frozenset[str]:
+    """The names that a class's constructor takes."""
     return frozenset(inspect.signature(cls.__init__).parameters) - {"self", "args", "kwargs"}
 
 
@@ -90,9 +89,9 @@ class FixedSettings:
         cls.__init__ = build_and_fix  # type: ignore[method-assign, assignment]
 
     def _fixed_names(self) -> frozenset[str]:
-        names = frozenset[str]().union(*map(_arguments, type(self).__mro__))
+        names = frozenset[str]().union(*map(arguments_of, type(self).__mro__))
         if not is_ours(type(self)) and not is_known(self):
-            inherited = (_arguments(cls) for cls in type(self).__mro__ if is_ours(cls))
+            inherited = (arguments_of(cls) for cls in type(self).__mro__ if is_ours(cls))
             names = frozenset[str]().union(*inherited).difference(vars(self))
         return names.union(self.also_fixed).difference(self.changeable)
 
@@ -105,7 +104,7 @@ class FixedSettings:
             )
 
     def _way_to_change(self, name: str) -> str:
-        wanted = f"{name}=..." if name in _arguments(type(self)) else "other arguments"  # type: ignore[arg-type]
+        wanted = "other arguments" if name in self.also_fixed else f"{name}=..."
         return f"Make a new one with {wanted}. An agent goes on there after agent.env = new_env."
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -123,15 +122,18 @@ class Sealable:
     """A part of an env that is built step by step, then sealed. A copy can be built on."""
 
     _sealed = False
+    _settings: frozenset[str] | None = None  # None stands for every public name.
 
     def seal(self) -> None:
-        """Refuse all changes from now on, to public attributes and to our arrays."""
-        if not self._sealed and is_ours(type(self)):  # A user's arrays may be working space.
+        """Refuse changes from now on. A user's subclass may still add working space."""
+        if not self._sealed and is_ours(type(self)):
             vars(self).update({name: read_only(value) for name, value in vars(self).items()})
+        elif not self._sealed:
+            self._settings = frozenset(name for name, x in vars(self).items() if x is not None)
         self._sealed = True
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if self._sealed and not name.startswith("_"):
+        if self._sealed and name[0] != "_" and (self._settings is None or name in self._settings):
             raise Unchangeable(
                 f"{name} cannot be changed, since this {type(self).__name__} is in use. Make a "
                 "new env or wrapper with the arguments that you want."

@@ -12,7 +12,8 @@ from bellgym.core.support import single_envs
 from bellgym.planning import Model, evaluate, evaluate_q
 from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.sources.envs import NormalizedRewards, judged_model, model_without
-from bellgym.wrappers.shaping.single import ShapingWrapper, gamma_conflict
+from bellgym.wrappers.shaping.single import gamma_conflict
+from bellgym.wrappers.shaping.wrapper import ShapingWrapper
 
 
 class ExactGapCallback(BaseCallback):

@@ -1,30 +1,29 @@
 """Our native vector envs in the form of SB3's `VecEnv`."""
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from array import array
 from itertools import repeat
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from stable_baselines3.common import env_util
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from bellgym.core.arrays import Array, Bools
+from bellgym.core.frozen import FixedSettings, Unchangeable, writable
 from bellgym.core.support import single_envs
 from bellgym.core.world import Env, known_layer
 from bellgym.envs.shared.vector import NativeVectorEnv
-from bellgym.wrappers.vector import VECTOR_FORMS, NeedsPython, VectorShaping
+from bellgym.wrappers.vector import VectorShaping
 
 _GOING_ON = {"is_success": False, "TimeLimit.truncated": False}
 
 
 @known_layer
-class NativeVecEnv(VecEnv):
+class NativeVecEnv(FixedSettings, VecEnv):
     """Behaves like a `DummyVecEnv` of monitored envs, in one compiled call per step.
 
     As in SB3's `make_vec_env`, the monitor reports returns without shaping.
@@ -39,6 +38,9 @@ class NativeVecEnv(VecEnv):
         self._outer: Any = shaper or base
         self._returns, self._began = np.zeros(base.num_envs), time.time()
         self._actions: Any = None
+        self._records = [array("d") for _ in range(base.num_envs)]  # return, length, time, ...
+        self._stacks: dict[int, tuple[Env, Monitor[Any, Any]]] = {}
+        self._tags: set[str] = set()
         super().__init__(base.num_envs, base.single_observation_space, base.single_action_space)
         self.metadata = dict(base.prototype.metadata)
 
@@ -51,14 +53,14 @@ class NativeVecEnv(VecEnv):
                 only = {"reset_mask": np.arange(self.num_envs) == i}
                 observations, _ = self._outer.reset(seed=seeds, options=(one or {}) | only)
         self.reset_infos = [{} for _ in range(self.num_envs)]
-        _spread(self._base.task.details(self._base.copies.states), self.reset_infos)
+        _spread(self._base.task.info_entries(self._base.copies.states), self.reset_infos)
         self._returns[:] = 0
         self._reset_seeds()
         self._reset_options()
         return observations
 
     def step_async(self, actions: Array) -> None:
-        self._actions = actions
+        object.__setattr__(self, "_actions", actions)  # Quicker than our own.
 
     def step_wait(self) -> tuple[Any, Array, Bools, list[dict[str, Any]]]:
         base, task, before = self._base, self._base.task, dict(self._base.varied)
@@ -66,11 +68,16 @@ class NativeVecEnv(VecEnv):
         dones = flags[0] | flags[1]
         self._returns += rewards
         infos = list(map(dict.copy, repeat(_GOING_ON, self.num_envs)))
-        if task.has_details:
-            _spread(task.details(base.copies.states), infos)
+        if task.has_info_entries:
+            _spread(task.info_entries(base.copies.states), infos)
         if len(ended := dones.nonzero()[0]):
             self._close_episodes(ended.tolist(), flags, infos)
-        base.restart_ended(dones if len(ended) else None)
+        base.restart_ended()
+        if len(ended) and task.has_info_entries:
+            fresh: list[dict[str, Any]] = [{} for _ in ended]
+            _spread(task.info_entries(base.copies.states[ended]), fresh)
+            for i, info in zip(ended.tolist(), fresh, strict=True):
+                self.reset_infos[i] = info
         if self._shaper:
             bonuses = self._shaper.bonuses(before, np.ones_like(dones), flags[0])
             for info, raw, bonus in zip(infos, rewards.tolist(), bonuses.tolist(), strict=True):
@@ -87,6 +94,7 @@ class NativeVecEnv(VecEnv):
             info["terminal_observation"] = base.observation_of(i)
             episode_return, length = round(self._returns.item(i), 6), base.copies.elapsed.item(i)
             info["episode"] = {"r": episode_return, "l": length, "t": seconds}
+            self._records[i].extend((episode_return, length, seconds))
             self._returns[i] = 0
 
     def close(self) -> None:
@@ -95,74 +103,86 @@ class NativeVecEnv(VecEnv):
     def get_images(self) -> Any:
         return list(self._base.render() or [None] * self.num_envs)
 
+    def _stack(self, i: int) -> Env:
+        """The layers that a `DummyVecEnv` would hold for copy i, around a view of that copy."""
+        base, view = self._base, self._base.view(i)
+        if i not in self._stacks:
+            env: Env = OrderEnforcing(PassiveEnvChecker(view))
+            if base.max_episode_steps:
+                env = TimeLimit(env, base.max_episode_steps)
+            monitor = Monitor[Any, Any](env)
+            self._stacks[i] = self._shaper.around(monitor) if self._shaper else monitor, monitor
+        stack, monitor = self._stacks[i]
+        news = self._records[i][3 * len(monitor.episode_returns) :]
+        monitor.episode_returns += news[0::3]
+        monitor.episode_lengths += map(int, news[1::3])
+        monitor.episode_times += news[2::3]
+        monitor.total_steps = sum(monitor.episode_lengths) + base.copies.elapsed.item(i)
+        return stack
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The attribute of the env that all copies were made from."""
-        return [getattr(self._base.prototype, attr_name) for _ in self._get_indices(indices)]
+        """The attribute of each copy, as it is now."""
+        chosen = self._get_indices(indices)
+        if attr_name == "render_mode":  # SB3 asks every VecEnv for it, so it builds no stacks.
+            return [self._base.render_mode for _ in chosen]
+        return [self._stack(i).get_wrapper_attr(attr_name) for i in chosen]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if len(set(self._get_indices(indices))) < self.num_envs:
-            raise ValueError("The copies share one env, so an attribute can only be set for all.")
-        setattr(self._base.prototype, attr_name, value)
+        """Tag copies with an attribute of your own. One that the envs would ignore is refused."""
+        self.refuse_if_fixed(attr_name)
+        self._base.require_tag(attr_name)
+        if attr_name not in self._tags and self._stack(0).has_wrapper_attr(attr_name):
+            raise Unchangeable(f"{attr_name} cannot be set in a native VecEnv. Use a DummyVecEnv.")
+        self._tags.add(attr_name)
+        for i in self._get_indices(indices):
+            setattr(self._stack(i), attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Call a method that reads a copy's state, or that needs none, such as `compute_reward`."""
-        if method_name in ("step", "reset"):
-            raise ValueError(f"Call {method_name}() on the VecEnv itself.")
-        if method_name in ("action_masks", "render"):
-            answers = getattr(self._base, method_name)()
-            return [None if answers is None else answers[i] for i in self._get_indices(indices)]
-        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+        """Call a method of each copy, other than `step`."""
+        chosen = self._get_indices(indices)
+        if method_name == "step":
+            raise ValueError("Call step() on the VecEnv itself.")
+        if method_name == "reset":
+            return [self._reset_copy(i, *args, **kwargs) for i in chosen]
+        if method_name == "action_masks":  # MaskablePPO asks at every step.
+            masks = self._base.action_masks()
+            return [masks[i] for i in chosen]
+        if method_name == "set_wrapper_attr":
+            self.set_attr(*args, indices=chosen)  # type: ignore[misc]
+            return [True for _ in chosen]
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, chosen)]
+
+    def _reset_copy(
+        self, i: int, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        i, base, info = range(self.num_envs)[i], self._base, dict[str, Any]()
+        only = {"reset_mask": np.arange(self.num_envs) == i}
+        self._outer.reset(seed=[seed] * self.num_envs, options=(options or {}) | only)
+        self._returns[i] = 0
+        _spread(base.task.info_entries(base.copies.states[i : i + 1]), [info])
+        return base.observation_of(i), info
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        present = (Monitor, self._shaper.single) if self._shaper else (Monitor,)
-        return [wrapper_class in present for _ in self._get_indices(indices)]
+        is_wrapped = env_util.is_wrapped(self._stack(0), wrapper_class)
+        return [is_wrapped for _ in self._get_indices(indices)]
+
+    def _fixed_names(self) -> frozenset[str]:
+        return self._base._fixed | (self._shaper._fixed if self._shaper else frozenset())
+
+    def __repr__(self) -> str:
+        return f"<NativeVecEnv, {self._outer}>"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _returns=writable(state["_returns"]))
 
     def single_envs(self) -> list[Env]:
         """One env with the same task, for exact answers."""
         return single_envs(self._outer)
 
 
-def _spread(details: dict[str, Array], infos: list[dict[str, Any]]) -> None:
-    for key, rows in details.items():
+def _spread(entries: dict[str, Array], infos: list[dict[str, Any]]) -> None:
+    for key, rows in entries.items():
         for info, row in zip(infos, rows, strict=True):
             info[key] = row
-
-
-def _has_native_form(spec: EnvSpec) -> bool:
-    entry = spec.vector_entry_point
-    cls = load_env_creator(entry) if isinstance(entry, str) else entry
-    is_native = isinstance(cls, type) and issubclass(cls, NativeVectorEnv)
-    return is_native and not spec.additional_wrappers
-
-
-def make_vec_env(
-    env_id: str,
-    n_envs: int = 1,
-    seed: int | None = None,
-    env_kwargs: dict[str, Any] | None = None,
-    wrapper_class: Callable[..., Env] | None = None,
-    wrapper_kwargs: dict[str, Any] | None = None,
-) -> VecEnv:
-    """Like SB3's `make_vec_env`, but native for our envs and shaping wrappers.
-
-    Any other env or wrapper gets SB3's own `DummyVecEnv`, so no layer is ever left out.
-    """
-    env_kwargs = {"render_mode": "rgb_array"} | (env_kwargs or {})
-    wrapper_kwargs = wrapper_kwargs or {}
-    spec = gym.registry.get(env_id.removeprefix("bellgym:"))
-    if spec and _has_native_form(spec) and wrapper_class in (None, *VECTOR_FORMS):
-        base: Any = gym.make_vec(spec, n_envs, "vector_entry_point", **env_kwargs)
-        with suppress(NeedsPython):
-            shaper = VECTOR_FORMS[wrapper_class](base, **wrapper_kwargs) if wrapper_class else None
-            vec_env = NativeVecEnv(base, shaper)
-            vec_env.seed(seed)
-            return vec_env
-    return env_util.make_vec_env(
-        lambda: gym.make(env_id, **env_kwargs),
-        n_envs,
-        seed,
-        wrapper_class=wrapper_class,
-        wrapper_kwargs=wrapper_kwargs,
-    )

@@ -16,7 +16,7 @@ from bellgym.core.world import Outcome, World
 from bellgym.envs.camera.drawing import draw_view
 from bellgym.envs.camera.optics import EXPOSURE_COLUMNS, Camera, photograph
 from bellgym.envs.positioning.task import PositioningTask
-from bellgym.envs.shared.task import Copies
+from bellgym.envs.shared.task import EpisodeArrays
 
 #: The middle of the workspace. As it is the origin, a position is also an error.
 TAUGHT_POSE = (0.0, 0.0)
@@ -51,7 +51,7 @@ class VisualPositioningTask(PositioningTask):
     """See `VisualPositioningEnv` for the arguments."""
 
     observable_when_fused = False
-    has_details = True
+    has_info_entries = True
 
     def __init__(self, scene: Image.Image, camera: Camera, **positioning: Any) -> None:
         super().__init__(dims=2, observation="error", **positioning)
@@ -62,7 +62,7 @@ class VisualPositioningTask(PositioningTask):
     def blank_states(self, n: int) -> Array:
         return np.pad(super().blank_states(n), [(0, 0), (0, EXPOSURE_COLUMNS)])
 
-    def world(self, copies: Copies) -> World:
+    def world(self, copies: EpisodeArrays) -> World:
         return Filmed(super().world(copies), self.camera, copies.states, copies.rngs)
 
     def observations(self, states: Array) -> Array:
@@ -78,10 +78,10 @@ class VisualPositioningTask(PositioningTask):
             raise ValueError(f"states must be rows of {width}; got shape {np.shape(states)}.")
         return np.ascontiguousarray(states, float)
 
-    def details(self, states: Array) -> dict[str, Array]:
+    def info_entries(self, states: Array) -> dict[str, Array]:
         return {"position": self.positions(states).copy()}
 
-    def informer(self, states: Array) -> Callable[[], dict[str, Any]]:
+    def info_reader(self, states: Array) -> Callable[[], dict[str, Any]]:
         position = self.positions(states[0])
         return lambda: {"position": position.copy()}
 

@@ -15,7 +15,7 @@ from bellgym.core.world import World
 from bellgym.envs.positioning.drawing import draw_workspace
 from bellgym.envs.positioning.world import HALF_WIDTH, CommandMenu, PositioningWorld
 from bellgym.envs.shared.gauges import Length
-from bellgym.envs.shared.task import Copies, GoalGeometry, Task, step_limit
+from bellgym.envs.shared.task import EpisodeArrays, GoalGeometry, Task, step_limit
 
 
 def misalignment(dims: int, rotation_deg: float) -> Floats:
@@ -112,7 +112,7 @@ class PositioningTask(Task):
     def blank_states(self, n: int) -> Array:
         return np.zeros((n, 3 * self.dims))
 
-    def world(self, copies: Copies) -> World:
+    def world(self, copies: EpisodeArrays) -> World:
         world = PositioningWorld(
             tuple(map(tuple, self.actuators.tolist())),
             self.noise,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
@@ -11,11 +11,14 @@ from gymnasium.error import ResetNeeded
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Ints, all_finite
+from bellgym.core.frozen import FixedSettings, writable
 from bellgym.core.jit import entry_point, hot_loop
 from bellgym.core.spaces import discrete_action
 from bellgym.core.world import CONTINUES, SUCCEEDS, World
-from bellgym.envs.shared.task import NO_LIMIT, Task
+from bellgym.envs.shared.task import NO_LIMIT, EpisodeArrays, Task
 from bellgym.envs.shared.window import Window
+
+_STATE_NAMES = ("s", "state")  # as Gymnasium's own envs call the state
 
 
 @hot_loop
@@ -43,8 +46,10 @@ def _needs_reset(*_: Any) -> Any:
     raise ResetNeeded("Call reset() first.")
 
 
-class CompiledEnv(gym.Env[Any, Any]):
+class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
     """Steps a task's compiled world. An environment class only has to build its task.
+
+    Its settings cannot be assigned to: another slip or reward takes another env.
 
     Attributes:
         default_task: The task that a plain `reset()` begins.
@@ -54,12 +59,18 @@ class CompiledEnv(gym.Env[Any, Any]):
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}  # noqa: RUF012
+    also_fixed = (
+        *("task", "default_task", "copies", "observation_space", "action_space", "max_steps"),
+        *("P", "initial_state_distrib", *_STATE_NAMES),
+    )
+    changeable = ("render_mode",)
 
     def __init__(self, task: Task, render_mode: str | None = None) -> None:
         modes = [None, *self.metadata["render_modes"]]
         self.render_mode = checks.one_of("render_mode", render_mode, modes)
         self.observation_space = task.observation_space
         self.action_space = task.action_space
+        task.seal()
         self.default_task = self.task = task
         self.copies = task.allocate(1)
         self.n_resets = 0
@@ -67,19 +78,33 @@ class CompiledEnv(gym.Env[Any, Any]):
         self._action_shape = task.action_space.shape or ()
         self._seeded_from: np.random.Generator | None = None
         self._window = Window()
-        self._advance: Callable[[Any], tuple[float, bool, bool, bool]] = _needs_reset
+        self._advance: Callable[[Any], tuple[float, bool, bool, bool]] | None = None
         self._restart: Callable[[], None] = _needs_reset
         self._observe: Callable[[], Any] = _needs_reset
-        self._details: Callable[[], dict[str, Any]] = _needs_reset
+        self._info_entries: Callable[[], dict[str, Any]] = _needs_reset
+
+    def _way_to_change(self, name: str) -> str:
+        if name in _STATE_NAMES:
+            return 'To choose the state, call reset(options={"start": ...}).'
+        return super()._way_to_change(name)
 
     def _bind(self) -> None:
-        world, elapsed = self.task.world(self.copies), self.copies.elapsed
-        arguments = world, elapsed, self.task.max_steps or NO_LIMIT
-        action = 0 if self._n_actions else np.zeros(self._action_shape, np.float32)
-        self._advance = partial(entry_point(_step, *arguments, action), *arguments)
+        task, (states, _, elapsed) = self.task, self.copies
+        world = task.safe_world(self.copies)
         self._restart = partial(entry_point(_reset, world, elapsed), world, elapsed)
-        self._observe = self.task.observer(self.copies.states)
-        self._details = self.task.informer(self.copies.states) if self.task.has_details else dict
+        self._observe = task.observer(states)
+        self._info_entries = task.info_reader(states) if task.has_info_entries else dict
+        self._advance = None
+
+    def _stepper(self) -> Callable[[Any], Any]:
+        if self._restart is _needs_reset:
+            _needs_reset()
+        self.task.verify(self.copies.states)
+        world, limit = self.task.safe_world(self.copies), self.task.max_steps or NO_LIMIT
+        action = 0 if self._n_actions else np.zeros(self._action_shape, np.float32)
+        arguments = world, self.copies.elapsed, limit
+        self._advance = partial(entry_point(_step, *arguments, action), *arguments)
+        return self._advance
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -90,14 +115,15 @@ class CompiledEnv(gym.Env[Any, Any]):
         if self.np_random is not self._seeded_from:
             self._seeded_from = self.np_random
             self.copies.rngs[0] = self.np_random.bit_generator.random_raw()
-        if task is not self.task or self._advance is _needs_reset:
-            self.task = task
+        if task is not self.task or self._restart is _needs_reset:
+            task.seal()
+            object.__setattr__(self, "task", task)
             self._bind()
         self._restart()
-        self.n_resets += 1
+        object.__setattr__(self, "n_resets", self.n_resets + 1)  # Quicker than our own.
         if self.render_mode == "human":
             self.render()
-        return self._observe(), self._details()
+        return self._observe(), self._info_entries()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Take one action."""
@@ -105,10 +131,10 @@ class CompiledEnv(gym.Env[Any, Any]):
             action = checked_commands(action, self._action_shape)
         elif type(action) is not int or not 0 <= action < self._n_actions:
             action = discrete_action(action, self._n_actions)
-        reward, terminated, truncated, success = self._advance(action)
+        reward, terminated, truncated, success = (self._advance or self._stepper())(action)
         info = {"is_success": success}
-        if self.task.has_details:
-            info |= self._details()
+        if self.task.has_info_entries:
+            info |= self._info_entries()
         if self.render_mode == "human":
             self.render()
         return self._observe(), reward, terminated, truncated, info
@@ -127,7 +153,7 @@ class CompiledEnv(gym.Env[Any, Any]):
             return self.task.describe(state)
         if self.render_mode == "rgb_array":
             return self.task.draw(state)
-        if self.render_mode == "human":
+        if checks.one_of("render_mode", self.render_mode, [None, "human"]):
             self._window.show(self.task.draw(state), self.metadata["render_fps"])
         return None
 
@@ -135,11 +161,22 @@ class CompiledEnv(gym.Env[Any, Any]):
         """Close the window, if there is one."""
         self._window.close()
 
+    def view_of(self, task: Task, copies: EpisodeArrays) -> Self:
+        """An env like this one, that shows an episode which a vector env is running."""
+        view = object.__new__(type(self))
+        vars(view).update(self.__getstate__(), task=task, copies=copies)
+        return view
+
+    def __repr__(self) -> str:
+        return str(self)
+
     def __getstate__(self) -> dict[str, Any]:
-        unbound = dict.fromkeys(["_advance", "_restart", "_observe", "_details"], _needs_reset)
-        return vars(self) | unbound | {"_window": Window()}
+        unbound = dict.fromkeys(["_restart", "_observe", "_info_entries"], _needs_reset)
+        return vars(self) | unbound | {"_advance": None, "_window": Window()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(state, copies=writable(state["copies"]))
+        self.default_task.seal()
+        self.task.seal()
         if self._seeded_from is not None:
             self._bind()

@@ -3,49 +3,28 @@
 import copy
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
 
+from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats, Ints
-from bellgym.core.jit import kernel
-from bellgym.core.random import Random, uniform
-from bellgym.core.world import Outcome, World
+from bellgym.core.frozen import read_only, snapshot
+from bellgym.core.trials import once, stamp
+from bellgym.core.world import World
 from bellgym.envs.shared.env import CompiledEnv
+from bellgym.envs.shared.finite_world import FiniteWorld
+from bellgym.envs.shared.guards import REPORT, GuardedDynamics, guarded, has_users_code
+from bellgym.envs.shared.sampling_trial import require_fair_samples
 from bellgym.envs.shared.table_view import TableP
 from bellgym.envs.shared.tabulated import Tabulated
-from bellgym.envs.shared.task import Copies, Task
+from bellgym.envs.shared.task import EpisodeArrays, Task
 from bellgym.planning.model import Model
+from bellgym.planning.sources.validity import checked_model, is_distribution
 from bellgym.planning.transitions import Dynamics, tabulate
 
-
-@kernel
-class FiniteWorld(NamedTuple):
-    dynamics: Dynamics
-    starts: Ints
-    cumulative: Floats  # of the starts' probabilities
-    states: Ints
-    rngs: Random
-
-    def reset(self, i: int) -> None:
-        low, high = 0, len(self.starts) - 1
-        draw = uniform(self.rngs[i]) if high else 0.0
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if self.cumulative[middle] <= draw else (low, middle)
-        self.states[i] = self.starts[low]
-
-    def step(self, i: int, action: int) -> Outcome:
-        self.states[i], reward, ending = self.dynamics.sample(self.state(i), action, self.rngs[i])
-        return Outcome(reward, ending)
-
-    def state(self, i: int) -> int:
-        state: int = self.states[i]
-        return state
-
-    def observe(self, i: int) -> int:
-        return self.state(i)
+_MOST_VERIFIED = 10**7  # More states × actions than this are only checked as they are sampled.
 
 
 class FiniteTask(Task):
@@ -63,6 +42,7 @@ class FiniteTask(Task):
     knows_goals = True
     _views: Tabulated | None = None
     _masks: Tabulated | None = None
+    _modelled: Any = None
 
     def __init__(
         self,
@@ -73,16 +53,32 @@ class FiniteTask(Task):
         max_steps: int | None,
         start_weights: Floats | None = None,
     ) -> None:
-        self.dynamics, self.terminal, self.max_steps = dynamics, terminal, max_steps
-        self.n_states, self.n_actions = len(terminal), n_actions
+        self.dynamics, self.terminal = dynamics, snapshot(np.asarray(terminal))
+        if self.terminal.dtype != bool or self.terminal.ndim != 1:
+            raise ValueError(f"terminal must hold True or False for each state; got {terminal!r}.")
+        self.max_steps = None if max_steps is None else checks.integer("max_steps", max_steps, 1)
+        self.n_states, self.n_actions = len(terminal), checks.integer("n_actions", n_actions, 1)
         self.observation_space = spaces.Discrete(self.n_states)
         self.action_space = spaces.Discrete(n_actions)
         self.set_starts(starts, start_weights)
 
     def set_starts(self, starts: Ints, weights: Floats | None = None) -> None:
-        self.starts = np.array(starts, np.int64)
-        self.start_weights = np.full(len(starts), 1 / len(starts)) if weights is None else weights
-        self._cumulative = self.start_weights.cumsum()
+        """Begin episodes in these states, with these probabilities or else with equal ones."""
+        given = np.asarray(starts)
+        if given.ndim != 1 or given.dtype.kind not in "iu" or not len(given):
+            raise ValueError(f"starts must be a list of states' numbers; got {starts!r}.")
+        for extreme in (given.min(), given.max()):
+            checks.integer("Each of the starts", extreme.item(), 0, len(self.terminal) - 1)
+        if has_users_code(self.dynamics) and self.terminal[given].any():
+            raise ValueError(f"The start state {given[self.terminal[given]][0]} is terminal.")
+        chances = (
+            np.full(len(given), 1 / len(given)) if weights is None else np.array(weights, float)
+        )
+        if weights is not None and not is_distribution(chances, len(given)):
+            raise ValueError(f"start_weights must be {len(given)} probabilities that sum to 1.")
+        self.starts, self.start_weights, self._cumulative = read_only(
+            (given.astype(np.int64), chances, chances.cumsum())
+        )
 
     def observe_as(self, space: spaces.Space[Any], view: Callable[[Ints], Array]) -> None:
         """Show `view(states)` in place of the states' numbers, in every variant of the task."""
@@ -90,31 +86,60 @@ class FiniteTask(Task):
 
     def restrict_actions(self, legal: Callable[[Ints], Bools]) -> None:
         """Declare which actions are legal: `legal(states)` has a row for each state."""
-        self.has_details, self._masks = True, Tabulated(legal, self.n_states)
+        self.has_info_entries, self._masks = True, Tabulated(legal, self.n_states)
 
     def blank_states(self, n: int) -> Array:
         return np.full(n, self.starts[0])
 
-    def world(self, copies: Copies) -> World:
-        return FiniteWorld(self.dynamics, self.starts, self._cumulative, copies.states, copies.rngs)
+    def world(self, copies: EpisodeArrays) -> World:
+        dynamics = self._safe_dynamics()
+        return FiniteWorld(dynamics, self.starts, self._cumulative, copies.states, copies.rngs)
+
+    def _safe_dynamics(self) -> Dynamics:
+        if has_users_code(self.dynamics):
+            return GuardedDynamics(self.dynamics, self.terminal, REPORT)
+        return self.dynamics
+
+    def guard(self, world: World, owner: Any, copies: EpisodeArrays) -> World:
+        return guarded(world, owner, copies.states, self.n_states)
+
+    def safe_world(self, copies: EpisodeArrays) -> World:
+        """The dynamics have a guard already, so only a user's own world needs another."""
+        world = self.world(copies)
+        return world if isinstance(world, FiniteWorld) else super().safe_world(copies)
+
+    def verify(self, states: Array) -> None:
+        super().verify(states)
+        if has_users_code(self.dynamics) and self.n_states * self.n_actions <= _MOST_VERIFIED:
+            once(self._rules_stamp(), lambda: bool(self.current_model()))
+
+    def _rules_stamp(self) -> Any:
+        return type(self.dynamics), stamp((self.dynamics, self.terminal, self.n_actions))
+
+    def current_model(self) -> Model:
+        """`model`, made anew if a user has edited an array in dynamics of their own."""
+        if has_users_code(self.dynamics) and self._modelled != (now := self._rules_stamp()):
+            vars(self).pop("model", None)
+            self._modelled = now
+        return self.model
 
     def observations(self, states: Array) -> Any:
         return self._views(states) if self._views else states.copy()
 
     def observer(self, states: Array) -> Callable[[], Any]:
-        if isinstance(self.observation_space, spaces.Discrete):
+        if isinstance(self.observation_space, spaces.Discrete) and not self._views:
             return partial(states.item, 0)
         return self._views.reader(states) if self._views else super().observer(states)
 
     def legal_actions(self, states: Array) -> Bools | None:
         return self._masks(states) if self._masks else None
 
-    def details(self, states: Array) -> dict[str, Array]:
+    def info_entries(self, states: Array) -> dict[str, Array]:
         return {"action_mask": self._masks(states).view(np.int8)} if self._masks else {}
 
-    def informer(self, states: Array) -> Callable[[], dict[str, Any]]:
+    def info_reader(self, states: Array) -> Callable[[], dict[str, Any]]:
         if not self._masks:
-            return super().informer(states)
+            return super().info_reader(states)
         mask, int8 = self._masks.reader(states), np.dtype(np.int8)
         return lambda: {"action_mask": mask().view(int8)}
 
@@ -129,21 +154,25 @@ class FiniteTask(Task):
 
     @cached_property
     def model(self) -> Model:
-        start = np.zeros(self.n_states)
-        start[self.starts] = self.start_weights
+        start = np.bincount(self.starts, self.start_weights, self.n_states)
         legal = self.legal_actions(np.arange(self.n_states))
         if legal is None:
             legal = np.ones((self.n_states, self.n_actions), bool)
-        return Model(
-            tabulate(self.dynamics, self.terminal, self.n_actions),
+        dynamics = self._safe_dynamics()
+        model = Model(
+            tabulate(dynamics, self.terminal, self.n_actions),
             self.terminal,
-            start,
-            legal & ~self.terminal[:, None],
+            read_only(start),
+            read_only(legal & ~self.terminal[:, None]),
             self.knows_goals,
             self.max_steps,
             self.observation_space,
             self.observations,
         )
+        if dynamics is not self.dynamics:
+            model = checked_model(model, f"{type(self.dynamics).__name__}'s outcomes")
+            require_fair_samples(dynamics, model.table)
+        return model
 
     def copied(self, same_goals: bool = False) -> Self:
         """A shallow copy without cached results, to build a variant from."""
@@ -154,7 +183,7 @@ class FiniteTask(Task):
     def __getstate__(self) -> dict[str, Any]:
         return {
             name: value
-            for name, value in vars(self).items()
+            for name, value in super().__getstate__().items()
             if not isinstance(getattr(type(self), name, None), cached_property)
         }
 
@@ -167,14 +196,14 @@ class FiniteEnv(CompiledEnv):
 
     def exact_model(self) -> Model:
         """The model of the current episode's task."""
-        return self.task.model
+        return self.task.current_model()
 
     @property
     def P(self) -> TableP:
         """`P[s][a]` lists (probability, next state, reward, terminated)."""
-        return TableP(self.task.model)
+        return TableP(self.exact_model())
 
     @property
     def initial_state_distrib(self) -> Floats:
         """The probability of starting in each state."""
-        return self.task.model.start
+        return self.exact_model().start

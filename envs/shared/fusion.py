@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
-from bellgym.core.support import WrapsWorld, support
+from bellgym.core.support import KeepsMoves, WrapsWorld, support
+from bellgym.core.trials import stamp
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import World
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.task import NO_LIMIT
@@ -17,6 +19,14 @@ class JoinsFusion(Protocol):
         """Add the layer to a fusion, or return False if it has to be stepped from Python."""
 
 
+def _has_other_spaces(layer: Any, inner: Any) -> bool:
+    pairs = (
+        (layer.observation_space, inner.observation_space),
+        (layer.action_space, inner.action_space),
+    )
+    return any(one is not other and one != other for one, other in pairs)
+
+
 class Fusion:
     """A stack of wrappers as one compiled world, which works on the layers' own arrays.
 
@@ -27,22 +37,57 @@ class Fusion:
     """
 
     def __init__(self, base: CompiledEnv) -> None:
-        self.base = base
-        self.world: World = base.default_task.world(base.copies)
-        self.limit = base.default_task.max_steps or NO_LIMIT
+        self.base, self._task = base, base.default_task
+        self._task.verify(base.copies.states)
+        self.world: World = self._task.safe_world(base.copies)
+        self.limit = self._task.max_steps or NO_LIMIT
         self.afterwards: list[Callable[[], None]] = []
+        self._changeable: list[Any] = []
+        self._settings: Any = ()
+
+    @staticmethod
+    def can_begin_with(base: CompiledEnv) -> bool:
+        """Whether the env's compiled world shows and does all that the env does."""
+        task = base.default_task
+        return (
+            task.observable_when_fused
+            and base.render_mode != "human"
+            and not _has_other_spaces(base, task)
+        )
 
     def add(self, layer: Any) -> bool:
         """Compile the next wrapper in, or return False if it has to be stepped from Python."""
         wrapper = support(layer)
+        if not is_ours(type(layer)):
+            self._changeable.append(layer)
+        if isinstance(wrapper, KeepsMoves) and _has_other_spaces(layer, layer.env):
+            return False
         if isinstance(wrapper, WrapsWorld):
-            if (world := wrapper.wrap_world(self.world)) is not None:
-                self.world = world
-            return world is not None
-        return isinstance(wrapper, JoinsFusion) and wrapper.join(self)
+            world = self._wrapped(wrapper, layer)
+            self.world = self.world if world is None else world
+            added = world is not None
+        else:
+            added = isinstance(wrapper, JoinsFusion) and wrapper.join(self)
+        self._settings = self._stamp()
+        return added
+
+    def _wrapped(self, wrapper: WrapsWorld, layer: Any) -> World | None:
+        if is_ours(type(wrapper)):
+            return wrapper.wrap_world(self.world)
+        guard, copies = self._task.guard, self.base.copies
+        world = wrapper.wrap_world(guard(self.world, layer.env, copies))
+        return None if world is None else guard(world, layer, copies)
+
+    def _stamp(self) -> Any:
+        return [stamp(list(vars(layer).values())) for layer in self._changeable]
+
+    def is_current(self) -> bool:
+        """False if a wrapper has been changed since the last run. Ours refuse changes."""
+        return bool(self._settings == self._stamp()) and self.base.render_mode != "human"
 
     def hand_back(self, age: int) -> None:
         """Leave every layer as if it had been stepped from Python."""
         self.base.copies.elapsed[0] = age
         for update in self.afterwards:
             update()
+        self._settings = self._stamp()

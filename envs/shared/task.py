@@ -10,19 +10,25 @@ from gymnasium import spaces
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Ints
+from bellgym.core.frozen import Sealable
 from bellgym.core.random import Random
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import World
 from bellgym.envs.shared.gauges import Gauge
+from bellgym.envs.shared.guards import guarded, has_users_code
 
 NO_LIMIT = 2**62
 
 
-class Copies(NamedTuple):
+class EpisodeArrays(NamedTuple):
     """All that changes while n copies of a task run."""
 
     states: Array  # (n,) state numbers, or (n, k) floats
     rngs: Random  # (n, 1)
     elapsed: Ints  # (n,) steps since the episode began
+
+
+Copies = EpisodeArrays
 
 
 class GoalGeometry(NamedTuple):
@@ -42,8 +48,8 @@ def step_limit(max_steps: object, auto: int) -> int | None:
     return None if max_steps is None else checks.integer("max_steps", max_steps, 1)
 
 
-class Task(ABC):
-    """What one env, a vector env and a fused agent all share. It does not change once built.
+class Task(Sealable, ABC):
+    """What one env, a vector env and a fused agent all share. It is sealed once an env has it.
 
     Observations, infos and pictures are pure functions of the state.
     """
@@ -53,8 +59,8 @@ class Task(ABC):
     max_steps: int | None
     #: False if `World.observe` does not give the observation, as with images.
     observable_when_fused = True
-    #: True if `details` returns anything.
-    has_details = False
+    #: True if `info_entries` returns anything.
+    has_info_entries = False
     _origin: Any = None
 
     @property
@@ -68,8 +74,27 @@ class Task(ABC):
         """Room for the states of n copies."""
 
     @abstractmethod
-    def world(self, copies: Copies) -> World:
+    def world(self, copies: EpisodeArrays) -> World:
         """The compiled rules, acting on `copies`."""
+
+    def guard(self, world: World, owner: Any, copies: EpisodeArrays) -> World:
+        """A world on these copies that is held to the spaces of `owner`, this task or a layer."""
+        return guarded(world, owner, copies.states, NO_LIMIT)
+
+    def safe_world(self, copies: EpisodeArrays) -> World:
+        """`world`, with whatever a user's kernels give checked at every step."""
+        world = self.world(copies)
+        return self.guard(world, self, copies) if has_users_code(world) else world
+
+    def verify(self, states: Array) -> None:
+        """Raise if a user's code contradicts itself. Called with the states before a step."""
+        if not is_ours(type(self)):
+            batch = self.observations(states)
+            if isinstance(batch, np.ndarray) and batch.shape[1:] != self.observation_space.shape:
+                raise ValueError(
+                    f"{type(self).__name__}.observations gives rows of shape {batch.shape[1:]}, "
+                    f"which are not in {self.observation_space}."
+                )
 
     @abstractmethod
     def observations(self, states: Array) -> Any:
@@ -87,13 +112,13 @@ class Task(ABC):
         """A function that gives a fresh observation of the first copy, as quickly as it can."""
         return partial(_first_row, self.observations, states)
 
-    def details(self, states: Array) -> dict[str, Array]:
+    def info_entries(self, states: Array) -> dict[str, Array]:
         """Fresh entries for `info`, each with a row per state."""
         return {}
 
-    def informer(self, states: Array) -> Callable[[], dict[str, Any]]:
-        """A function that gives the first copy's `details`, as quickly as it can."""
-        return partial(_first_row, self.details, states)
+    def info_reader(self, states: Array) -> Callable[[], dict[str, Any]]:
+        """A function that gives the first copy's `info_entries`, as quickly as it can."""
+        return partial(_first_row, self.info_entries, states)
 
     def legal_actions(self, states: Array) -> Bools | None:
         """A mask of shape (states, actions), or None if every action is always legal."""
@@ -108,9 +133,16 @@ class Task(ABC):
         checks.known_keys("reset(options=...)", options, [])
         return self
 
-    def allocate(self, n: int) -> Copies:
+    def allocate(self, n: int) -> EpisodeArrays:
         """Room for n running copies."""
-        return Copies(self.blank_states(n), np.zeros((n, 1), np.uint64), np.zeros(n, np.int64))
+        states = self.blank_states(n)
+        if len(states) != n:
+            raise ValueError(f"blank_states({n}) must give {n} rows; got shape {states.shape}.")
+        return EpisodeArrays(states, np.zeros((n, 1), np.uint64), np.zeros(n, np.int64))
+
+    def __repr__(self) -> str:
+        shown = f"{self.observation_space}, {self.action_space}, max_steps={self.max_steps}"
+        return f"{type(self).__name__}({shown})"
 
 
 def _first_row(function: Callable[[Array], Any], states: Array) -> Any:

@@ -1,6 +1,8 @@
 """The Gymnasium vector env around any task: one compiled call steps every copy."""
 
+import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -11,64 +13,16 @@ from gymnasium.vector.utils import batch_space
 from gymnasium.wrappers import TimeLimit
 
 from bellgym.core import checks
-from bellgym.core.arrays import Array, Bools, Floats, Ints
-from bellgym.core.jit import entry_point, hot_loop
-from bellgym.core.world import CONTINUES, SUCCEEDS, Env, World
+from bellgym.core.arrays import Array, Bools, Floats
+from bellgym.core.frozen import FixedSettings, Unchangeable, arguments_of, writable
+from bellgym.core.jit import entry_point
+from bellgym.core.world import Env
 from bellgym.envs.shared.env import CompiledEnv, checked_commands
-from bellgym.envs.shared.task import NO_LIMIT, Task
+from bellgym.envs.shared.task import NO_LIMIT, EpisodeArrays, Task
+from bellgym.envs.shared.vector_loops import reset_copies, step_copies
 
 _INT64 = np.dtype(np.int64)
-_INVALID_ACTION = -1
 Info = dict[str, Any]
-
-
-@hot_loop
-def _step_copies(
-    world: World,
-    elapsed: Ints,
-    ended: Bools,
-    limit: int,
-    n_actions: int,
-    first: int,
-    stop: int,
-    actions: Array,
-    rewards: Floats,
-    flags: Bools,
-) -> int:
-    """Step the copies from `first` to `stop`, but reset those that had ended.
-
-    The rows of `flags` are terminated, truncated, succeeded and stepped.
-    Returns how many copies were stepped.
-    """
-    invalid = False
-    if n_actions:
-        for action in actions.flat:
-            invalid |= (action < 0) | (action >= n_actions)
-    if invalid:
-        return _INVALID_ACTION
-    n_stepped = 0
-    for i in range(first, stop):
-        stepped = not ended[i]
-        if stepped:
-            reward, ending = world.step(i, actions[i])
-            steps = elapsed[i] + 1
-        else:
-            world.reset(i)
-            reward, ending, steps = 0.0, CONTINUES, 0
-        terminated, truncated = ending != CONTINUES, steps >= limit
-        elapsed[i], rewards[i], ended[i] = steps, reward, terminated | truncated
-        flags[0, i], flags[1, i] = terminated, truncated
-        flags[2, i], flags[3, i] = ending == SUCCEEDS, stepped
-        n_stepped += stepped
-    return n_stepped
-
-
-@hot_loop
-def _reset_copies(world: World, elapsed: Ints, ended: Bools, chosen: Bools) -> None:
-    for i in range(len(chosen)):
-        if chosen[i]:
-            world.reset(i)
-            elapsed[i], ended[i] = 0, False
 
 
 def masked(entries: dict[str, Array], mask: Bools) -> Info:
@@ -80,7 +34,16 @@ def masked(entries: dict[str, Array], mask: Bools) -> Info:
     return info
 
 
-class NativeVectorEnv(VectorEnv[Any, Any, Any]):
+def _as_keywords(function: Any, taken: list[inspect.Parameter]) -> list[inspect.Parameter]:
+    names = {parameter.name for parameter in taken}
+    return [
+        p if p.kind is p.VAR_KEYWORD else p.replace(kind=p.KEYWORD_ONLY)
+        for p in inspect.signature(function).parameters.values()
+        if p.name not in names and p.kind is not p.VAR_POSITIONAL
+    ]
+
+
+class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
     """Copies of an env that behave as they would in `SyncVectorEnv`, step for step.
 
     Args:
@@ -91,10 +54,27 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
 
     Attributes:
         varied: The task of each copy whose episode was reset with options.
-        arrived: The states that the last step led to, before any reset in the same step.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> envs = gym.make_vec("GridWorld-v0", 2)
+        >>> envs.reset(seed=0)[0], envs.step([1, 3])[0]
+        (array([0, 0]), array([5, 1]))
     """
 
     env_class: ClassVar[Callable[..., CompiledEnv]]
+    also_fixed = (
+        *CompiledEnv.also_fixed,
+        *("single_observation_space", "single_action_space", "prototype", "limit", "varied"),
+    )
+    changeable = ("render_mode",)
+
+    def __init_subclass__(cls) -> None:
+        """Show the single env's arguments in the signature, in place of `**env_kwargs`."""
+        super().__init_subclass__()
+        if "env_class" in vars(cls) and "__init__" not in vars(cls):
+            _, *own, _ = inspect.signature(NativeVectorEnv.__init__).parameters.values()
+            cls.__signature__ = inspect.Signature(own + _as_keywords(cls.env_class, own))  # type: ignore[attr-defined]
 
     def __init__(
         self,
@@ -105,7 +85,13 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
     ) -> None:
         self.num_envs = checks.integer("num_envs", num_envs, 1, 2**24)
         self.prototype = type(self).env_class(**env_kwargs)
-        self.task = self.prototype.default_task
+        kind = type(self.prototype)
+        if kind.step is not CompiledEnv.step or kind.reset is not CompiledEnv.reset:
+            raise ValueError(
+                f"{kind.__name__} overrides step() or reset(), which a native vector env would "
+                'not call. Pass vectorization_mode="sync".'
+            )
+        self.task, self._env_kwargs = self.prototype.default_task, env_kwargs
         self.render_mode = self.prototype.render_mode
         if self.render_mode == "human":
             raise ValueError('A vector env has no window. Use render_mode="rgb_array".')
@@ -115,11 +101,13 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_action_space = self.task.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.limit = self.task.max_steps or NO_LIMIT
+        self.max_episode_steps: int | None = None
         if max_episode_steps not in (None, -1):
-            self.limit = min(self.limit, checks.integer("max_episode_steps", max_episode_steps, 1))
+            self.max_episode_steps = checks.integer("max_episode_steps", max_episode_steps, 1)
+        self.limit = min(self.task.max_steps or NO_LIMIT, self.max_episode_steps or NO_LIMIT)
         self.copies = self.task.allocate(self.num_envs)
-        self.arrived = self.copies.states
+        self._arrived: Array | None = None
+        self._views: dict[int, CompiledEnv] = {}
         self.varied: dict[int, Task] = {}
         self._ended = np.zeros(self.num_envs, bool)
         self._seeded = np.zeros(self.num_envs, bool)
@@ -129,16 +117,25 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         self._next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
         self._step_all: Callable[..., int] | None = None
 
+    def _fixed_names(self) -> frozenset[str]:
+        return (super()._fixed_names() | arguments_of(type(self.prototype))) - {*self.changeable}
+
+    @property
+    def arrived(self) -> Array:
+        """The states that the last step led to, before any reset in the same step."""
+        return self.copies.states if self._arrived is None else self._arrived
+
     def _stepper(self, task: Task, first: int, stop: int) -> Callable[..., int]:
-        fixed = (task.world(self.copies), self.copies.elapsed, self._ended, self.limit)
+        task.verify(self.copies.states[:1])
+        fixed = (task.safe_world(self.copies), self.copies.elapsed, self._ended, self.limit)
         arguments = (*fixed, self._n_actions, first, stop)
         actions = np.zeros(self._action_shape, np.int64 if self._n_actions else np.float32)
         outputs = np.empty(0), np.empty((4, 0), bool)
-        return partial(entry_point(_step_copies, *arguments, actions, *outputs), *arguments)
+        return partial(entry_point(step_copies, *arguments, actions, *outputs), *arguments)
 
     def _resetter(self, task: Task) -> Callable[[Bools], None]:
-        arguments = task.world(self.copies), self.copies.elapsed, self._ended
-        return partial(entry_point(_reset_copies, *arguments, self._ended), *arguments)
+        arguments = task.safe_world(self.copies), self.copies.elapsed, self._ended
+        return partial(entry_point(reset_copies, *arguments, self._ended), *arguments)
 
     @cached_property
     def _reset_some(self) -> Callable[[Bools], None]:
@@ -146,9 +143,10 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _restart(self, task: Task, chosen: Bools) -> None:
         (self._reset_some if task is self.task else self._resetter(task))(chosen)
-        self.varied = {i: varied for i, varied in self.varied.items() if not chosen[i]}
+        for i in [i for i in self.varied if chosen[i]]:
+            del self.varied[i]
         if task is not self.task:
-            self.varied |= dict.fromkeys(np.flatnonzero(chosen).tolist(), task)
+            self.varied.update(dict.fromkeys(np.flatnonzero(chosen).tolist(), task))
 
     def reset(
         self,
@@ -168,14 +166,13 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         if len(seeds) != n:
             raise ValueError(f"seed must be one number or a list of {n}; got {len(seeds)}.")
         task = self.task.variant(options) if options else self.task
+        task.seal()
         for i in np.flatnonzero(chosen if seed is not None else chosen & ~self._seeded):
             if seeds[i] is not None or not self._seeded[i]:
                 self.copies.rngs[i] = np.random.PCG64(seeds[i]).random_raw()
         self._seeded |= chosen
         self._restart(task, chosen)
-        if self._step_all is None and self._seeded.all():
-            self._step_all = self._stepper(self.task, 0, n)
-        return self.observations(), masked(self.task.details(self.copies.states), chosen)
+        return self.observations(), masked(self.task.info_entries(self.copies.states), chosen)
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         """Step every copy."""
@@ -183,15 +180,17 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             return self._step_in_other_mode(actions)
         rewards, flags, n_stepped = self.advance(actions)
         info = {"is_success": flags[2], "_is_success": flags[3]} if n_stepped else {}
-        if self.task.has_details:
-            info |= self._details()
+        if self.task.has_info_entries:
+            info |= self._info_entries()
         seen = self.observations() if self.varied else self.task.observations(self.copies.states)
         return seen, rewards, flags[0], flags[1], info
 
     def advance(self, actions: Any) -> tuple[Floats, Bools, int]:
         """The compiled part of a step: its rewards, flags and the number of copies stepped."""
         if self._step_all is None:
-            raise ResetNeeded("Call reset() on every copy first.")
+            if not self._seeded.all():
+                raise ResetNeeded("Call reset() on every copy first.")
+            self._step_all = self._stepper(self.task, 0, self.num_envs)
         if not (
             type(actions) is np.ndarray
             and actions.dtype is _INT64
@@ -230,23 +229,25 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             final = np.full(self.num_envs, None, object)
             for i in np.flatnonzero(ended).tolist():
                 final[i] = self.observation_of(i)
-            final_info = {"is_success": success.copy()} | self.task.details(self.copies.states)
+            final_info = {"is_success": success.copy()} | self.task.info_entries(self.copies.states)
             info = {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}
             info["final_info"] = masked(final_info, ended)
             present, success = ~ended, np.zeros_like(ended)
-        self.restart_ended(ended if restarts else None)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP:
+            self.restart_ended()
         if np.count_nonzero(present):
             info |= {"is_success": success, "_is_success": present}
-        if self.task.has_details:
-            info |= self._details()
+        if self.task.has_info_entries:
+            info |= self._info_entries()
         return self.observations(), rewards, terminated, truncated, info
 
-    def restart_ended(self, ended: Bools | None) -> None:
+    def restart_ended(self) -> None:
         """Reset copies within the step that ended them, and keep where they had `arrived`."""
-        self.arrived = self.copies.states
-        if ended is not None:
-            self.arrived = self.copies.states.copy()
-            self._restart(self.task, ended)
+        if np.count_nonzero(self._ended):
+            self._arrived = self.copies.states.copy()
+            self._restart(self.task, self._ended.copy())
+        elif self._arrived is not None:
+            self._arrived = None
 
     def observations(self) -> Any:
         """A fresh batch of observations."""
@@ -260,8 +261,8 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
         """A fresh observation of one copy."""
         return self.varied.get(i, self.task).observer(self.copies.states[i : i + 1])()
 
-    def _details(self) -> Info:
-        return masked(self.task.details(self.copies.states), np.ones(self.num_envs, bool))
+    def _info_entries(self) -> Info:
+        return masked(self.task.info_entries(self.copies.states), np.ones(self.num_envs, bool))
 
     def _converted(self, actions: Any) -> Array:
         if not self._n_actions:
@@ -298,10 +299,56 @@ class NativeVectorEnv(VectorEnv[Any, Any, Any]):
             for task, state in zip(tasks, self.copies.states, strict=True)
         )
 
+    def _rows(self, i: int) -> EpisodeArrays:
+        return EpisodeArrays(*(array[i : i + 1] for array in self.copies))
+
+    def view(self, i: int) -> CompiledEnv:
+        """A single env that shows copy i as it is now, and keeps that copy's own attributes."""
+        i = range(self.num_envs)[i]
+        task = self.varied.get(i, self.task)
+        if i not in self._views:
+            self._views[i] = view = self.prototype.view_of(task, self._rows(i))
+            bare = {"max_episode_steps": None, "order_enforce": False, "disable_env_checker": True}
+            view.spec = self.spec and replace(self.spec, kwargs=self._env_kwargs, **bare)  # type: ignore[arg-type]
+        vars(self._views[i]).update(task=task, render_mode=self.render_mode)
+        return self._views[i]
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """An attribute of each copy. As in `SyncVectorEnv`, a method is called."""
+        return self.call(name)
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """The answer of each copy's method, or else its attribute."""
+        if name in ("step", "reset"):
+            raise ValueError(f"Call {name}() on the vector env itself.")
+        found = [getattr(self.view(i), name) for i in range(self.num_envs)]
+        return tuple(one(*args, **kwargs) if callable(one) else one for one in found)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Tag each copy with one value, or with its own from a list. Settings are refused."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"values must be one value or {self.num_envs}; got {len(values)}.")
+        self.require_tag(name)
+        for i, value in enumerate(values):
+            setattr(self.view(i), name, value)
+
+    def require_tag(self, name: str) -> None:
+        """Refuse a name that means something to the env, since one kernel steps every copy."""
+        self.refuse_if_fixed(name)
+        if name in dir(self.prototype):
+            raise Unchangeable(
+                f"{name} cannot be set for the copies of a native vector env, which are not "
+                "stepped one by one. Use single envs in a SyncVectorEnv or a DummyVecEnv."
+            )
+
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k != "_reset_some"} | {"_step_all": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if self._seeded.all():
-            self._step_all = self._stepper(self.task, 0, self.num_envs)
+        changing = ("copies", "_arrived", "_ended", "_seeded")
+        vars(self).update(state, **{name: writable(state[name]) for name in changing})
+        for task in self.varied.values():
+            task.seal()
+        for i, view in self._views.items():
+            vars(view)["copies"] = self._rows(i)

@@ -10,7 +10,7 @@ from bellgym.envs.shared.gauges import Gauge
 
 
 class Bonus(Protocol):
-    def set_out(self, i: int, state: Any) -> None:
+    def begin_episode(self, i: int, state: Any) -> None:
         """Forget copy i's past: an episode begins in `state`."""
 
     def arrive(self, i: int, state: Any, terminated: bool) -> float:
@@ -25,7 +25,7 @@ class PotentialDifference(NamedTuple):
     gamma: float
     latest: Floats
 
-    def set_out(self, i: int, state: Any) -> None:
+    def begin_episode(self, i: int, state: Any) -> None:
         self.latest[i] = self.potential.read(state)
 
     def arrive(self, i: int, state: Any, terminated: bool) -> float:
@@ -42,7 +42,7 @@ class Approach(NamedTuple):
     amount: float
     latest: Floats
 
-    def set_out(self, i: int, state: Any) -> None:
+    def begin_episode(self, i: int, state: Any) -> None:
         self.latest[i] = self.distance.read(state)
 
     def arrive(self, i: int, state: Any, terminated: bool) -> float:
@@ -59,7 +59,7 @@ class Backstep(NamedTuple):
     punish_bumps: bool
     trail: Ints  # (n, 2) the state just left, and the current one
 
-    def set_out(self, i: int, state: int) -> None:
+    def begin_episode(self, i: int, state: int) -> None:
         self.trail[i, 0], self.trail[i, 1] = -1, state
 
     def arrive(self, i: int, state: int, terminated: bool) -> float:
@@ -78,7 +78,7 @@ class ContinuousBackstep(NamedTuple):
     punish_bumps: bool
     trail: Floats  # (n, 2, dims)
 
-    def set_out(self, i: int, state: Floats) -> None:
+    def begin_episode(self, i: int, state: Floats) -> None:
         for axis in range(self.trail.shape[2]):
             self.trail[i, 0, axis] = self.trail[i, 1, axis] = state[axis]
 
@@ -131,7 +131,7 @@ class Shaped(NamedTuple):
 
     def reset(self, i: int) -> None:
         self.inner.reset(i)
-        self.bonus.set_out(i, self.inner.state(i))
+        self.bonus.begin_episode(i, self.inner.state(i))
 
     def step(self, i: int, action: Any) -> Outcome:
         reward, ending = self.inner.step(i, action)

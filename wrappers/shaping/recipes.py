@@ -4,7 +4,6 @@ On our envs a rule reads the task's true state. Elsewhere, `locate` makes a stat
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,21 +11,23 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
-from bellgym.core.errors import UnknownLayer
+from bellgym.core.frozen import Sealable
 from bellgym.core.jit import hot_loop
 from bellgym.core.spaces import Numbering
-from bellgym.core.world import SUCCEEDS, Env
+from bellgym.core.world import Env
+from bellgym.envs.positioning.task import PositioningTask
 from bellgym.envs.shared.finite import FiniteTask
 from bellgym.envs.shared.gauges import Gauge, Length, Lookup
 from bellgym.envs.shared.task import GoalGeometry, Task
-from bellgym.planning.sources.envs import bare_model, each
+from bellgym.planning.observations import each
 from bellgym.wrappers.shaping import bonuses
 from bellgym.wrappers.shaping.bonuses import Bonus
+from bellgym.wrappers.shaping.reward_scale import default_penalty, rewards_of
 
 Locate = Callable[[Any], Any]
 
 
-class Recipe:
+class Recipe(Sealable):
     """Builds a shaping rule.
 
     Attributes:
@@ -42,6 +43,9 @@ class Recipe:
     def rule(self, task: Task | None, example: Any, n: int) -> Bonus:
         """The rule for n copies of `task`, whose states look like `example`."""
         raise NotImplementedError
+
+    def __str__(self) -> str:
+        return f"gamma={self.gamma}"
 
 
 def _point(position: Any, observation: Any) -> Floats:
@@ -67,9 +71,9 @@ class BackstepRecipe(Recipe):
     remembers = True
 
     def __init__(
-        self, space: Any, task: Task | None, penalty: float, punish_bumps: bool, position: Any
+        self, env: Env, task: Task | None, penalty: float | None, punish_bumps: bool, position: Any
     ) -> None:
-        self.penalty = checks.number("penalty", penalty, 0)
+        space = env.observation_space
         self.punish_bumps = checks.flag("punish_bumps", punish_bumps)
         if position is not None:
             self.locate = partial(_point, position)
@@ -77,11 +81,17 @@ class BackstepRecipe(Recipe):
             if not Numbering.suits(space):
                 raise ValueError("Pass position=, a function from an observation to coordinates.")
             self.locate = Numbering(space).number
+        penalty = default_penalty(env) if penalty is None else penalty
+        self.penalty = checks.number("penalty", penalty, 0)
+
+    def __str__(self) -> str:
+        return f"penalty={self.penalty:g}" + ("" if self.punish_bumps else ", punish_bumps=False")
 
     def rule(self, task: Task | None, example: Any, n: int) -> Bonus:
         if np.ndim(example) == 0:
             return bonuses.Backstep(self.penalty, self.punish_bumps, np.zeros((n, 2), np.int64))
-        trail = np.zeros((n, 2, getattr(task, "dims", len(example))))
+        dims = task.dims if isinstance(task, PositioningTask) else len(example)
+        trail = np.zeros((n, 2, dims))
         return bonuses.ContinuousBackstep(self.penalty, self.punish_bumps, trail)
 
 
@@ -89,6 +99,15 @@ class BackstepRecipe(Recipe):
 def _read_all(gauge: Gauge, readings: Floats) -> None:
     for state in range(len(readings)):
         readings[state] = gauge.read(state)
+
+
+def _require_fit(geometry: GoalGeometry, task: Any, example: Any) -> None:
+    """A user's task may give one of our gauges in a size that would read beyond its arrays."""
+    for gauge in (geometry.distance, geometry.moves_to_goal):
+        if (isinstance(gauge, Lookup) and len(gauge.readings) != task.n_states) or (
+            isinstance(gauge, Length) and gauge.dims > np.size(example)
+        ):
+            raise ValueError(f"The gauges of {type(task).__name__} do not fit its states.")
 
 
 class DistanceRecipe(Recipe):
@@ -121,10 +140,15 @@ class DistanceRecipe(Recipe):
         if bonus is None and goal_reward is None:
             self.rewards = _own_rewards(env) | self.rewards
 
+    def __str__(self) -> str:
+        return super().__str__() if self.bonus is None else f"bonus={self.bonus:g}"
+
     def rule(self, task: Task | None, example: Any, n: int) -> Bonus:
         geometry = task.goal_geometry() if task else None
         if task and not geometry:
             raise ValueError("RewardDistanceReduction needs a task with a goal.")
+        if geometry:
+            _require_fit(geometry, task, example)
         geometry = geometry or GoalGeometry(Length(len(example), self.step_size), 0.0, 0.0)
         distance, goal_reward, step_reward, moves = geometry._replace(**self.rewards)  # type: ignore[arg-type]
         if self.gamma is None:
@@ -140,10 +164,8 @@ class DistanceRecipe(Recipe):
 
 def _own_rewards(env: Env) -> dict[str, float]:
     """A potential of the wrong scale slows learning down, so the scale is never guessed."""
-    with suppress(UnknownLayer):
-        model = bare_model(env.unwrapped)
-        if len(prizes := model.table.rewards[model.table.endings == SUCCEEDS]):
-            return {"goal_reward": float(prizes.max()), "step_reward": model.usual_reward}
+    if (paid := rewards_of(env)) and paid.goal is not None:
+        return {"goal_reward": paid.goal, "step_reward": paid.usual}
     raise ValueError("Pass goal_reward= (and step_reward=, unless it is 0): what this env pays.")
 
 
