@@ -2,6 +2,7 @@
 
 import time
 from array import array
+from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
 
@@ -22,6 +23,14 @@ from bellgym.wrappers.vector import VectorShaping
 _GOING_ON = {"is_success": False, "TimeLimit.truncated": False}
 
 
+@dataclass
+class _Step:
+    """What changes at every step. Assigning to the VecEnv itself is checked, and so slower."""
+
+    actions: Any = None
+    number: int = 0
+
+
 @known_layer
 class NativeVecEnv(FixedSettings, VecEnv):
     """Behaves like a `DummyVecEnv` of monitored envs, in one compiled call per step.
@@ -37,7 +46,7 @@ class NativeVecEnv(FixedSettings, VecEnv):
         self._base, self._shaper = base, shaper
         self._outer: Any = shaper or base
         self._returns, self._began = np.zeros(base.num_envs), time.time()
-        self._actions: Any = None
+        self._pending = _Step()
         self._records = [array("d") for _ in range(base.num_envs)]  # return, length, time, ...
         self._stacks: dict[int, tuple[Env, Monitor[Any, Any]]] = {}
         self._tags: set[str] = set()
@@ -60,11 +69,12 @@ class NativeVecEnv(FixedSettings, VecEnv):
         return observations
 
     def step_async(self, actions: Array) -> None:
-        object.__setattr__(self, "_actions", actions)  # Quicker than our own.
+        self._pending.actions = actions
+        self._pending.number += 1
 
     def step_wait(self) -> tuple[Any, Array, Bools, list[dict[str, Any]]]:
         base, task, before = self._base, self._base.task, dict(self._base.varied)
-        rewards, flags, _ = base.advance(self._actions)
+        rewards, flags, _ = base.advance(self._pending.actions)
         dones = flags[0] | flags[1]
         self._returns += rewards
         infos = list(map(dict.copy, repeat(_GOING_ON, self.num_envs)))
@@ -108,6 +118,7 @@ class NativeVecEnv(FixedSettings, VecEnv):
         base, view = self._base, self._base.view(i)
         if i not in self._stacks:
             env: Env = OrderEnforcing(PassiveEnvChecker(view))
+            env.set_wrapper_attr("_has_reset", True)
             if base.max_episode_steps:
                 env = TimeLimit(env, base.max_episode_steps)
             monitor = Monitor[Any, Any](env)
@@ -117,7 +128,7 @@ class NativeVecEnv(FixedSettings, VecEnv):
         monitor.episode_returns += news[0::3]
         monitor.episode_lengths += map(int, news[1::3])
         monitor.episode_times += news[2::3]
-        monitor.total_steps = sum(monitor.episode_lengths) + base.copies.elapsed.item(i)
+        monitor.total_steps = self._pending.number
         return stack
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:

@@ -17,7 +17,7 @@ _MOST_DRAWS = 50_000
 @hot_loop
 def _position(table: Transitions, first: int, stop: int, transition: Transition) -> int:
     """The first of these entries that is this transition, or −1."""
-    for k in range(first, stop):
+    for k in range(np.int64(first), np.int64(stop)):
         alike = table.successors[k] == transition[0] and table.endings[k] == transition[2]
         if alike and abs(table.rewards[k] - transition[1]) <= 1e-9 * abs(transition[1]):
             return k
