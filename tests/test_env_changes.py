@@ -51,7 +51,6 @@ def test_every_argument_is_fixed_and_tags_are_free(name):
         "env.set_wrapper_attr('penalty', 10)",
         "env.unwrapped.observation_space = None",
         "env.unwrapped.P = {}",
-        "env.unwrapped.s = 3",
         "env.unwrapped.task = None",
         "env.unwrapped.task.slip = 0.5",
         "env.unwrapped.task.max_steps = 3",

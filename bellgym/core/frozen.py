@@ -98,14 +98,11 @@ class FixedSettings:
     def refuse_if_fixed(self, name: str) -> None:
         """Raise `Unchangeable` if assigning to `name` could not take effect."""
         if name in self._fixed:
+            wanted = "other arguments" if name in self.also_fixed else f"{name}=..."
             raise Unchangeable(
-                f"{name} cannot be changed once a {type(self).__name__} is built. "
-                + self._way_to_change(name)
+                f"{name} cannot be changed once a {type(self).__name__} is built. Make a new one "
+                f"with {wanted}, and let an agent go on there with agent.env = new_env."
             )
-
-    def _way_to_change(self, name: str) -> str:
-        wanted = "other arguments" if name in self.also_fixed else f"{name}=..."
-        return f"Make a new one with {wanted}. An agent goes on there after agent.env = new_env."
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._fixed:

@@ -18,8 +18,6 @@ from bellgym.core.world import CONTINUES, SUCCEEDS, World
 from bellgym.envs.shared.task import NO_LIMIT, EpisodeArrays, Task
 from bellgym.envs.shared.window import Window
 
-_STATE_NAMES = ("s", "state")  # as Gymnasium's own envs call the state
-
 
 @hot_loop
 def _step(world: World, elapsed: Ints, limit: int, action: Any) -> tuple[float, bool, bool, bool]:
@@ -61,7 +59,7 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}  # noqa: RUF012
     also_fixed = (
         *("task", "default_task", "copies", "observation_space", "action_space", "max_steps"),
-        *("P", "initial_state_distrib", *_STATE_NAMES),
+        *("P", "initial_state_distrib"),
     )
     changeable = ("render_mode",)
 
@@ -82,11 +80,6 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
         self._restart: Callable[[], None] = _needs_reset
         self._observe: Callable[[], Any] = _needs_reset
         self._info_entries: Callable[[], dict[str, Any]] = _needs_reset
-
-    def _way_to_change(self, name: str) -> str:
-        if name in _STATE_NAMES:
-            return 'To choose the state, call reset(options={"start": ...}).'
-        return super()._way_to_change(name)
 
     def _bind(self) -> None:
         task, (states, _, elapsed) = self.task, self.copies

@@ -162,7 +162,7 @@ class FiniteTask(Task):
         model = Model(
             tabulate(dynamics, self.terminal, self.n_actions),
             self.terminal,
-            read_only(start),
+            read_only(np.asarray(start, float)),
             read_only(legal & ~self.terminal[:, None]),
             self.knows_goals,
             self.max_steps,

@@ -14,7 +14,7 @@ from gymnasium.wrappers import TimeLimit
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats
-from bellgym.core.frozen import FixedSettings, Unchangeable, arguments_of, writable
+from bellgym.core.frozen import FixedSettings, Unchangeable, writable
 from bellgym.core.jit import entry_point
 from bellgym.core.world import Env
 from bellgym.envs.shared.env import CompiledEnv, checked_commands
@@ -118,7 +118,7 @@ class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
         self._step_all: Callable[..., int] | None = None
 
     def _fixed_names(self) -> frozenset[str]:
-        return (super()._fixed_names() | arguments_of(type(self.prototype))) - {*self.changeable}
+        return super()._fixed_names() | self.prototype._fixed
 
     @property
     def arrived(self) -> Array:
@@ -300,7 +300,7 @@ class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
         )
 
     def _rows(self, i: int) -> EpisodeArrays:
-        return EpisodeArrays(*(array[i : i + 1] for array in self.copies))
+        return EpisodeArrays._make(array[i : i + 1] for array in self.copies)
 
     def view(self, i: int) -> CompiledEnv:
         """A single env that shows copy i as it is now, and keeps that copy's own attributes."""
