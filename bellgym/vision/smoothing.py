@@ -11,7 +11,9 @@ from bellgym.vision.singletons import SmoothedFit, plane
 
 #: From nearly a plane to nearly unsmoothed.
 _CANDIDATES = (100, 10, 1, 0.1, 0.01, 1e-3, 1e-4)
-_N_FOLDS, _ENOUGH_HELD_OUT = 5, 1000
+_N_FOLDS = 5
+#: Further folds are left out once this many samples are held out, and this many rules have fired.
+_ENOUGH_HELD_OUT, _ENOUGH_WORK = 1000, 400_000
 #: The search ends once the squared error has risen to this multiple of the least.
 _CLEARLY_WORSE = 1.1
 #: By how many standard errors a candidate must beat the plane, unless it halves its error.
@@ -60,6 +62,6 @@ def choose_smoothing(
     if len(inputs) < _N_FOLDS:
         return np.full(outputs.shape[1], math.inf)
     parts = np.array_split(rng.permutation(len(inputs)), _N_FOLDS)
-    n_needed = math.ceil(_ENOUGH_HELD_OUT / len(parts[0]))
+    n_needed = math.ceil(max(_ENOUGH_HELD_OUT / len(parts[0]), _ENOUGH_WORK / design.nnz))
     folds = [_Fold(design, inputs, roughness, held) for held in parts[:n_needed]]
     return np.array([_best(folds, target) for target in outputs.T])
