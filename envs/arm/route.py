@@ -30,10 +30,6 @@ class ArmPlan(Plan):
     angles_deg: Floats
     scene: Scene = field(repr=False)
 
-    @property
-    def unwrapped_deg(self) -> Floats:
-        return self.angles_deg
-
 
 def _lengths(waypoints: Floats) -> Floats:
     return np.asarray(np.sqrt(((waypoints[1:] - waypoints[:-1]) ** 2).sum(axis=1)))
