@@ -76,7 +76,17 @@ def policy_figure(env: Any, policy: Any) -> Figure:
     """A `Solution` with all its optimal actions, or any other policy with its exact values.
 
     Args:
+        env: The env to draw.
         policy: A `Solution`, an `Evaluation`, or anything that `evaluate` takes.
+
+    Returns:
+        The figure.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> from bellgym import plots, solve
+        >>> env = gym.make("GridWorld-v0")
+        >>> plots.policy_figure(env, solve(env)).savefig("solution.png")
     """
     figure = _map_figure(env)
     ax = figure.subplots()
@@ -105,7 +115,21 @@ def path_figure(env: Any, cells: Array, title: str) -> Figure:
 
 
 def q_figure(env: Any, errors: QErrors) -> Figure:
-    """A result of `evaluate_q`: each learned value against the true one, and the errors' map."""
+    """Each learned action value against the true one, and a map of the errors.
+
+    Args:
+        env: The env to draw.
+        errors: What `evaluate_q` gave.
+
+    Returns:
+        The figure.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> from bellgym import evaluate_q, plots, solve
+        >>> env = gym.make("GridWorld-v0")
+        >>> plots.q_figure(env, evaluate_q(1.1 * solve(env).q, env)).savefig("errors.png")
+    """
     found = map_of(env)
     figure = Figure((12.5, 5.8) if found else (6.5, 5.8), dpi=130, layout="constrained")
     axes = figure.subplots(1, 2, width_ratios=[1, 1.25]) if found else [figure.subplots()]
@@ -160,6 +184,11 @@ def training_figure(
 
     Returns:
         The figure.
+
+    Example:
+        >>> from bellgym import agents, evaluate, plots
+        >>> agent = agents.QLearning("GridWorld-v0", seed=0).learn(5000)
+        >>> plots.training_figure(agent, agent.env, evaluate(agent, agent.env)).savefig("run.png")
     """
     shaped = _is_shaped(agent)
     record = training_episodes(agent) if episodes is None else episodes

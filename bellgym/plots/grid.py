@@ -72,7 +72,15 @@ def _as_text(values: Floats) -> list[str]:
 def draw_values(
     ax: Axes, env: Any, values: Floats, *, label: str = "value", signed: bool = False
 ) -> None:
-    """A colour for each cell's value, and on a small map the number. `signed` makes 0 white."""
+    """A colour for each cell's value, and on a small map the number.
+
+    Args:
+        ax: The axes to draw on.
+        env: An env that has a map.
+        values: (S,) A number for each state.
+        label: The colour bar's label.
+        signed: Use two colours, with white for 0.
+    """
     found = _required_map(env)
     values, side, free = found.arrange(values), max(found.tiles.shape), found.tiles == FREE
     shown = np.ma.masked_where(~free | ~np.isfinite(values), values)
@@ -86,9 +94,27 @@ def draw_values(
             ax.text(col, row + 0.29, text, fontsize=min(12, 88 / side), **_CENTRED)
 
 
-def draw_policy(ax: Axes, env: Any, values: Floats, policy: Array, **style: Any) -> None:
-    """`draw_values` with arrows, for an action per state or for a mask of shape (S, A)."""
-    draw_values(ax, env, values, **style)
+def draw_policy(
+    ax: Axes, env: Any, values: Floats, policy: Array, *, label: str = "value", signed: bool = False
+) -> None:
+    """`draw_values` with arrows.
+
+    Args:
+        ax: The axes to draw on.
+        env: An env that has a map.
+        values: (S,) A number for each state.
+        policy: An action for each state, or a mask of shape (S, A).
+        label: The colour bar's label.
+        signed: Use two colours, with white for 0.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> from matplotlib.figure import Figure
+        >>> from bellgym import plots, solve
+        >>> best = solve(env := gym.make("GridWorld-v0"))
+        >>> plots.draw_policy(Figure().subplots(), env, best.values, best.policy)
+    """
+    draw_values(ax, env, values, label=label, signed=signed)
     found, policy = _required_map(env), np.asarray(policy)
     if max(found.tiles.shape) > _MOST_ARROWS:
         return
@@ -105,9 +131,13 @@ def draw_policy(ax: Axes, env: Any, values: Floats, policy: Array, **style: Any)
 
 
 def draw_path(ax: Axes, cells: Array, *, faint: bool = False, arrives: bool = True) -> None:
-    """A line through (row, col) cells, from a ring to a dot, or to a cross if it never `arrives`.
+    """A line from a ring to a dot. It breaks where the path jumps.
 
-    The line breaks where the path jumps.
+    Args:
+        ax: The axes to draw on.
+        cells: (n, 2) The row and the column of each cell.
+        faint: Let what lies beneath show through.
+        arrives: False ends it in a cross.
     """
     points = np.asarray(cells, float)
     jumps = np.flatnonzero(abs(np.diff(points, axis=0)).max(axis=1, initial=0) > 3)
