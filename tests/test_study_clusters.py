@@ -85,6 +85,17 @@ def test_a_worker_with_other_source_is_refused(cluster):
     assert load_results(cluster.folder / "out").count() == 0
 
 
+def steps_taken(agent):
+    return agent.num_timesteps
+
+
+def test_workers_need_the_users_modules_only_for_what_cannot_travel(cluster):
+    cluster.add_worker()
+    with pytest.raises(ValueError, match=f"has no {__name__} that it can import"):
+        run(small(), cluster.folder / "a", None, scheduler=cluster.address, measure=steps_taken)
+    assert cluster.sweep(measure=lambda agent: agent.seed).custom("q-learning").max() == 1
+
+
 def test_a_worker_of_another_version_that_joins_later_is_refused(cluster, monkeypatch):
     cluster.add_worker()
     line = "import bellgym; bellgym.__version__ = '0.0.1'"

@@ -134,6 +134,22 @@ def test_the_judge_shows_what_training_would_and_leaves_it_alone(wrapper):
     assert env.reset(seed=1)[0].tolist() == expected.tolist()
 
 
+class Peeking(gym.ObservationWrapper):
+    def __init__(self, env):
+        super().__init__(env)
+        self.states = env.unwrapped.copies.states
+
+    def observation(self, observation):
+        return int(self.states[0])
+
+
+def test_a_wrapper_of_the_judge_keeps_looking_at_its_own_env():
+    described = Run("GridWorld-v0", {"layout": "S.G"}, [Peeking])
+    judge = Judge(described.make_env(shaped=False), 0.99, episodes=1)
+    judge.adopt_statistics(described.make_env())
+    assert [judge.env.reset()[0], judge.env.step(3)[0]] == [0, 1]
+
+
 class Pushing:
     def predict(self, observation, deterministic):
         return 2 * int(observation[1] >= 0), None

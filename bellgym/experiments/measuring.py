@@ -1,20 +1,18 @@
 """Judging an agent on the task's own rewards, while it trains and without disturbing it."""
 
-import copy
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.envs.classic_control import Continuous_MountainCarEnv, MountainCarEnv
 
 from bellgym.agents import Agent
 from bellgym.core.errors import UnknownLayer
-from bellgym.core.world import Env, layers
-from bellgym.experiments.provenance import is_users
+from bellgym.core.world import Env
 from bellgym.experiments.task_returns import TrainingRecord, recorder_of
+from bellgym.experiments.wrapper_statistics import copy_statistics
 from bellgym.planning import Model, evaluate
 from bellgym.planning.solvers.auto import best_optimum
 
@@ -77,17 +75,8 @@ class Judge:
 
     def adopt_statistics(self, trained_on: Env) -> None:
         """Copy what the wrappers of the training env have gathered, such as a running mean."""
-        if self.model:
-            return
-        originals = layers(trained_on)
-        for layer in layers(self.env):
-            name = type(layer).__qualname__
-            original = next((one for one in originals if type(one).__qualname__ == name), None)
-            is_normalizer = isinstance(layer, gym.wrappers.NormalizeObservation)
-            if is_normalizer or (isinstance(layer, gym.Wrapper) and is_users(type(layer))):
-                _copy_data(original or layer, layer)
-            if isinstance(layer, gym.wrappers.NormalizeObservation):
-                layer.update_running_mean = False
+        if self.model is None:
+            copy_statistics(trained_on, self.env)
 
     def __call__(self, agent: Any) -> Measurement:
         if self.model:
@@ -114,15 +103,6 @@ class Judge:
             self._recorder.forget()
         ends_at_the_goal = type(self.env.unwrapped).step in _ENDING_AT_THE_GOAL
         return float(info.get("is_success", terminated if ends_at_the_goal else np.nan)), total
-
-
-def _copy_data(source: Env, target: Env) -> None:
-    """Copy a wrapper's attributes, except those that tie it to its own stack or to a file."""
-    uncopied = {id(layer): layer for layer in layers(source)}
-    for name, value in vars(source).items():
-        if not (callable(value) or isinstance(value, gym.Env)):
-            with suppress(TypeError):
-                vars(target)[name] = copy.deepcopy(value, dict(uncopied))
 
 
 def train_and_measure(

@@ -11,13 +11,16 @@ import pkgutil
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable
+from argparse import Namespace
+from collections import deque
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import date
 from enum import Enum
 from functools import cache, cached_property, partial
 from numbers import Number
 from pathlib import Path, PurePath
-from types import CodeType
+from types import CodeType, NoneType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -28,8 +31,8 @@ from scipy import sparse
 from bellgym.core.users_code import _outer_variables
 from bellgym.planning import Model
 
-_SHOWN_BY_REPR = (Number, bytes, range, PurePath, Enum, gym.Space, np.generic, type(None))
-_CONTAINERS = (list, dict, set)
+_SHOWN_BY_REPR = (Number, bytes, range, PurePath, Enum, gym.Space, np.generic, date, NoneType)
+_CONTAINERS = (list, dict, set, deque)
 
 
 class Provenance(NamedTuple):
@@ -39,7 +42,7 @@ class Provenance(NamedTuple):
         digest: Changes when the user's code, its data or an env's registration does.
         specs: The registrations of the envs that were named.
         from_script: What they name as "__main__:Name".
-        modules: The user's modules that hold the code, apart from the script.
+        modules: The user's modules that another process has to import.
     """
 
     digest: str
@@ -106,11 +109,11 @@ class _Walk:
                 return value.shape, hashlib.sha256(value.tobytes()).digest()
             case np.ndarray():
                 return value.flat
-            case dict():
+            case Mapping():
                 return value.items()
             case set() | frozenset():
                 return sorted(value, key=repr)
-            case list() | tuple():
+            case list() | tuple() | deque():
                 return [*value, *[type(value)] * is_users(type(value))]
             case Model():
                 return value.table, value.start, value.action_mask, value.max_steps
@@ -132,11 +135,17 @@ class _Walk:
             return value.__func__, value.__self__
         if sparse.issparse(value):
             return value.shape, *sparse.find(value)
+        if "__array__" in dir(type(value)):  # such as a pandas table
+            with suppress(RuntimeError, TypeError, ValueError):
+                return [np.asarray(value)]
         attributes = getattr(value, "__dict__", {})
         if isinstance(value, staticmethod | classmethod) or "__wrapped__" in attributes:
             return [value.__wrapped__]
-        if is_users(type(value)) or dataclasses.is_dataclass(value):
-            return type(value), attributes
+        is_record = isinstance(value, Namespace | SimpleNamespace) or dataclasses.is_dataclass(
+            value
+        )
+        if is_record or is_users(type(value)):
+            return type(value), *attributes.items()
         return []
 
     def _registration(self, spec: EnvSpec) -> Iterable[Any]:
@@ -152,14 +161,18 @@ class _Walk:
     def _entry_point(self, entry: Any) -> Any:
         if not isinstance(entry, str):
             return entry
-        creator = pkgutil.resolve_name(entry)
+        try:
+            creator = pkgutil.resolve_name(entry)
+        except (ImportError, gym.error.Error):  # The code may name an env that it never makes.
+            return entry
         module, _, name = entry.partition(":")
         if module == "__main__":
             self.from_script[name] = creator
         return creator
 
     def _code(self, code: Any) -> Iterable[Any]:
-        self.modules.add(code.__module__)
+        if "<" not in code.__qualname__:  # A lambda or a local class travels whole.
+            self.modules.add(code.__module__)
         if inspect.isclass(code):
             members = [
                 (name, member)

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from reprlib import repr as brief
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,7 +84,8 @@ class Results:
 
     def __repr__(self) -> str:
         runs = f"{self.count():,} runs finished, {self.count(failed=True):,} failed"
-        return f"<Results in {self.folder}: {brief(self.labels)}, {self.seeds:,} seeds, {runs}>"
+        size = f"settings={len(self.labels)}, seeds={self.seeds}"
+        return f"<Results in {self.folder}: {size}, {runs}>"
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -183,7 +183,7 @@ def load_results(folder: PathLike) -> Results:
         >>> study = {"seeds": 2, "steps": 100, "env": {"id": "GridWorld-v0"}, "variants": [{}]}
         >>> _ = sweep(study, "out", workers=1, progress_bar=False, report=False)
         >>> load_results("out")
-        <Results in out: ['q-learning'], 2 seeds, 2 runs finished, 0 failed>
+        <Results in out: settings=1, seeds=2, 2 runs finished, 0 failed>
     """
     if not Path(folder, FILE).is_file():
         raise ValueError(f"{folder} holds no study: it has no {FILE}.")

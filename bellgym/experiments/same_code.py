@@ -16,14 +16,15 @@ from typing import Any
 
 def _source_digest(module: ModuleType) -> str:
     """Of bellgym as a whole, or of one module. It is remembered, as the loaded code is."""
-    if "_source_digest" not in vars(module):
+    notes = vars(module.__spec__ or module)  # Reloading a module replaces its spec.
+    if "source_digest" not in notes:
         files = [Path(module.__file__ or "")]
         if module.__name__ == "bellgym":
             folders = os.walk(files[0].parent, followlinks=True)
             files = [Path(top, x) for top, _, names in folders for x in names if x.endswith(".py")]
         sources = sorted(file.read_bytes().replace(b"\r\n", b"\n") for file in files)
-        vars(module)["_source_digest"] = hashlib.sha256(b"".join(sources)).hexdigest()[:8]
-    return str(vars(module)["_source_digest"])
+        notes["source_digest"] = hashlib.sha256(b"".join(sources)).hexdigest()[:8]
+    return str(notes["source_digest"])
 
 
 def describe(module_name: str) -> str:
