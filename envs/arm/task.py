@@ -20,7 +20,7 @@ from bellgym.envs.arm.route import ArmPlan, arm_plan, lattice_motion
 from bellgym.envs.arm.scene import END_KEYS, Scene
 from bellgym.envs.arm.space import ConfigurationSpace
 from bellgym.envs.shared.lattice import Lattice, LatticeTask
-from bellgym.envs.shared.task import Copies, step_limit
+from bellgym.envs.shared.task import EpisodeArrays, step_limit
 from bellgym.planning.model import Model
 from bellgym.planning.paths import shortest_path
 
@@ -97,7 +97,7 @@ class ArmTask(LatticeTask):
                 "Choose another start or goal, or a finer resolution."
             )
 
-    def world(self, copies: Copies) -> World:
+    def world(self, copies: EpisodeArrays) -> World:
         self._require_episode()
         return super().world(copies)
 
