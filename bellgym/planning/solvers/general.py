@@ -20,7 +20,7 @@ def solve_by_components(model: Model, gamma: float, tolerance: float | None) -> 
     """Solve to `tolerance`, or as near to it as floating point allows."""
     loops = Loops(model) if gamma == 1 else None
     problem = loops.problem if loops else problem_of(model.table, model.action_mask, gamma)
-    values, n_policies = fixed_point(problem)
+    values, n_policies = fixed_point(problem, order=loops.order if loops else None)
     if not abs(values).max() < 1e290:
         raise ValueError(f"At gamma={gamma}, some values are beyond floating point's range.")
     enough = default_aim(float(abs(values).max())) if tolerance is None else tolerance

@@ -6,7 +6,7 @@ resting. In any other loop it is worth +∞, which is an error, or −∞.
 
 import numpy as np
 
-from bellgym.core.arrays import Bools, Floats
+from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.errors import UnboundedValues
 from bellgym.core.world import CONTINUES
 from bellgym.planning import graph
@@ -37,6 +37,7 @@ class Loops:
         usable: (S, A) the actions after which an end or a rest is still certain.
         doomed: (S,) the states without such an action, worth −∞.
         problem: The task in which some policy ends from every state, and every loop costs.
+        order: Its components.
         error: How far rounding may have moved the values in it.
     """
 
@@ -47,16 +48,17 @@ class Loops:
         self._place: Ints = np.arange(model.n_states, dtype=np.int32)
         self.resting = self.inner = np.zeros(model.action_mask.shape, bool)
         self.usable, self.doomed = model.action_mask, np.zeros(model.n_states, bool)
-        self._in_place = rows_within(self.problem, self._place)  # the rows that surely stay put
-        looping = self._sustainable(self.problem.ending == 0)
-        if not looping.any():
+        self.order = components(self.problem)
+        if not (looping := self._sustainable(rows_within(self.problem, self.order.labels()))).any():
             return
+        self._in_place = rows_within(self.problem, self._place)  # the rows that surely stay put
         self.resting = self.inner = self._by_action(
             self._loops_of(looping & (self.problem.rewards == 0))
         )
         if (looping & (self.problem.rewards > 0)).any():
             self._balance(self._loops_of(looping))
-        self._rule_out_doom()
+        if (looping & (self.problem.rewards != 0)).any():
+            self._rule_out_doom()
         if self.inner.any():
             self._merge()
 
@@ -71,7 +73,7 @@ class Loops:
         return actions.ravel().take(self.problem.origin)
 
     def _sustainable(self, rows: Bools) -> Bools:
-        if not (rows & ~self._in_place).any():
+        if not rows.any():
             return rows
         return self._by_row(graph.sustainable(self._model.incoming, self._by_action(rows)))
 
@@ -125,6 +127,7 @@ class Loops:
         if self.doomed.any():
             self.inner = self.inner & self.usable
             self.problem = only(self.problem, self._by_row(self.usable))
+            self.order = components(self.problem)
 
     def _merge(self) -> None:
         """Merge each free loop into one state. A resting action of each member stands for rest."""
@@ -137,6 +140,7 @@ class Loops:
             order = components(only(self.problem, inner))
             self._place = order.labels()
             kept = regroup(kept, order.states, self._place, self._potential, blank_like(kept))
+            self.order = components(kept)
         self.problem = kept
 
 

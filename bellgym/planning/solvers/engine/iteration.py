@@ -11,23 +11,34 @@ import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import hot_loop
-from bellgym.planning.solvers.engine.components import closed_classes, components
-from bellgym.planning.solvers.engine.linear import LinearSystem
-from bellgym.planning.solvers.engine.problem import OUTSIDE, Problem, blank_like, chain_of, stopped
+from bellgym.planning.solvers.engine.components import Components, closed_classes, components
+from bellgym.planning.solvers.engine.linear import LinearSystem, matrix_of
+from bellgym.planning.solvers.engine.problem import (
+    OUTSIDE,
+    Problem,
+    best_rows,
+    blank_like,
+    by_row,
+    chain_of,
+)
 from bellgym.planning.solvers.engine.sweeps import Aim, Part, Room, sweep_from, wave
 
 _MOST_POLICIES = 1000
 
 
-def fixed_point(problem: Problem, aim: Aim | None = None) -> tuple[Floats, int]:
+def fixed_point(
+    problem: Problem, aim: Aim | None = None, order: Components | None = None
+) -> tuple[Floats, int]:
     """The values, by default to about 13 digits each, and how many policies were evaluated.
 
-    At γ = 1, some policy must end from every state, and every loop must cost.
+    At γ = 1, some policy must end from every state, and every loop must cost. `order` saves
+    finding the problem's components again.
     """
     n = len(problem.first_row) - 1
     aim = aim or Aim(1e-13, np.zeros(n))
-    order, values = components(problem), np.zeros(n)
-    room = Room(blank_like(problem), np.full(n, OUTSIDE, np.int32))
+    order, values = order or components(problem), np.zeros(n)
+    blank = blank_like(problem)._replace(origin=problem.origin[:0])
+    room = Room(blank, np.full(n, OUTSIDE, np.int32))
     first = n_policies = 0
     while first < len(order.bounds) - 1:
         first, unsettled = sweep_from(first, problem, order, values, aim, room)
@@ -37,21 +48,43 @@ def fixed_point(problem: Problem, aim: Aim | None = None) -> tuple[Floats, int]:
     return values, n_policies
 
 
+def _heading_out(problem: Problem) -> Ints:
+    """A policy that surely ends: each row most likely gets nearer to an end."""
+    from scipy.sparse import csgraph
+
+    first, targets = components(problem).graph
+    owners = by_row(problem, np.arange(len(first) - 1))
+    backwards = matrix_of(first, targets, np.ones(len(targets))).T
+    ends = np.unique(owners[problem.ending > 0])
+    distances = csgraph.dijkstra(backwards, indices=ends, min_only=True, unweighted=True)
+    rows = np.repeat(np.arange(len(owners)), np.diff(problem.first_entry))
+    nearer = distances[problem.successors] < distances[owners[rows]]
+    progress = problem.ending + np.bincount(rows, problem.chances * nearer, len(owners))
+    return best_rows(problem, progress)[1]
+
+
+def _ending_chain(problem: Problem, policy: Ints, safe: Ints | None) -> Problem:
+    """The policy's chain. Where that would loop for ever, the policy goes back to a safe one."""
+    for attempt in range(5):
+        chain = chain_of(problem, policy)
+        if not (trapped := closed_classes(chain) >= 0).any():
+            return chain
+        safe = _heading_out(problem) if safe is None else safe
+        np.copyto(policy, safe, where=trapped | (attempt == 4))
+    return chain_of(problem, policy)
+
+
 def _policy_iteration(part: Part, relative: float, may_loop: bool) -> int:
-    policy, seen = np.full(len(part.values), -1), set[int]()
+    problem, policy, seen, previous = part.problem, np.full(len(part.values), -1), set[int](), None
     _improve(part, policy, relative, 1)
     while len(seen) < _MOST_POLICIES and (key := hash(policy.tobytes())) not in seen:
         seen.add(key)
-        chain = chain_of(part.problem, policy)
-        if may_loop and (trapped := closed_classes(chain) >= 0).any():
-            # End its loops at a value so low that the next policy leaves them.
-            detour = len(policy) * abs(chain.rewards[trapped]).max()
-            chain = stopped(chain, trapped, part.values.min() - abs(part.values).max() - detour)
-        system = LinearSystem(chain)
+        chain = _ending_chain(problem, policy, previous) if may_loop else chain_of(problem, policy)
+        system, previous = LinearSystem(chain), policy.copy()
         part.values[:] = system.solve(chain.rewards)
         if not _improve(part, policy, relative, 4):
             break
-        if not system.is_cheap and len(part.problem.rewards) < 10 * len(policy):
+        if not system.is_cheap and len(problem.rewards) < 10 * len(policy):
             wave(part, relative)  # It costs less than another solve, and may save several.
             _improve(part, policy, relative, 1)
     return len(seen)

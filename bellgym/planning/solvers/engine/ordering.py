@@ -21,11 +21,13 @@ class Survey(NamedTuple):
 
 
 @hot_loop
-def survey(problem: Problem, members: Ints, place: Ints, values: Floats, found: Survey) -> float:
-    """Fill in `found`. Returns the lowest constant that no step improves on, which may be +∞."""
-    ceiling, gamma = 0.0, problem.gamma
+def survey(
+    problem: Problem, members: Ints, place: Ints, values: Floats, found: Survey
+) -> tuple[float, float]:
+    """Fill in `found`. Returns a constant below all the component's values, and one above."""
+    floor, ceiling, gamma = np.inf, -np.inf, problem.gamma
     for i, state in enumerate(members):
-        steady = exits = -np.inf
+        steady = exits = sure = -np.inf
         for row in range(*problem.rows_of(state)):
             reward, leaving = problem.rewards[row], problem.ending[row]
             if reward == -np.inf:
@@ -36,12 +38,14 @@ def survey(problem: Problem, members: Ints, place: Ints, values: Floats, found: 
                     leaving += problem.chances[k]
             if leaving or gamma < 1:
                 worth = reward / (1 - gamma + gamma * leaving)
-            else:  # A cost that may be paid for ever counts as a long detour.
-                worth = 4 * len(members) * reward if reward < 0 else np.inf
-            steady, exits = max(steady, worth), max(exits, worth if leaving else -np.inf)
-            ceiling = max(ceiling, worth if reward > 0 else 0.0)
-        found.steady[i], found.exits[i] = steady, exits
-    return ceiling
+                sure, ceiling = max(sure, worth), max(ceiling, worth)
+                exits = max(exits, worth if leaving else -np.inf)
+            elif reward < 0:  # A cost that may be paid for ever counts as a long detour.
+                steady = max(steady, 4 * len(members) * reward)
+            else:
+                sure, ceiling = np.inf, np.inf if reward else ceiling
+        found.steady[i], found.exits[i], floor = max(steady, sure), exits, min(floor, sure)
+    return floor, ceiling
 
 
 @hot_loop

@@ -131,7 +131,8 @@ def regroup(old: Problem, members: Ints, place: Ints, beyond: Floats, room: Prob
         members: The states to keep, in the order of their places.
         place: (states,) The new number of each, or `OUTSIDE`.
         beyond: (states,) A step to the outside ends the episode, and earns this value.
-        room: Where to write it, from `blank_like`.
+        room: Where to write it, from `blank_like`. If its `origin` is empty, that and `noise`
+            are left out.
     """
     _copy_states(old, members, place, beyond, room)
     return _trimmed(room, int(np.int64(place[members[len(members) - 1]])) + 1)
@@ -154,14 +155,18 @@ def _copy_states(old: Problem, members: Ints, place: Ints, beyond: Floats, new: 
                     new.successors[size], new.chances[size] = place[successor], chance
                     size += 1
             new.rewards[count], new.ending[count] = reward, ending
-            new.noise[count], new.origin[count] = old.noise[row], old.origin[row]
+            if len(new.origin):
+                new.noise[count], new.origin[count] = old.noise[row], old.origin[row]
             count += 1
             new.first_entry[count] = size
         new.first_row[place[state] + 1] = count
 
 
 def chain_of(problem: Problem, policy: Ints) -> Problem:
-    """The problem with just one row in each state. The row −1 ends the episode for nothing."""
+    """The problem with just one row in each state. The row −1 ends the episode for nothing.
+
+    Its `noise` and `origin` are not kept.
+    """
     room = _blank(len(policy), len(policy), len(problem.chances), problem.gamma)
     _copy_rows(problem, policy, room)
     return _trimmed(room, len(policy))
@@ -174,7 +179,6 @@ def _copy_rows(problem: Problem, policy: Ints, new: Problem) -> None:
         new.ending[state], new.rewards[state], new.noise[state], new.origin[state] = 1.0, 0, 0, 0
         if row >= 0:
             new.ending[state], new.rewards[state] = problem.ending[row], problem.rewards[row]
-            new.noise[state], new.origin[state] = problem.noise[row], problem.origin[row]
             for k in range(*problem.entries_of(row)):
                 new.successors[size], new.chances[size] = problem.successors[k], problem.chances[k]
                 size += 1

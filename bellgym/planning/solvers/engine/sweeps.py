@@ -84,14 +84,14 @@ def _normalise(part: Problem, bonus: float) -> None:
 def _isolated(
     problem: Problem, graph: Neighbours, members: Ints, values: Floats, aim: Aim, room: Room
 ) -> Part:
-    """A component, in the order that suits sweeps. It has no levels if it needs none."""
+    """A component, in the order that suits sweeps. It has no levels if a constant will do."""
     n, place = len(members), room.place
     for i in range(n):
         place[members[i]] = i
     found = ordering.Survey(np.empty(n), np.empty(n))
-    ceiling = ordering.survey(problem, members, place, values, found)
-    if aim.bonus and ceiling < np.inf:
-        guess, levels = ceiling * _ROUNDED_UP, members[:0]
+    floor, ceiling = ordering.survey(problem, members, place, values, found)
+    if abs(ceiling) < np.inf and (aim.bonus or ceiling - floor <= 1e-15 * abs(ceiling)):
+        guess, levels = ceiling * _ROUNDED_UP if aim.bonus else ceiling, members[:0]
     else:
         guess = 0.0 if aim.from_zero else ordering.low_guess(found.steady)
         levels = ordering.outward(graph, members, place, found, -np.inf if aim.from_zero else guess)
@@ -125,8 +125,7 @@ def wave(part: Part, relative: float) -> tuple[float, int]:
                 change = abs(best - values[state])
                 matters = change > relative * abs(best) + absolute[state]
                 moved += change if matters else 0.0
-                # Rounding error alone must not disturb a value that is exact.
-                values[state] = best if change > 1e-15 * abs(best) else values[state]
+                values[state] = best
             work += int(np.int64(levels[level + 1] - levels[level]))
             if moved:
                 total, first_unsettled = total + moved, min(first_unsettled, level)
@@ -148,7 +147,7 @@ def _settles(part: Part, relative: float) -> bool:
             return True
         rate, rate_before, spent, allowed = change / before, rate, spent + work, 0.0
         # Errors that shrink at a steady rate can be summed in advance (Aitken, 1926).
-        is_steady = abs(rate - rate_before) < 0.003 * (1 - rate) and rate > 0.25
+        is_steady = abs(rate - rate_before) < 0.02 * (1 - rate) and rate > 0.25
         for state in range(n):
             if is_steady and len(part.levels) == 2:
                 values[state] += (values[state] - earlier[state]) * rate / (1 - rate)
