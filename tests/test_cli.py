@@ -82,6 +82,7 @@ def test_shaping_is_audited_and_the_gap_is_unshaped(bellgym):
         ("train cliff --steps 20 --wrapper rdr", "Try more --steps.\n"),
         ("train empty --gamma 1 --steps 20", "wandering costs nothing"),
         ("list", "four-rooms"),
+        ("list", " td-prediction,"),
     ],
 )
 def test_commands(bellgym, words, expected):

@@ -1,6 +1,8 @@
 """The names by which the command line and study files refer to agents and wrappers."""
 
+import inspect
 import pkgutil
+import re
 from importlib import import_module
 from typing import Any
 
@@ -10,15 +12,13 @@ from bellgym import agents, wrappers
 from bellgym.core import checks
 from bellgym.core.extras import require
 
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
+#: Every method that `bellgym.agents` exports. TDPrediction goes by "td-prediction".
 AGENTS = {
-    "q-learning": "QLearning",
-    "sarsa": "Sarsa",
-    "expected-sarsa": "ExpectedSarsa",
-    "double-q": "DoubleQ",
-    "dyna-q": "DynaQ",
-    "linear-q": "LinearQ",
-    "linear-sarsa": "LinearSarsa",
-    "cascade": "Cascade",
+    _BETWEEN_WORDS.sub("-", name).lower(): name
+    for name, cls in inspect.getmembers(agents, inspect.isclass)
+    if issubclass(cls, agents.Agent) and not inspect.isabstract(cls)
 }
 SB3_AGENTS = {name.lower(): name for name in ("A2C", "DDPG", "DQN", "PPO", "SAC", "TD3")}
 WRAPPERS = {
