@@ -96,8 +96,11 @@ class VectorShaping(FixedSettings, VectorWrapper):
 
     def bonuses(self, before: dict[int, Task], stepped: Bools, terminated: Bools) -> Floats:
         """The bonuses of the base's last step. `before` is its `varied` from before that step."""
-        bonuses, base = np.zeros(self.num_envs), self._base
-        stepped, terminated = np.array([stepped, terminated], bool).reshape(2, self.num_envs)
+        bonuses, base = np.zeros(len(self._all)), self._base
+        terminated = np.ascontiguousarray(terminated, bool)
+        stepped = np.ascontiguousarray(stepped, bool)
+        if not stepped.shape == terminated.shape == bonuses.shape:
+            raise ValueError(f"stepped and terminated must each hold {len(bonuses)} flags.")
         self._pay(base.task, self._all, stepped, terminated, bonuses)
         for task in set(before.values()):  # Copies with a goal of their own overwrite the above.
             chosen = np.array([before.get(i) is task for i in range(self.num_envs)])

@@ -17,42 +17,48 @@ class Unchangeable(AttributeError, ValueError):
     """An assignment would have been ignored."""
 
 
-def map_arrays(change: Callable[[Any], Any], value: Value) -> Value:
+@cache
+def _may_look_into(kind: Any) -> bool:
+    """A user's kernel is left alone, since its arrays may be its working space."""
+    return kind is tuple or is_ours(kind)
+
+
+def _map_arrays(change: Callable[[Any], Any], value: Value) -> Value:
     """An array, or one of our nests of tuples, with each array changed. Anything else is kept."""
     given: Any = value
     if isinstance(given, np.ndarray):
         given = change(given)
-    elif type(given) is tuple or (isinstance(given, tuple) and is_ours(type(given))):
-        parts = [map_arrays(change, part) for part in given]
+    elif isinstance(given, tuple) and _may_look_into(type(given)):
+        parts = [_map_arrays(change, part) for part in given]
         if any(new is not old for new, old in zip(parts, given, strict=True)):
             given = tuple.__new__(type(given), parts)
     changed: Value = given
     return changed
 
 
-def _lock(array: Any) -> Any:
-    array.flags.writeable = False
-    return np.asarray(array)
-
-
 def read_only(value: Value) -> Value:
-    """Lock an array that nobody else holds, or each array in a tuple, without a copy."""
-    return map_arrays(_lock, value)
+    """Lock an array that nobody else holds, or each one in our nests of tuples, without a copy."""
+    if isinstance(value, np.ndarray):
+        value.setflags(write=False)
+    elif isinstance(value, tuple) and _may_look_into(type(value)):
+        for part in value:
+            read_only(part)
+    return value
 
 
 def _snapshot(array: Any) -> Any:
     owner = array.base if isinstance(array.base, np.ndarray) else array
-    return _lock(array.copy()) if array.flags.writeable or owner.flags.writeable else array
+    return read_only(array.copy()) if array.flags.writeable or owner.flags.writeable else array
 
 
 def snapshot(value: Value) -> Value:
     """As `read_only`, for arrays that someone else may hold. Writable ones are copied."""
-    return map_arrays(_snapshot, value)
+    return _map_arrays(_snapshot, value)
 
 
 def writable(value: Value) -> Value:
     """The same with arrays of its own, in place of joblib's read-only memory maps."""
-    return map_arrays(np.array, value)
+    return _map_arrays(np.array, value)
 
 
 @cache
@@ -124,7 +130,8 @@ class Sealable:
     def seal(self) -> None:
         """Refuse changes from now on. A user's subclass may still add working space."""
         if not self._sealed and is_ours(type(self)):
-            vars(self).update({name: read_only(value) for name, value in vars(self).items()})
+            for value in vars(self).values():
+                read_only(value)
         elif not self._sealed:
             self._settings = frozenset(name for name, x in vars(self).items() if x is not None)
         self._sealed = True

@@ -7,12 +7,14 @@ another library's class, an `Adapter` does so on its behalf.
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeGuard, TypeVar, runtime_checkable
 
 import gymnasium as gym
 
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.world import Class, Env, World, is_known, is_patched
+
+Contract = TypeVar("Contract")
 
 #: The module that adapts each library. It is loaded only once the user has imported the library.
 ADAPTER_MODULES = {
@@ -102,6 +104,11 @@ def support(layer: Any) -> object:
     return adapter(layer) if adapter and not is_patched(layer) else None
 
 
+def implements(thing: object, protocol: type[Contract]) -> TypeGuard[Contract]:
+    """`isinstance` for a protocol of methods. Python remembers this answer, even if it is no."""
+    return issubclass(type(thing), protocol)
+
+
 def unknown(layer: object) -> UnknownLayer:
     """The error for a layer that stands in the way of an exact answer."""
     return UnknownLayer(
@@ -123,6 +130,6 @@ def single_envs(problem: Any) -> list[Env]:
         return [problem]
     if not is_vector(problem):
         raise ValueError(f"Expected an env or a bellgym.Model; got {problem!r}.")
-    if isinstance(holder := support(problem), HoldsEnvs):
+    if implements(holder := support(problem), HoldsEnvs):
         return holder.single_envs()
     raise unknown(problem)

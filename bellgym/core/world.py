@@ -39,7 +39,7 @@ class World(Protocol):
 
 
 _known_layers: set[type] = set()
-_DEFINING_METHODS = ("step", "reset", "observation", "action", "reward", "step_wait")
+_DEFINING_METHODS = {"step", "reset", "observation", "action", "reward", "step_wait"}
 
 
 def known_layer(cls: Class) -> Class:
@@ -59,7 +59,8 @@ def is_known(layer: object) -> bool:
 
 def is_patched(layer: object) -> bool:
     """Whether someone has replaced, on this very instance, a method that defines the task."""
-    return any(name in vars(layer) and name in dir(type(layer)) for name in _DEFINING_METHODS)
+    own = vars(layer).keys() & _DEFINING_METHODS
+    return bool(own) and not own.isdisjoint(dir(type(layer)))
 
 
 def layers(env: Env) -> Iterator[Env]:

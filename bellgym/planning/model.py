@@ -78,11 +78,11 @@ class Model:
     memo: dict[Any, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in ("table", "terminal", "start", "action_mask", "shaping"):
-            object.__setattr__(self, name, snapshot(getattr(self, name)))
-        arrays = self.table, self.terminal, self.start, self.action_mask
-        if not all(map(operator.is_, self.memo.setdefault("arrays", arrays), arrays)):
-            object.__setattr__(self, "memo", {"arrays": arrays})
+        names = "table", "terminal", "start", "action_mask", "shaping"
+        given = tuple(getattr(self, name) for name in names)
+        if not all(map(operator.is_, self.memo.get("describes", [None]), given)):
+            own = snapshot(given)
+            vars(self).update(zip(names, own, strict=True), memo={"describes": own})
 
     @staticmethod
     def from_env(env: Any, *, start: ArrayLike | None = None) -> Model:
@@ -143,7 +143,7 @@ class Model:
     @cached_property
     def rewards(self) -> Floats:
         """(S, A) expected rewards; −∞ for illegal actions."""
-        return read_only(expected_rewards(self.table, self.action_mask, 0.0, 0.0))
+        return read_only(expected_rewards(self.table, self.action_mask))
 
     @cached_property
     def endings(self) -> Ints:

@@ -9,7 +9,7 @@ from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.frozen import read_only
 from bellgym.core.jit import compiled, kernel
 from bellgym.core.random import Random, uniform
-from bellgym.core.world import CONTINUES, FAILS
+from bellgym.core.world import FAILS
 
 MAX_TRANSITIONS = 300_000_000
 LARGE = 20_000_000  # From here on, saving memory is worth compiling the solvers once more.
@@ -147,15 +147,14 @@ def _fill(table: Transitions, dynamics: Dynamics, terminal: Bools) -> None:
 
 
 @compiled
-def expected_rewards(table: Transitions, legal: Bools, per_step: float, on_ending: float) -> Floats:
-    """E[reward − per_step − on_ending·ended] for each (s, a); −∞ for illegal actions."""
+def expected_rewards(table: Transitions, legal: Bools) -> Floats:
+    """The expected reward of each (s, a); −∞ for illegal actions."""
     rewards = np.empty(legal.shape)
     for state in range(len(legal)):
         for action in range(table.n_actions):
             total = 0.0
             for k in range(*table.entries(state, action)):
-                charge = 0.0 if table.endings[k] == CONTINUES else on_ending
-                total += table.probabilities[k] * (table.rewards[k] - per_step - charge)
+                total += table.probabilities[k] * table.rewards[k]
             rewards[state, action] = total if legal[state, action] else -np.inf
     return rewards
 

@@ -82,7 +82,7 @@ class NativeVecEnv(FixedSettings, VecEnv):
             _spread(task.info_entries(base.copies.states), infos)
         if len(ended := dones.nonzero()[0]):
             self._close_episodes(ended.tolist(), flags, infos)
-        base.restart_ended()
+        base.restart_ended(len(ended) > 0)
         if len(ended) and task.has_info_entries:
             fresh: list[dict[str, Any]] = [{} for _ in ended]
             _spread(task.info_entries(base.copies.states[ended]), fresh)
@@ -104,7 +104,7 @@ class NativeVecEnv(FixedSettings, VecEnv):
             info["terminal_observation"] = base.observation_of(i)
             episode_return, length = round(self._returns.item(i), 6), base.copies.elapsed.item(i)
             info["episode"] = {"r": episode_return, "l": length, "t": seconds}
-            self._records[i].extend((episode_return, length, seconds))
+            self._records[i].fromlist([episode_return, length, seconds])
             self._returns[i] = 0
 
     def close(self) -> None:

@@ -53,7 +53,6 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
         default_task: The task that a plain `reset()` begins.
         task: The current episode's task, which `reset(options=...)` may have varied.
         copies: The episode's state. A fused agent works on these very arrays.
-        n_resets: How often `reset` was called, by which an agent notices other users of its env.
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 8}  # noqa: RUF012
@@ -71,7 +70,7 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
         task.seal()
         self.default_task = self.task = task
         self.copies = task.allocate(1)
-        self.n_resets = 0
+        self._resets = [0]  # Counting in place avoids the check on assignments.
         self._n_actions = int(getattr(task.action_space, "n", 0))
         self._action_shape = task.action_space.shape or ()
         self._seeded_from: np.random.Generator | None = None
@@ -80,6 +79,11 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
         self._restart: Callable[[], None] = _needs_reset
         self._observe: Callable[[], Any] = _needs_reset
         self._info_entries: Callable[[], dict[str, Any]] = _needs_reset
+
+    @property
+    def n_resets(self) -> int:
+        """How often `reset` was called, by which an agent notices other users of its env."""
+        return self._resets[0]
 
     def _bind(self) -> None:
         task, (states, _, elapsed) = self.task, self.copies
@@ -113,7 +117,7 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
             object.__setattr__(self, "task", task)
             self._bind()
         self._restart()
-        object.__setattr__(self, "n_resets", self.n_resets + 1)  # Quicker than our own.
+        self._resets[0] += 1
         if self.render_mode == "human":
             self.render()
         return self._observe(), self._info_entries()
@@ -157,7 +161,7 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
     def view_of(self, task: Task, copies: EpisodeArrays) -> Self:
         """An env like this one, that shows an episode which a vector env is running."""
         view = object.__new__(type(self))
-        vars(view).update(self.__getstate__(), task=task, copies=copies)
+        vars(view).update(self.__getstate__(), task=task, copies=copies, _resets=[0])
         return view
 
     def __repr__(self) -> str:

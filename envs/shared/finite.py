@@ -67,8 +67,9 @@ class FiniteTask(Task):
         given = np.asarray(starts)
         if given.ndim != 1 or given.dtype.kind not in "iu" or not len(given):
             raise ValueError(f"starts must be a list of states' numbers; got {starts!r}.")
-        for extreme in (given.min(), given.max()):
-            checks.integer("Each of the starts", extreme.item(), 0, len(self.terminal) - 1)
+        numbers = given.astype(np.int64)
+        if np.count_nonzero(numbers.view(np.uint64) >= len(self.terminal)):  # negative ones too
+            raise ValueError(f"starts must be from 0 to {len(self.terminal) - 1}; got {starts!r}.")
         if has_users_code(self.dynamics) and self.terminal[given].any():
             raise ValueError(f"The start state {given[self.terminal[given]][0]} is terminal.")
         chances = (
@@ -77,7 +78,7 @@ class FiniteTask(Task):
         if weights is not None and not is_distribution(chances, len(given)):
             raise ValueError(f"start_weights must be {len(given)} probabilities that sum to 1.")
         self.starts, self.start_weights, self._cumulative = read_only(
-            (given.astype(np.int64), chances, chances.cumsum())
+            (numbers, chances, chances.cumsum())
         )
 
     def observe_as(self, space: spaces.Space[Any], view: Callable[[Ints], Array]) -> None:

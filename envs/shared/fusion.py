@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
-from bellgym.core.support import KeepsMoves, WrapsWorld, support
+from bellgym.core.support import KeepsMoves, Onlooker, WrapsWorld, implements, support
 from bellgym.core.trials import stamp
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import World
@@ -58,16 +58,16 @@ class Fusion:
     def add(self, layer: Any) -> bool:
         """Compile the next wrapper in, or return False if it has to be stepped from Python."""
         wrapper = support(layer)
-        if not is_ours(type(layer)):
+        if not is_ours(type(layer)) and not isinstance(wrapper, Onlooker):
             self._changeable.append(layer)
         if isinstance(wrapper, KeepsMoves) and _has_other_spaces(layer, layer.env):
             return False
-        if isinstance(wrapper, WrapsWorld):
+        if implements(wrapper, WrapsWorld):
             world = self._wrapped(wrapper, layer)
             self.world = self.world if world is None else world
             added = world is not None
         else:
-            added = isinstance(wrapper, JoinsFusion) and wrapper.join(self)
+            added = implements(wrapper, JoinsFusion) and wrapper.join(self)
         self._settings = self._stamp()
         return added
 

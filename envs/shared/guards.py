@@ -27,10 +27,9 @@ class Mistake(ValueError):
 
 def has_users_code(kernels: Any) -> bool:
     """Whether a nest of kernels holds one that is not ours."""
-    if not isinstance(kernels, tuple):
-        return False
-    is_users = type(kernels) is not tuple and not is_ours(type(kernels))
-    return is_users or any(map(has_users_code, kernels))
+    if type(kernels) is not tuple and not is_ours(type(kernels)):
+        return True
+    return any(has_users_code(part) for part in kernels if isinstance(part, tuple))
 
 
 @inlined

@@ -233,17 +233,16 @@ class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
             info = {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}
             info["final_info"] = masked(final_info, ended)
             present, success = ~ended, np.zeros_like(ended)
-        if self.autoreset_mode is AutoresetMode.SAME_STEP:
-            self.restart_ended()
+        self.restart_ended(bool(restarts))
         if np.count_nonzero(present):
             info |= {"is_success": success, "_is_success": present}
         if self.task.has_info_entries:
             info |= self._info_entries()
         return self.observations(), rewards, terminated, truncated, info
 
-    def restart_ended(self) -> None:
+    def restart_ended(self, any_ended: bool) -> None:
         """Reset copies within the step that ended them, and keep where they had `arrived`."""
-        if np.count_nonzero(self._ended):
+        if any_ended:
             self._arrived = self.copies.states.copy()
             self._restart(self.task, self._ended.copy())
         elif self._arrived is not None:

@@ -10,20 +10,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bellgym.core.errors import UnknownLayer
-from bellgym.core.support import KeepsMoves, WrapsModel, is_vector, support, unknown
+from bellgym.core.support import KeepsMoves, WrapsModel, implements, is_vector, support, unknown
 from bellgym.core.support import single_envs as single_envs
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env, is_known, known_layer, layers
-from bellgym.planning.model import GivenStart, HasModel, Model
-from bellgym.planning.model import model_of as model_of
-from bellgym.planning.observations import each as each
+from bellgym.planning.model import GivenStart, HasModel, Model, model_of
 from bellgym.planning.sources.arrays import start_distribution
 from bellgym.planning.sources.playing import require_agreement
 from bellgym.planning.sources.toy_text import HasTable, from_table
 from bellgym.planning.sources.validity import checked_model
 
 Answer = TypeVar("Answer")
-bare_model = model_of
 
 
 @known_layer
@@ -63,7 +60,7 @@ def what_defines(model: Model) -> tuple[Any, ...]:
 
 def with_layer(model: Model, layer: Any) -> Model:
     """The model after one more wrapper. What a user's own wrapper makes of it is checked."""
-    if not isinstance(wrapper := support(layer), WrapsModel):
+    if not implements(wrapper := support(layer), WrapsModel):
         raise unknown(layer)
     wrapped: Model = wrapper.wrap_model(model)
     if is_ours(type(wrapper)):
@@ -87,7 +84,7 @@ def from_wrapper(problem: Any) -> Model | None:
 
 def from_own_rules(problem: Any) -> Model | None:
     """The model of one of our finite envs, or of a user's that is built like them."""
-    if not isinstance(problem, HasModel):
+    if not implements(problem, HasModel):
         return None
     if not is_known(problem):
         raise unknown(problem)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from bellgym.core.arrays import Bools
 from bellgym.core.errors import UnknownLayer
+from bellgym.core.support import implements
 from bellgym.core.world import FAILS, SUCCEEDS
 from bellgym.planning.model import HasModel, Model
 from bellgym.planning.sources.arrays import start_distribution
@@ -57,7 +58,7 @@ def _goals(env: Any) -> Bools | None:
 
 def from_table(env: Any, start: ArrayLike | None = None) -> Model | None:
     """The model of a bare env with `P`. A `step` or `reset` of the user's own is tried out."""
-    if not isinstance(env, gym.Env) or isinstance(env, gym.Wrapper | HasModel):
+    if not isinstance(env, gym.Env) or isinstance(env, gym.Wrapper) or implements(env, HasModel):
         return None
     _check_that_p_is_the_whole_story(env)
     model = _read_table(env)
