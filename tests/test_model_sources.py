@@ -11,7 +11,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.envs.toy_text import FrozenLakeEnv
+from gymnasium.envs.toy_text.utils import categorical_sample
 from helpers import corridor, grid, python
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 
 from bellgym import Model, evaluate, plan, solve
@@ -118,6 +121,37 @@ def test_a_step_that_contradicts_p_is_refused(arguments, words):
         solve(Corridor(**arguments))
 
 
+class Sampled(gym.Env):
+    """Any table, played honestly. Outcomes may repeat, and an episode may start at its end."""
+
+    def __init__(self, rng, n):
+        self.observation_space, self.action_space = spaces.Discrete(n), spaces.Discrete(2)
+        self.isd, self.P = rng.dirichlet(np.ones(n)), {0: [[(1, 0, 0, True)]] * 2}
+
+        def outcomes():
+            draws = rng.dirichlet(np.ones(3) / 3), rng.integers(n, size=3), rng.integers(2, size=3)
+            return list(zip(*draws, rng.random(3) < 0.2, strict=True))
+
+        self.P |= {state: [outcomes(), outcomes()] for state in range(1, n)}
+
+    def reset(self, *, seed=None, options=None):
+        self.state = categorical_sample(self.isd, self.np_random)
+        return self.state, {}
+
+    def step(self, action):
+        listed = self.P[self.state][action]
+        chosen = categorical_sample([outcome[0] for outcome in listed], self.np_random)
+        _, self.state, reward, terminated = listed[chosen]
+        return self.state, reward, terminated, False, {}
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 10**6), st.integers(2, 8))
+def test_an_honest_env_is_never_refused(seed, n):
+    env = Sampled(np.random.default_rng(seed), n)
+    np.testing.assert_allclose(Model.from_env(env).start, env.isd)
+
+
 def test_later_edits_are_noticed():
     lake, own = gym.make("FrozenLake-v1"), Corridor()
     solve(lake), solve(own)
@@ -162,15 +196,15 @@ def test_no_array_of_a_model_can_be_edited(clone):
 
 
 def test_a_model_never_shares_the_users_arrays():
-    given = {
+    arrays = {
         "transitions": np.array([[[0.5, 0.5]], [[0, 1]]]),
         "rewards": np.array([[-1.0], [0]]),
         "terminal": np.array([False, True]),
         "start": np.array([1.0, 0]),
         "action_mask": np.ones((2, 1), bool),
     }
-    model = Model.from_arrays(**given)
-    for array in given.values():
+    model = Model.from_arrays(**arrays)
+    for array in arrays.values():
         array[:] = 0
     assert solve(model, 1).value == approx(-2)
 

@@ -9,13 +9,13 @@ import pytest
 from gymnasium import spaces
 from helpers import corridor, grid
 
-from bellgym import plan, solve
+from bellgym import audit_shaping, plan, solve
 from bellgym.agents import LinearQ, QLearning
 from bellgym.agents.runtime.fusion import fuse
 from bellgym.core.jit import kernel
 from bellgym.core.world import CONTINUES, SUCCEEDS, Outcome, known_layer
 from bellgym.envs import CompiledEnv, Task
-from bellgym.wrappers import RewardDistanceReduction
+from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction
 
 NONE, OBSERVATION, ACTION, STATE, REWARD, ENDING, OTHER_COST, OTHER_END = range(8)
 
@@ -65,7 +65,7 @@ class StepCost(gym.RewardWrapper):
 
 
 def noisy():
-    return RewardDistanceReduction(StepCost(grid(slip=0.2)))
+    return RewardDistanceReduction(StepCost(BackstepPunishment(grid(slip=0.2))))
 
 
 def test_a_fused_wrapper_learns_as_its_python_form_does():
@@ -155,6 +155,12 @@ def with_column(name, change):
 def test_a_bad_wrap_model_is_refused(edit, words):
     with pytest.raises(ValueError, match=words):
         solve(StepCost(grid(), edit=edit))
+
+
+def test_the_audit_tries_a_wrapper_out_too():
+    env = StepCost(grid(), edit=with_column("rewards", lambda x: x + 1))
+    with pytest.raises(ValueError, match="does not do what its wrap_model says"):
+        audit_shaping(BackstepPunishment(env))
 
 
 def test_a_plan_follows_a_wrapper_that_changes_the_moves():

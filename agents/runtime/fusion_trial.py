@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bellgym.core.spaces import Numbering
-from bellgym.core.trials import global_generators_kept, stamp, twin_of
+from bellgym.core.trials import stamp, twin_of, unnoticed
 from bellgym.core.world import CONTINUES, Env, layers
 from bellgym.envs.shared.finite import FiniteTask
 from bellgym.envs.shared.fusion import Fusion
@@ -89,7 +89,7 @@ def agrees_with_steps(layer: Env, compile_stack: Callable[[Env], Any]) -> bool:
     stepped, fused = _twin(layer), _twin(layer)
     if stepped is None or fused is None:
         return False
-    with global_generators_kept():
+    with unnoticed():
         stepped.reset(seed=0)
         fused.reset(seed=0)
         before = _draws(stepped)

@@ -104,9 +104,9 @@ def support(layer: Any) -> object:
     return adapter(layer) if adapter and not is_patched(layer) else None
 
 
-def implements(thing: object, protocol: type[Contract]) -> TypeGuard[Contract]:
+def implements(thing: object, protocol: Callable[..., Contract]) -> TypeGuard[Contract]:
     """`isinstance` for a protocol of methods. Python remembers this answer, even if it is no."""
-    return issubclass(type(thing), protocol)
+    return issubclass(type(thing), protocol)  # type: ignore[arg-type]
 
 
 def unknown(layer: object) -> UnknownLayer:

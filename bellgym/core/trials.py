@@ -1,17 +1,20 @@
 """Trying out a user's env without disturbing it, to see whether it does what it declares."""
 
 import copy
+import inspect
+import io
 import random
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import numpy as np
 from gymnasium.utils import EzPickle
 
 from bellgym.core.arrays import Bools
-from bellgym.core.support import Onlooker, support
+from bellgym.core.frozen import FixedSettings
+from bellgym.core.support import Adapter, Onlooker, support
 from bellgym.core.world import Env, layers
 
 _MOST_SURPRISE = 25.0  # Honest draws exceed it less than once in 10¹⁰ trials.
@@ -44,11 +47,12 @@ def twin_of(env: Env, shared: Iterable[object] = ()) -> Any:
 
 
 @contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """Leave `random` and `np.random` as they were, whatever the block draws from them."""
+def unnoticed() -> Iterator[None]:
+    """Leave `random` and `np.random` as they were, and drop whatever the block prints."""
     pythons, numpys = random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
     try:
-        yield
+        with redirect_stdout(io.StringIO()):
+            yield
     finally:
         random.setstate(pythons)
         np.random.set_state(numpys)  # noqa: NPY002
@@ -62,12 +66,21 @@ def stamp(value: Any) -> Any:
         if len(value) > _LONGEST_CONTAINER:
             return len(value)
         return tuple(map(stamp, value.items() if isinstance(value, dict) else value))
+    if inspect.isfunction(value):
+        return value
     return repr(value) if np.isscalar(value) else type(value)
 
 
 def env_stamp(env: Env) -> Any:
-    """A stamp of each layer's class and attributes."""
-    return tuple((type(layer), stamp(vars(layer))) for layer in layers(env))
+    """A stamp of each layer's class, and of the attributes of those that a user may change."""
+    return tuple(
+        (type(layer), stamp(vars(layer)) if _is_open_to_change(layer) else None)
+        for layer in layers(env)
+    )
+
+
+def _is_open_to_change(layer: Env) -> bool:
+    return not isinstance(layer, FixedSettings) and not isinstance(support(layer), Adapter)
 
 
 def once(key: Hashable, trial: Callable[[], bool]) -> bool:

@@ -39,6 +39,11 @@ class VisualPositioningEnv(CompiledEnv):
         tolerance: The distance from the taught pose that counts as arrival.
 
     The other arguments are those of `Positioning-v0`.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> gym.make("VisualPositioning-v0").reset(seed=0)[0].shape
+        (64, 64, 1)
     """
 
     task: VisualPositioningTask

@@ -46,6 +46,13 @@ class PositioningEnv(CompiledEnv):
         step_reward: For any other step.
         max_steps: The episode limit, or None. "auto" is 50 for each decimal place of the
             tolerance, and at least 100 and 10 / max_step.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> env = gym.make("Positioning-v0", noise=0)
+        >>> _ = env.reset(options={"start": (0.1, 0), "target": (0, 0)})
+        >>> env.step([-1, 0])[1:3]
+        (100.0, True)
     """
 
     task: PositioningTask

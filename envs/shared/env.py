@@ -71,7 +71,7 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
         self.default_task = self.task = task
         self.copies = task.allocate(1)
         self._resets = [0]  # Counting in place avoids the check on assignments.
-        self._n_actions = int(getattr(task.action_space, "n", 0))
+        self._n_actions = task.n_discrete_actions
         self._action_shape = task.action_space.shape or ()
         self._seeded_from: np.random.Generator | None = None
         self._window = Window()

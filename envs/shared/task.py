@@ -69,6 +69,11 @@ class Task(Sealable, ABC):
         origin: Self = self._origin or self
         return origin
 
+    @property
+    def n_discrete_actions(self) -> int:
+        """How many actions there are; 0 if they are vectors."""
+        return int(self.action_space.n) if isinstance(self.action_space, spaces.Discrete) else 0
+
     @abstractmethod
     def blank_states(self, n: int) -> Array:
         """Room for the states of n copies."""

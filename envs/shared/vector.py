@@ -2,23 +2,19 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
-from gymnasium.wrappers import TimeLimit
+from gymnasium.vector import AutoresetMode
 
-from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats
-from bellgym.core.frozen import FixedSettings, Unchangeable, writable
+from bellgym.core.frozen import writable
 from bellgym.core.jit import entry_point
-from bellgym.core.world import Env
-from bellgym.envs.shared.env import CompiledEnv, checked_commands
-from bellgym.envs.shared.task import NO_LIMIT, EpisodeArrays, Task
+from bellgym.envs.shared.env import checked_commands
+from bellgym.envs.shared.task import Task
+from bellgym.envs.shared.vector_copies import VectorCopies
 from bellgym.envs.shared.vector_loops import reset_copies, step_copies
 
 _INT64 = np.dtype(np.int64)
@@ -43,7 +39,7 @@ def _as_keywords(function: Any, taken: list[inspect.Parameter]) -> list[inspect.
     ]
 
 
-class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
+class NativeVectorEnv(VectorCopies):
     """Copies of an env that behave as they would in `SyncVectorEnv`, step for step.
 
     Args:
@@ -52,22 +48,12 @@ class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
         autoreset_mode: Any of Gymnasium's three.
         **env_kwargs: The single env's arguments.
 
-    Attributes:
-        varied: The task of each copy whose episode was reset with options.
-
     Example:
         >>> import bellgym, gymnasium as gym
         >>> envs = gym.make_vec("GridWorld-v0", 2)
         >>> envs.reset(seed=0)[0], envs.step([1, 3])[0]
         (array([0, 0]), array([5, 1]))
     """
-
-    env_class: ClassVar[Callable[..., CompiledEnv]]
-    also_fixed = (
-        *CompiledEnv.also_fixed,
-        *("single_observation_space", "single_action_space", "prototype", "limit", "varied"),
-    )
-    changeable = ("render_mode",)
 
     def __init_subclass__(cls) -> None:
         """Show the single env's arguments in the signature, in place of `**env_kwargs`."""
@@ -83,42 +69,16 @@ class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **env_kwargs: Any,
     ) -> None:
-        self.num_envs = checks.integer("num_envs", num_envs, 1, 2**24)
-        self.prototype = type(self).env_class(**env_kwargs)
-        kind = type(self.prototype)
-        if kind.step is not CompiledEnv.step or kind.reset is not CompiledEnv.reset:
-            raise ValueError(
-                f"{kind.__name__} overrides step() or reset(), which a native vector env would "
-                'not call. Pass vectorization_mode="sync".'
-            )
-        self.task, self._env_kwargs = self.prototype.default_task, env_kwargs
-        self.render_mode = self.prototype.render_mode
-        if self.render_mode == "human":
-            raise ValueError('A vector env has no window. Use render_mode="rgb_array".')
+        super().__init__(num_envs, max_episode_steps, env_kwargs)
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.prototype.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space = self.task.observation_space
-        self.single_action_space = self.task.action_space
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.max_episode_steps: int | None = None
-        if max_episode_steps not in (None, -1):
-            self.max_episode_steps = checks.integer("max_episode_steps", max_episode_steps, 1)
-        self.limit = min(self.task.max_steps or NO_LIMIT, self.max_episode_steps or NO_LIMIT)
-        self.copies = self.task.allocate(self.num_envs)
         self._arrived: Array | None = None
-        self._views: dict[int, CompiledEnv] = {}
-        self.varied: dict[int, Task] = {}
         self._ended = np.zeros(self.num_envs, bool)
         self._seeded = np.zeros(self.num_envs, bool)
-        self._n_actions = int(getattr(self.single_action_space, "n", 0))
         self._action_shape = self.action_space.shape or ()
         self._flags_shape = (4, self.num_envs)
         self._next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
         self._step_all: Callable[..., int] | None = None
-
-    def _fixed_names(self) -> frozenset[str]:
-        return super()._fixed_names() | self.prototype._fixed
 
     @property
     def arrived(self) -> Array:
@@ -248,18 +208,6 @@ class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
         elif self._arrived is not None:
             self._arrived = None
 
-    def observations(self) -> Any:
-        """A fresh batch of observations."""
-        observations = self.task.observations(self.copies.states)
-        if self.varied and isinstance(observations, np.ndarray):  # An image shows its own goal.
-            for i in self.varied:
-                observations[i] = self.observation_of(i)
-        return observations
-
-    def observation_of(self, i: int) -> Any:
-        """A fresh observation of one copy."""
-        return self.varied.get(i, self.task).observer(self.copies.states[i : i + 1])()
-
     def _info_entries(self) -> Info:
         return masked(self.task.info_entries(self.copies.states), np.ones(self.num_envs, bool))
 
@@ -277,77 +225,9 @@ class NativeVectorEnv(FixedSettings, VectorEnv[Any, Any, Any]):
             f"got {actions!r}."
         )
 
-    def single_envs(self) -> list[Env]:
-        """One env with the task that every copy runs, for exact answers."""
-        if self.varied:
-            raise ValueError("Some copies were reset with options, so their tasks differ.")
-        return [self.prototype if self.limit == NO_LIMIT else TimeLimit(self.prototype, self.limit)]
-
-    def action_masks(self) -> Bools:
-        """Which actions are legal now, with a row per copy."""
-        legal = self.task.legal_actions(self.copies.states)
-        return np.ones((self.num_envs, self._n_actions), bool) if legal is None else legal
-
-    def render(self) -> Any:
-        """A picture or a text for each copy."""
-        if self.render_mode is None:
-            return None
-        tasks = [self.varied.get(i, self.task) for i in range(self.num_envs)]
-        return tuple(
-            task.describe(state) if self.render_mode == "ansi" else task.draw(state)
-            for task, state in zip(tasks, self.copies.states, strict=True)
-        )
-
-    def _rows(self, i: int) -> EpisodeArrays:
-        return EpisodeArrays._make(array[i : i + 1] for array in self.copies)
-
-    def view(self, i: int) -> CompiledEnv:
-        """A single env that shows copy i as it is now, and keeps that copy's own attributes."""
-        i = range(self.num_envs)[i]
-        task = self.varied.get(i, self.task)
-        if i not in self._views:
-            self._views[i] = view = self.prototype.view_of(task, self._rows(i))
-            bare = {"max_episode_steps": None, "order_enforce": False, "disable_env_checker": True}
-            view.spec = self.spec and replace(self.spec, kwargs=self._env_kwargs, **bare)  # type: ignore[arg-type]
-        vars(self._views[i]).update(task=task, render_mode=self.render_mode)
-        return self._views[i]
-
-    def get_attr(self, name: str) -> tuple[Any, ...]:
-        """An attribute of each copy. As in `SyncVectorEnv`, a method is called."""
-        return self.call(name)
-
-    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """The answer of each copy's method, or else its attribute."""
-        if name in ("step", "reset"):
-            raise ValueError(f"Call {name}() on the vector env itself.")
-        found = [getattr(self.view(i), name) for i in range(self.num_envs)]
-        return tuple(one(*args, **kwargs) if callable(one) else one for one in found)
-
-    def set_attr(self, name: str, values: Any) -> None:
-        """Tag each copy with one value, or with its own from a list. Settings are refused."""
-        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
-        if len(values) != self.num_envs:
-            raise ValueError(f"values must be one value or {self.num_envs}; got {len(values)}.")
-        self.require_tag(name)
-        for i, value in enumerate(values):
-            setattr(self.view(i), name, value)
-
-    def require_tag(self, name: str) -> None:
-        """Refuse a name that means something to the env, since one kernel steps every copy."""
-        self.refuse_if_fixed(name)
-        if name in dir(self.prototype):
-            raise Unchangeable(
-                f"{name} cannot be set for the copies of a native vector env, which are not "
-                "stepped one by one. Use single envs in a SyncVectorEnv or a DummyVecEnv."
-            )
-
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k != "_reset_some"} | {"_step_all": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        changing = ("copies", "_arrived", "_ended", "_seeded")
-        vars(self).update(state, **{name: writable(state[name]) for name in changing})
-        for task in self.varied.values():
-            task.seal()
-        for i, view in self._views.items():
-            vars(view)["copies"] = self._rows(i)
+        changing = ("_arrived", "_ended", "_seeded")
+        super().__setstate__(state | {name: writable(state[name]) for name in changing})

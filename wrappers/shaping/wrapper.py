@@ -110,7 +110,7 @@ class ShapingWrapper(FixedSettings, gym.Wrapper[Any, Any, Any, Any], KeepsMoves)
         """This layer around a compiled world; None if it has to call Python."""
         if self.recipe.locate:
             return None
-        task, state = self._base.default_task, self._base.copies.states[0]
+        task, state = self._base.default_task.origin, self._base.copies.states[0]
         in_use = self._rule is None or self._task is task
         return Shaped(
             world, self._rule_for(task, state) if in_use else self.recipe.rule(task, state, 1)

@@ -58,8 +58,7 @@ def what_defines(model: Model) -> tuple[Any, ...]:
     return *model.table, model.start, model.action_mask, model.max_steps
 
 
-def with_layer(model: Model, layer: Any) -> Model:
-    """The model after one more wrapper. What a user's own wrapper makes of it is checked."""
+def _wrapped(model: Model, layer: Any) -> Model:
     if not implements(wrapper := support(layer), WrapsModel):
         raise unknown(layer)
     wrapped: Model = wrapper.wrap_model(model)
@@ -76,10 +75,24 @@ def from_wrapper(problem: Any) -> Model | None:
     """The model of a wrapper, from that of the env inside it."""
     if not isinstance(problem, gym.Wrapper):
         return None
-    model = with_layer(model_of(problem.env), problem)
+    model = _wrapped(model_of(problem.env), problem)
     if not is_ours(type(support(problem))):
         require_agreement(problem, model, "its wrap_model")
     return model
+
+
+def with_layer(model: Model, layer: Any) -> Model:
+    """A wrapper applied to any model, such as that of the env inside it without its shaping."""
+    if not is_ours(type(support(layer))) and _has_model(layer.env):
+        from_wrapper(layer)  # A user's wrapper can only be tried on the env that it really has.
+    return _wrapped(model, layer)
+
+
+def _has_model(env: Env) -> bool:
+    try:
+        return bool(model_of(env))
+    except UnknownLayer:
+        return False
 
 
 def from_own_rules(problem: Any) -> Model | None:

@@ -1,6 +1,7 @@
 """Playing real episodes against a model, to catch a `step` that does something else."""
 
 import math
+import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from functools import cache
@@ -12,11 +13,11 @@ import numpy as np
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.trials import (
     env_stamp,
-    global_generators_kept,
     once,
     stamp,
     too_surprising,
     twin_of,
+    unnoticed,
 )
 from bellgym.core.world import Env
 from bellgym.planning.model import Model
@@ -24,6 +25,7 @@ from bellgym.planning.observations import each
 
 _STEPS = 10_000
 _LONGEST_EPISODE = 1000
+_MOST_SECONDS = 10  # for an env whose steps are very slow
 
 
 class _Sight(NamedTuple):
@@ -125,7 +127,10 @@ class _Player:
     def play(self) -> None:
         """Raise `UnknownLayer` at the first sign of a difference."""
         states: list[int] = []
+        deadline = time.monotonic() + _MOST_SECONDS
         for step in range(_STEPS):
+            if time.monotonic() > deadline:
+                break
             if not states or step % _LONGEST_EPISODE == 0:
                 if (key := _key(first_observation(self.env))) not in self.starts:
                     raise UnknownLayer("reset() gave an observation that no start state has")
@@ -154,7 +159,7 @@ def require_agreement(env: Env, model: Model, claim: str, shared: Iterable[objec
         can_reset = "reset" not in vars(bare) and type(bare).reset is not gym.Env.reset
         if can_reset and (twin := twin_of(env, shared)) is not None:
             try:
-                with global_generators_kept():
+                with unnoticed():
                     _Player(twin, model).play()
             except UnknownLayer as error:
                 name = type(env).__name__

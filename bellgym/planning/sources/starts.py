@@ -11,7 +11,7 @@ from gymnasium.envs.toy_text.utils import categorical_sample
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.errors import UnknownLayer
-from bellgym.core.trials import global_generators_kept, too_surprising, twin_of
+from bellgym.core.trials import too_surprising, twin_of, unnoticed
 from bellgym.planning.sources.playing import first_observation
 from bellgym.planning.sources.validity import is_distribution
 
@@ -64,7 +64,7 @@ def _try_resets(env: Any, n_states: int) -> tuple[Ints, Ints]:
         raise _refusal(env, "its reset() has been replaced")
     if (twin := twin_of(env, shared=[vars(env).get("P")])) is None:
         raise _refusal(env, "it cannot be copied to try its reset()")
-    with global_generators_kept():
+    with unnoticed():
         seen = [first_observation(twin) for _ in range(_RESETS)]
         seen += [_reset_with_extreme_draws(twin, word) for word in _EXTREME_WORDS]
     starts = np.array(seen)
