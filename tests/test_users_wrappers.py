@@ -160,7 +160,7 @@ def test_a_bad_wrap_model_is_refused(edit, words):
 def test_the_audit_tries_a_wrapper_out_too():
     env = StepCost(grid(), edit=with_column("rewards", lambda x: x + 1))
     with pytest.raises(ValueError, match="does not do what its wrap_model says"):
-        audit_shaping(BackstepPunishment(env))
+        audit_shaping(BackstepPunishment(env, 1))
 
 
 def test_a_plan_follows_a_wrapper_that_changes_the_moves():

@@ -43,7 +43,7 @@ class Fusion:
         self.limit = self._task.max_steps or NO_LIMIT
         self.afterwards: list[Callable[[], None]] = []
         self._changeable: list[Any] = []
-        self._settings: Any = ()
+        self._settings: Any = []
 
     @staticmethod
     def can_begin_with(base: CompiledEnv) -> bool:

@@ -28,9 +28,6 @@ class EpisodeArrays(NamedTuple):
     elapsed: Ints  # (n,) steps since the episode began
 
 
-Copies = EpisodeArrays
-
-
 class GoalGeometry(NamedTuple):
     """What distance shaping needs to know about a task."""
 

@@ -67,6 +67,7 @@ class _Player:
         # Pairs with the same probabilities are counted together, so that fewer steps tell more.
         self.tallies: dict[tuple[float, ...], Counter[int]] = defaultdict(Counter)
         self.examples: dict[tuple[float, ...], str] = {}
+        self.ambiguous: set[tuple[float, ...]] = set()
         self.outcomes = cache(self._outcomes)
 
     def _keys(self, states: Any) -> Iterable[Hashable]:
@@ -106,23 +107,25 @@ class _Player:
     def _explain(self, state: int, action: int, seen: _Sight, is_sure: bool) -> list[int]:
         """The next states that fit what was seen."""
         outcomes = self.outcomes(state, action)
-        fitting = [
-            (i, to) for i, (sight, to) in enumerate(outcomes.items()) if seen.resembles(sight)
+        fitting = [sight for sight in outcomes if seen.resembles(sight)] or [
+            sight for sight, to in outcomes.items() if self._ends_late(seen, sight, list(to))
         ]
-        if is_sure and len(fitting) == 1 and len(outcomes) > 1:
+        if is_sure and fitting and len(outcomes) > 1:
             chances = tuple(sum(to.values()) for to in outcomes.values())
-            self.tallies[chances][fitting[0][0]] += 1
+            self.tallies[chances][list(outcomes).index(fitting[0])] += 1
             self.examples.setdefault(chances, f"state {state}, action {action}")
-        if fitting:
-            return [successor for _, to in fitting for successor in to]
-        return [  # An env may enter a terminal state first, and only end with the next step.
-            successor
-            for sight, to in outcomes.items()
-            for successor, key in zip(to, self._keys(np.array(list(to))), strict=True)
-            if self.model.terminal[successor]
-            and seen.resembles(_Sight(key, sight.reward, False))
-            and tuple(self.env.step(action)[1:3]) == (0, True)
-        ]
+            if len(fitting) > 1:
+                self.ambiguous.add(chances)
+        return [successor for sight in fitting for successor in outcomes[sight]]
+
+    def _ends_late(self, seen: _Sight, listed: _Sight, successors: list[int]) -> bool:
+        """An env may enter a terminal state first, and only end with the next step."""
+        keys = self._keys(np.array(successors))
+        has_entered = any(
+            self.model.terminal[state] and seen.resembles(_Sight(key, listed.reward, False))
+            for state, key in zip(successors, keys, strict=True)
+        )
+        return has_entered and tuple(self.env.step(0)[1:3]) == (0, True)
 
     def play(self) -> None:
         """Raise `UnknownLayer` at the first sign of a difference."""
@@ -138,7 +141,10 @@ class _Player:
             states = states and self._step(states)
         for chances, tally in self.tallies.items():
             counts = np.array([tally[i] for i in range(len(chances))])
-            if too_surprising(counts, counts.sum(), chances).any():
+            if (
+                chances not in self.ambiguous
+                and too_surprising(counts, counts.sum(), chances).any()
+            ):
                 shares = (counts / counts.sum()).round(3)
                 raise UnknownLayer(
                     f"outcomes with the probabilities {np.round(chances, 3)}, as at "
