@@ -23,6 +23,7 @@ from bellgym.core.world import Env
 from bellgym.planning.model import Model
 from bellgym.planning.observations import each
 
+_OVER = -1  # in place of a next state
 _STEPS = 10_000
 _LONGEST_EPISODE = 1000
 _MOST_SECONDS = 10  # for an env whose steps are very slow
@@ -101,8 +102,8 @@ class _Player:
                 f"in state {state}, action {action} gave {shown}, the reward {reward} and "
                 f"terminated={bool(terminated)}, which is not among the outcomes"
             )
-        over = terminated or (truncated and not isinstance(truncated, dict))  # old Gym's info
-        return [] if over else [s for s in dict.fromkeys(following) if not self.model.terminal[s]]
+        is_cut_off = truncated and not isinstance(truncated, dict)  # Old Gym has its info there.
+        return [] if is_cut_off or _OVER in following else list(dict.fromkeys(following))
 
     def _explain(self, state: int, action: int, seen: _Sight, is_sure: bool) -> list[int]:
         """The next states that fit what was seen."""
@@ -116,7 +117,7 @@ class _Player:
             self.examples.setdefault(chances, f"state {state}, action {action}")
             if len(fitting) > 1:
                 self.ambiguous.add(chances)
-        return [successor for sight in fitting for successor in outcomes[sight]]
+        return [_OVER if sight.terminated else to for sight in fitting for to in outcomes[sight]]
 
     def _ends_late(self, seen: _Sight, listed: _Sight, successors: list[int]) -> bool:
         """An env may enter a terminal state first, and only end with the next step."""
