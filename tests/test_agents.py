@@ -6,6 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+from agent_helpers import learned, noisy
 from gymnasium.wrappers import RecordEpisodeStatistics, TimeLimit, TransformReward
 from helpers import assert_same, grid, python
 
@@ -35,14 +36,6 @@ AGENTS = [
     (DynaQ, {"exploration": IntervalEstimation(), "planning_steps": 2}),
 ]
 every_agent = pytest.mark.parametrize(("kind", "settings"), AGENTS)
-
-
-def noisy(**options):
-    return grid(["S..H", ".#..", "...G"], slip=0.2, start="random", max_steps=25, **options)
-
-
-def learned(agent):
-    return agent.memory.arrays, agent.episode_returns, agent.episode_lengths, agent.num_timesteps
 
 
 @every_agent

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 import pytest
+from agent_helpers import Script
 from helpers import corridor, grid
 from numpy.testing import assert_allclose
 from pytest import approx  # noqa: PT013
@@ -29,27 +30,6 @@ from bellgym.agents import (
 )
 from bellgym.agents.protocols import UNDECIDED, Update
 from bellgym.core.jit import inlined, kernel
-
-
-class Script(gym.Env):
-    """Goes through the states 0, 1, 2, ... with given rewards, whatever the actions."""
-
-    def __init__(self, rewards, ending=None, n_actions=2):
-        self.observation_space = gym.spaces.Discrete(len(rewards) + 1)
-        self.action_space = gym.spaces.Discrete(n_actions)
-        self.rewards, self.ending, self.taken = rewards, ending, []
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.state = 0
-        return 0, {}
-
-    def step(self, action):
-        self.taken.append(action)
-        self.state += 1
-        ending = self.ending if self.state == len(self.rewards) else None
-        reward = self.rewards[self.state - 1]
-        return self.state, reward, ending == "terminated", ending == "truncated", {}
 
 
 @pytest.mark.parametrize("ending", [None, "truncated", "terminated"])

@@ -33,7 +33,8 @@ def _global_names(code: CodeType) -> list[str]:
     return sorted({step.argval for step in steps if step.opname == "LOAD_GLOBAL"})
 
 
-def _outer_variables(function: Any) -> dict[str, Any]:
+def outer_variables(function: Any) -> dict[str, Any]:
+    """The globals and enclosed variables that a function reads, by name."""
     known = function.__globals__
     found = {name: known[name] for name in _global_names(function.__code__) if name in known}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
@@ -49,7 +50,7 @@ def _functions_behind(root: Any) -> list[Any]:
         if inspect.isclass(item):
             named = [*vars(item).values(), *item.__bases__]
         else:
-            named = list(_outer_variables(item).values())
+            named = list(outer_variables(item).values())
         for one in named:
             is_code = inspect.isclass(one) or inspect.isfunction(one)
             if is_code and one.__module__ == root.__module__ and one not in reached:
@@ -75,7 +76,7 @@ def fingerprint(given: Any) -> str:
         for code in _code_within(function.__code__):
             digest.update(code.co_code)
             constants += [code.co_names, code.co_consts]
-        digest.update(_content((*constants, *_outer_variables(function).values())) or b"")
+        digest.update(_content((*constants, *outer_variables(function).values())) or b"")
     return f"{root.__name__} {digest.hexdigest()[:12]}"
 
 
@@ -90,7 +91,7 @@ def users_functions(kernels: Any) -> Iterator[Any]:
 
 def require_unchanged(function: Any) -> None:
     """Compiling turns the outer variables that a function reads into constants. Refuse a change."""
-    for name, value in _outer_variables(function).items():
+    for name, value in outer_variables(function).items():
         content = _content(value)
         if _when_compiled.setdefault((function, name), content) != content:
             raise ValueError(

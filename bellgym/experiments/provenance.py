@@ -28,7 +28,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec, WrapperSpec
 from scipy import sparse
 
-from bellgym.core.users_code import _outer_variables
+from bellgym.core.users_code import outer_variables
 from bellgym.planning import Model
 
 _SHOWN_BY_REPR = (Number, bytes, range, PurePath, Enum, gym.Space, np.generic, date, NoneType)
@@ -180,7 +180,7 @@ class _Walk:
                 if inspect.isfunction(member) or not name.startswith("__")
             ]
             return *members, code.__bases__
-        outer = list(_outer_variables(code).values())
+        outer = list(outer_variables(code).values())
         for module in filter(inspect.ismodule, list(outer)):
             if _is_users_module(module.__name__):
                 self.modules.add(module.__name__)
