@@ -155,7 +155,7 @@ class Agent(Rebuildable):
                 seed = int(seeds.generate_state(1)[0])
             self._training = Training(self.env, self.sense, seed, self._record)
             self._has_seeded_env = True
-        if self._training.learner is not self.learner:
+        if not self._training.is_attached(self.learner):
             stop = self.memory.flags if self.memory.may_pause else None
             self._training.attach(self.learner, stop, not self.needs_python)
 

@@ -49,33 +49,43 @@ class Training:
     """An unbroken run of episodes on one env. It begins by resetting the env.
 
     Attributes:
-        learner: The one that is attached, if any.
         is_running: Whether a chunk is under way.
     """
 
     def __init__(
         self, env: Env, sense: Callable[[Any], Any], seed: int | None, record: Record
     ) -> None:
-        self.learner: Learner | None = None
+        self._learner: Learner | None = None
+        self._fusion: Fusion | None = None
         self.is_running = False
         self._env, self._record, self._chunk = env, record, 1
         self._stepped = SteppedWorld(env, sense)
-        self._stepped.reset(0, seed)
-        self._position = Position(None, False, record.steps, 0, 0.0)
         self._log = np.empty(EPISODES_PER_CHUNK), np.empty(EPISODES_PER_CHUNK, np.int64)
-        self._left_env_at: Any = env_fingerprint(env)
+        self._begin_episode(seed)
+
+    def _begin_episode(self, seed: int | None) -> None:
+        self._stepped.reset(0, seed)
+        self._position = Position(None, False, self._record.steps, 0, 0.0)
+        self._left_env_at: Any = env_fingerprint(self._env)
 
     def can_go_on(self) -> bool:
         """False if a chunk has failed, or if something else has used or changed the env."""
         return bool(self._left_env_at == env_fingerprint(self._env))
 
+    def is_attached(self, learner: Learner) -> bool:
+        """Whether the compiled loop is still that of this learner, and of the env's wrappers."""
+        return self._learner is learner and (not self._fusion or self._fusion.is_current())
+
     def attach(self, learner: Learner, flags: Ints | None, may_fuse: bool) -> None:
         """Compile the loop for this learner, which takes over in the middle of the episode."""
-        if not self._position.is_decided:
-            self._position = self._position._replace(decision=learner.blank_decision())
         stop = (False,) if flags is None else flags  # A constant costs the loop nothing.
         fusion, example = fuse(self._env), self._stepped.observe(0)
+        was_fused, self._learner = self._fusion is not None, None
         self._fusion = fusion if may_fuse and isinstance(fusion, Fusion) else None
+        if was_fused and not self._fusion:  # Python has not seen the latest observation.
+            self._begin_episode(None)
+        if not self._position.is_decided:
+            self._position = self._position._replace(decision=learner.blank_decision())
         self._loop: Callable[..., Any]
         with explaining_mistakes(learner, example):
             if self._fusion:
@@ -87,7 +97,7 @@ class Training:
                 self._loop = partial(interact, self._stepped, CalledLearner(learner, example), stop)
                 self._limit = NO_LIMIT
         self._compiled_in = list(users_functions(learner))
-        self.learner = learner
+        self._learner = learner
 
     def run_chunk(self, until: int, most_episodes: int) -> int:
         """Learn for a moment, but not beyond either limit. Returns how many episodes ended."""

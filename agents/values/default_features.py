@@ -13,6 +13,7 @@ from bellgym.agents.values.features import Features, OneHot, Tiles, TilesAndBins
 from bellgym.core import boxes
 from bellgym.core.arrays import Floats
 from bellgym.core.spaces import Numbering
+from bellgym.core.trials import global_generators_kept
 from bellgym.core.world import Env
 
 GivenFeatures: TypeAlias = Features | OneHot | ArrayLike | Callable[[Any], ArrayLike]
@@ -72,7 +73,8 @@ def default_features(env: Env) -> Features:
     is_open = np.isinf(high - low)
     if not is_open.any():
         return kind() if kind is Tiles else kind(hash_bits=18)
-    least, most = _range_in_a_trial(env, space)
+    with global_generators_kept():
+        least, most = _range_in_a_trial(env, space)
     span = np.where(most > least, most - least, np.where(most != 0, abs(most), 1.0))
     low = np.where(is_open, least - _MARGIN * span, low)
     high = np.where(is_open, least + (_MARGIN + 1) * span, np.where(high > low, high, low + 1))
