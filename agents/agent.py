@@ -10,7 +10,7 @@ from bellgym.agents.runtime.fusion import Fusion, fuse
 from bellgym.agents.runtime.interrupts import interrupts_deferred
 from bellgym.agents.runtime.rebuilding import Rebuildable
 from bellgym.agents.runtime.training import EPISODES_PER_CHUNK, Training
-from bellgym.agents.runtime.watching import require_spaces
+from bellgym.agents.runtime.watching import require_spaces, spaces_of
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.progress import progress
@@ -147,7 +147,7 @@ class Agent(Rebuildable):
         """Compile now and begin an episode, so that timing `learn` measures only learning."""
         if self._training is None or not self._training.can_go_on():
             self._training, seed = None, None
-            require_spaces(self._spaces, self.env)
+            require_spaces(self._spaces, spaces_of(self.env))
             self._require_suitable_env()
             self.follow_env()
             if not self._has_seeded_env:

@@ -238,6 +238,18 @@ def test_a_larger_env_cannot_be_slipped_in_under_a_wrapper():
         agent.learn(1000)
 
 
+def test_a_plain_env_that_someone_else_has_reset_teaches_nothing_false():
+    agent = QLearning(Script([1.0, 2.0, 3.0], "terminated", n_actions=1), 0).learn(2)
+    agent.env.reset()
+    assert agent.learn(1).q.ravel().tolist() == [1, 2, 0, 0]
+
+
+def test_a_change_to_a_fused_wrapper_takes_effect():
+    agent = QLearning(gym.wrappers.TimeLimit(grid(), 5), seed=0).learn(10)
+    agent.env._max_episode_steps = 2
+    assert agent.learn(4).episode_lengths.tolist() == [5, 5, 2, 2]
+
+
 def test_the_repr_shows_what_differs_from_the_defaults():
     agent = DynaQ(grid(), 0.99, planning_steps=3)
     assert repr(agent) == "DynaQ(planning_steps=3)"

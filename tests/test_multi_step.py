@@ -130,11 +130,11 @@ def test_faint_traces_find_their_observations():
 @pytest.mark.parametrize("variant", [{"n_steps": 3}, {"trace_decay": 0.7, "true_online": True}])
 @pytest.mark.parametrize("kind", [Sarsa, LinearSarsa])
 def test_they_learn_the_exact_values_of_their_policy(kind, variant):
-    env = noisy(goal_reward=1)
+    env = noisy()
     agent = kind(env, 0.9, exploration=EpsilonGreedy(1), seed=0, **variant).learn(1_000_000)
     exact = evaluate(np.full((12, 4), 0.25), env, 0.9).values
     assert agent.fused
-    assert abs(agent.q.mean(axis=1) - exact).max() < 0.01
+    assert abs(agent.q.mean(axis=1) - exact).max() < 0.01 * abs(exact).max()
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,8 @@ class LookingBack(NamedTuple):
             for k in range(values.n_active(state)):
                 index, level = values.feature(state, k)
                 total += level * values.weight(index, 0)
-            assert total == old[0]
+            if total != old[0]:
+                raise ValueError
             target = tau - step.age - 1 + (0.0 if step.terminated else following[0])
             values.move_toward(step_from(state, 0, step), target)
         return Update(0.0, UNDECIDED)
@@ -247,3 +248,19 @@ def test_a_pause_comes_before_the_next_action_is_chosen():
     env = gym.Wrapper(Script([0.0, 0.0], "terminated", n_actions=3))
     Planner(env, exploration=agents.Greedy()).learn(6)
     assert env.env.taken[1:] == [1, 2, 0, 1, 2]
+
+
+def test_a_constructor_may_wrap_its_env(tmp_path):
+    class Shifted(QLearning):
+        def __init__(self, env, shift=1, **kwargs):
+            space = gym.spaces.Discrete(30)
+            shifted = gym.wrappers.TransformObservation(env, lambda state: state + shift, space)
+            super().__init__(shifted, **kwargs)
+
+    agent = Shifted(grid())
+    agent.gamma = 0.5
+    agent.save(tmp_path / "agent")
+    for twin in (agent, copy.deepcopy(agent), Agent.load(tmp_path / "agent", grid())):
+        assert twin.env.reset()[0] == 1
+        twin.shift = 2
+        assert twin.env.reset()[0] == 2

@@ -24,7 +24,7 @@ class TDAgent(ActionValueAgent):
     Attributes:
         traces: How `trace_decay` applies to the rule, if it does.
         replayable: Whether the rule can learn from steps in any order, as replay needs. Unless a
-            method says so, that is taken to hold just if its rule keeps no arrays.
+            method says so, that is taken to hold just if its rule keeps no state.
     """
 
     traces: ClassVar[Traces | None] = None
@@ -73,23 +73,24 @@ class TDAgent(ActionValueAgent):
         return rule
 
     def with_extras(self, rule: Rule) -> Rule:
+        keeps_lists = self.memory.may_pause
         real = self.with_traces(rule) if self.trace_decay else rule
         whole = self.with_planning(real, rule)
         if self.replay:
             whole = self.replay.around(whole, rule, self.memory, self.n_states, self.n_actions)
         if whole is not real:
-            self._require_replayable(rule)
+            self._require_replayable(rule, keeps_lists)
         return whole
 
-    def _require_replayable(self, rule: Rule) -> None:
+    def _require_replayable(self, rule: Rule, keeps_lists: bool) -> None:
         if self.replayable is False:
             raise ValueError(
                 f"With these settings {type(self).__name__} learns from consecutive steps, so it "
                 "cannot use replay, which gives it old steps in another order."
             )
         kept = [name for name, array in users_arrays(rule) if array.dtype != np.uint64]
-        if kept and not self.replayable:
+        if (kept or keeps_lists) and not self.replayable:
             raise ValueError(
-                f"The rule keeps {kept[0]}, and replay or planning would give it old steps in "
-                f"another order. If that is sound, set replayable = True in {type(self).__name__}."
+                "The rule keeps state of its own, and replay or planning would give it old steps "
+                "in another order. If that is sound, set replayable = True in the agent's class."
             )

@@ -21,13 +21,17 @@ class Arguments:
     """What a chain of constructors was called with.
 
     Attributes:
+        first: The first argument of the outermost, which is no setting.
         values: Each setting as it was passed, or its default.
         chosen: The names of those that differ from their defaults.
         resolved: The names of those that one of our constructors checks and stores as attributes.
+        users: The names of those that a user's constructor names.
         implied: The names that a subclass passed to its base of its own accord.
     """
 
     def __init__(self) -> None:
+        self.first: Any = None
+        self.users: set[str] = set()
         self.values: dict[str, Any] = {}
         self.chosen: set[str] = set()
         self.resolved: set[str] = set()
@@ -37,6 +41,8 @@ class Arguments:
 
     def record(self, bound: inspect.BoundArguments, ours: bool) -> None:
         """Take note of the next constructor's call, from the outermost inward."""
+        if self.first is None:
+            self.first = next(iter(bound.args[1:]), None)
         is_open = forwards_positions = False
         for parameter in list(bound.signature.parameters.values())[2:]:  # after self and env
             name, was_passed = parameter.name, parameter.name in bound.arguments
@@ -49,7 +55,9 @@ class Arguments:
                     self._note(key, item, parameter.empty, True)
             else:
                 self._note(name, value, parameter.default, was_passed)
-                if ours and self.values.get(name, self) is value:
+                if not ours:
+                    self.users.add(name)
+                elif self.values.get(name, self) is value:
                     self.resolved.add(name)
         self._is_open &= is_open
         self._are_callers &= forwards_positions

@@ -173,7 +173,8 @@ class Memory:
         owned = [*self._arrays.values(), *self._scratch.values(), self.flags]
         owned += [part for rows in self._lists.values() for part in rows]
         owned += [known for known, _ in self._adopted.values()]
-        if array.flags.writeable and not any(np.may_share_memory(array, one) for one in owned):
+        is_new = not any(np.may_share_memory(array, one) for one in owned)
+        if is_new and array.size and array.flags.writeable:
             kept = self._claim(name).arrays.get(name)
             self._adopted[name] = array, _digest(array)
             if kept is not None:

@@ -9,7 +9,7 @@ import secrets
 from abc import abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import gymnasium as gym
 import numpy as np
@@ -36,6 +36,15 @@ def made(env: Env | str) -> Env:
     return given
 
 
+class Inheritance(NamedTuple):
+    """What the constructor of an agent that is built again takes over."""
+
+    memory: Earlier
+    spaces: dict[str, str]
+    seed: int | None = None
+    env: Env | None = None  # in place of the one that reaches it, which a subclass may have wrapped
+
+
 class Rebuildable(Configurable):
     """The half of `Agent` that is assigned to, saved, loaded and copied."""
 
@@ -47,12 +56,16 @@ class Rebuildable(Configurable):
         Rebuildable.kinds.add(cls)
 
     def __init__(self, env: Env | str, seed: int | None) -> None:
-        self.env = made(env)
-        self.seed = checks.integer(
-            "seed", secrets.randbits(62) if seed is None else seed, 0, 2**128
-        )
-        self.memory = Memory(self.seed, vars(self).pop("_earlier", Earlier({})))
+        inherited = vars(self).pop("_inheritance", Inheritance(Earlier({}), {}))
+        self.env = made(env) if inherited.env is None else inherited.env
+        first = self._arguments.first
+        self._given_env = self.env if isinstance(env, str) and first is env else first
         self._spaces = spaces_of(self.env)
+        require_spaces(inherited.spaces, self._spaces)
+        if seed is None:
+            seed = secrets.randbits(62) if inherited.seed is None else inherited.seed
+        self.seed = checks.integer("seed", seed, 0, 2**128)
+        self.memory = Memory(self.seed, inherited.memory)
         self._record = Record()
         self._training: Training | None = None
         self._has_seeded_env = False
@@ -83,14 +96,16 @@ class Rebuildable(Configurable):
         self.memory.close()
         self.follow_env()
 
-    def _construct(self, env: Env, settings: Mapping[str, Any], earlier: Earlier) -> None:
+    def _construct(
+        self, env: Env | str, settings: Mapping[str, Any], inheritance: Inheritance
+    ) -> None:
         """Start again from an empty object. If that fails, nothing has changed."""
-        before = dict(vars(self))
+        before, earlier = dict(vars(self)), inheritance.memory
         # A user's constructor may write starting values over what was learned.
         learned = {} if is_ours(type(self).__init__) else copy.deepcopy(dict(earlier.arrays))
         vars(self).clear()
         try:
-            self._earlier = earlier
+            self._inheritance = inheritance
             type(self).__init__(self, env, **settings)
         except BaseException:
             vars(self).clear()
@@ -114,19 +129,16 @@ class Rebuildable(Configurable):
         training, record, was_seeded = self._training, self._record, self._has_seeded_env
         if training and training.is_running:
             raise ValueError("An agent cannot be changed in the middle of a step. Use a callback.")
-        settings, keepsakes, chosen = (
-            self.settings | changes,
-            self._keepsakes(),
-            self._arguments.chosen,
-        )
-        env = made(settings.pop("env", self.env))
-        require_spaces(self._spaces, env)
-        is_same_env = env is self.env
+        settings, keepsakes = self.settings | changes, self._keepsakes()
+        old_env, chosen = self.env, self._arguments.chosen
+        kept_env = None if changes.keys() & {"env", *self._arguments.users} else old_env
+        inheritance = Inheritance(self.memory.handed_on(), self._spaces, self.seed, kept_env)
         try:
-            self._construct(env, settings, self.memory.handed_on())
+            self._construct(settings.pop("env", self._given_env), settings, inheritance)
         except (ValueError, TypeError) as error:
             raise ValueError(f"Cannot change {', '.join(changes)}: {error}") from None
         self._keep(keepsakes)
+        is_same_env = self.env is old_env
         self._arguments.chosen &= chosen | set(changes)
         self._record, self._has_seeded_env = record, was_seeded and is_same_env
         self._training = training if is_same_env and self.memory.continues_episode else None
@@ -158,15 +170,16 @@ class Rebuildable(Configurable):
             kind = cls.kinds.find("its agent", stored.kind, cls)
             if not issubclass(kind, cls):
                 raise ValueError(f"it holds a {stored.kind}, not a {Registry.name_of(cls)}")
-            require_spaces(stored.spaces, env)
             agent = kind.__new__(kind)
-            agent._construct(env, stored.settings, Earlier(stored.arrays, is_from_file=True))
+            memory = Earlier(stored.arrays, is_from_file=True)
+            agent._construct(env, stored.settings, Inheritance(memory, stored.spaces))
             agent._record = stored.record
         return agent
 
     def __getstate__(self) -> dict[str, Any]:
         return {
-            "env": self.env,
+            "envs": (self._given_env, self.env),
+            "seed": self.seed,
             "stored": self._stored(),
             "keepsakes": self._keepsakes(),
             "chosen": self._arguments.chosen,
@@ -177,7 +190,10 @@ class Rebuildable(Configurable):
         # The arrays may be another agent's, or a read-only map of a file, as with joblib.
         stored = state["stored"]
         arrays = {name: np.array(array, order="C") for name, array in stored.arrays.items()}
-        self._construct(state["env"], stored.settings, Earlier(arrays))
+        given, env = state["envs"]
+        self._construct(
+            given, stored.settings, Inheritance(Earlier(arrays), {}, state["seed"], env)
+        )
         self._keep(copy.deepcopy(state["keepsakes"]))
         self._arguments.chosen, self._has_seeded_env = set(state["chosen"]), state["has_seeded_env"]
         self._record = Record(stored.record.steps, stored.record.returns, stored.record.lengths)

@@ -13,7 +13,7 @@ from bellgym.agents.values.features import Features, OneHot, Tiles, TilesAndBins
 from bellgym.core import boxes
 from bellgym.core.arrays import Floats
 from bellgym.core.spaces import Numbering
-from bellgym.core.trials import global_generators_kept
+from bellgym.core.trials import twin_of, unnoticed
 from bellgym.core.world import Env
 
 GivenFeatures: TypeAlias = Features | OneHot | ArrayLike | Callable[[Any], ArrayLike]
@@ -73,7 +73,7 @@ def default_features(env: Env) -> Features:
     is_open = np.isinf(high - low)
     if not is_open.any():
         return kind() if kind is Tiles else kind(hash_bits=18)
-    with global_generators_kept():
+    with unnoticed():
         least, most = _range_in_a_trial(env, space)
     span = np.where(most > least, most - least, np.where(most != 0, abs(most), 1.0))
     low = np.where(is_open, least - _MARGIN * span, low)
@@ -85,19 +85,16 @@ def default_features(env: Env) -> Features:
 
 def _range_in_a_trial(env: Env, space: spaces.Box) -> tuple[Floats, Floats]:
     """The least and the most of each input, as a copy of the env takes random actions."""
-    try:
-        trial = copy.deepcopy(env)
-    except Exception as error:
+    if (trial := twin_of(env)) is None:
         raise ValueError(
-            f"The observations are unbounded, and the env cannot be copied to find their range "
-            f"({error}). Pass features=Tiles(limits=(low, high))."
-        ) from None
-    if trial.render_mode == "human":
-        vars(trial.unwrapped)["render_mode"] = None
-    trial.action_space.seed(0)
+            "The observations are unbounded, and the env cannot be copied to find their range. "
+            "Pass features=Tiles(limits=(low, high))."
+        )
+    actions = copy.deepcopy(env.action_space)
+    actions.seed(0)
     least = most = boxes.flat_points(space, trial.reset(seed=0)[0])
     for _ in range(_TRIAL_STEPS):
-        observation, _, terminated, truncated, _ = trial.step(trial.action_space.sample())
+        observation, _, terminated, truncated, _ = trial.step(actions.sample())
         points = [boxes.flat_points(space, observation)]
         if terminated or truncated:
             points.append(boxes.flat_points(space, trial.reset()[0]))

@@ -43,12 +43,14 @@ class RMaxRule(NamedTuple):
 
     def update(self, values: Values, policy: Policy, step: Experience) -> Update:
         cell, next_cell = values.feature(step.state, 0)[0], values.feature(step.next_state, 0)[0]
-        q = values.row(step.state)
+        q, has_news = values.row(step.state), False
         for action in range(len(q)):
+            has_news |= self.illegal[cell, action] != (q[action] == -math.inf)
             self.illegal[cell, action] = q[action] == -math.inf
         seen = Experience(cell, step.action, step.reward, next_cell, step.terminated, False, 0, 0)
         rounds, rest = divmod(self.model.record(seen), self.known_after)
-        if self.unplanned[0] or (rest == 0 and rounds & (rounds - 1) == 0):  # at m, 2m, 4m, …
+        has_news |= rest == 0 and rounds & (rounds - 1) == 0  # at m, 2m, 4m, … tries
+        if has_news or self.unplanned[0]:
             self.unplanned[0] += 1
             if step.terminated or step.truncated or self.unplanned[0] > self.illegal.size:
                 self.unplanned[0] = 0
