@@ -84,10 +84,17 @@ def test_a_users_subclass_keeps_what_is_its_own():
         env.goal_reward = 1
 
 
-def test_a_space_that_was_replaced_outside_never_reaches_a_kernel():
-    env = grid()
-    env.observation_space = gym.spaces.Discrete(3)
-    with pytest.raises(ValueError, match="not in"):
+@pytest.mark.parametrize(
+    "change",
+    [
+        "env.observation_space = Discrete(3)",
+        "env.observation_space.n = 3",
+        "env.action_space.n = 9",
+    ],
+)
+def test_a_space_that_was_changed_from_outside_never_reaches_a_kernel(change):
+    exec(change, {"env": (env := grid()), "Discrete": gym.spaces.Discrete})
+    with pytest.raises(ValueError, match="not in|from 0 to 3"):
         QLearning(env, seed=0).learn(10_000)
 
 

@@ -126,6 +126,19 @@ def test_a_start_that_is_listed_twice_counts_twice():
     assert LadderEnv(starts=[0, 0, 0, 9]).initial_state_distrib[[0, 9]].tolist() == [0.75, 0.25]
 
 
+def test_a_task_that_shows_less_than_its_state_is_stepped():
+    @known_layer
+    class ParityEnv(FiniteEnv):
+        def __init__(self):
+            task = LadderEnv().task.copied()
+            task.observe_as(gym.spaces.Discrete(2), lambda states: states % 2)
+            super().__init__(task)
+
+    agent = QLearning(ParityEnv(), seed=0).learn(100)
+    assert not agent.fused
+    assert agent.q.shape == (2, 2)
+
+
 def test_a_vector_env_never_skips_the_single_envs_own_step():
     class Doubled(LadderEnv):
         def step(self, action):

@@ -24,7 +24,7 @@ def _compiled(env: Env) -> Fusion | Env:
 def _needs_trial(layer: Env) -> bool:
     """Whether a user wrote the layer twice: once in Python, and once as a kernel."""
     if isinstance(layer, CompiledEnv):
-        return not is_ours(type(layer.default_task))
+        return not (is_ours(type(layer)) and is_ours(type(layer.default_task)))
     return not is_ours(type(support(layer)))
 
 

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.frozen import read_only, snapshot
+from bellgym.core.spaces import Numbering
 from bellgym.core.trials import once, stamp
 from bellgym.core.world import World
 from bellgym.envs.shared.env import CompiledEnv
@@ -88,6 +89,11 @@ class FiniteTask(Task):
     def restrict_actions(self, legal: Callable[[Ints], Bools]) -> None:
         """Declare which actions are legal: `legal(states)` has a row for each state."""
         self.has_info_entries, self._masks = True, Tabulated(legal, self.n_states)
+
+    def can_be_fused(self) -> bool:
+        space = self.observation_space
+        n_observations = Numbering(space).size if Numbering.suits(space) else None
+        return self.observable_when_fused and n_observations == self.n_states
 
     def blank_states(self, n: int) -> Array:
         return np.full(n, self.starts[0])

@@ -50,7 +50,8 @@ class Fusion:
         """Whether the env's compiled world shows and does all that the env does."""
         task = base.default_task
         return (
-            task.observable_when_fused
+            task.can_be_fused()
+            and base._n_actions == task.n_discrete_actions
             and base.render_mode != "human"
             and not _has_other_spaces(base, task)
         )

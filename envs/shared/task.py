@@ -71,6 +71,10 @@ class Task(Sealable, ABC):
         """How many actions there are; 0 if they are vectors."""
         return int(self.action_space.n) if isinstance(self.action_space, spaces.Discrete) else 0
 
+    def can_be_fused(self) -> bool:
+        """Whether `World.observe` gives the observations, in the size that the spaces declare."""
+        return self.observable_when_fused
+
     @abstractmethod
     def blank_states(self, n: int) -> Array:
         """Room for the states of n copies."""
