@@ -94,7 +94,7 @@ def test_a_users_subclass_keeps_what_is_its_own():
 )
 def test_a_space_that_was_changed_from_outside_never_reaches_a_kernel(change):
     exec(change, {"env": (env := grid()), "Discrete": gym.spaces.Discrete})
-    with pytest.raises(ValueError, match="not in|from 0 to 3"):
+    with pytest.raises(ValueError, match=r"not in|from 0 to 3"):
         QLearning(env, seed=0).learn(10_000)
 
 

@@ -126,6 +126,26 @@ def test_a_start_that_is_listed_twice_counts_twice():
     assert LadderEnv(starts=[0, 0, 0, 9]).initial_state_distrib[[0, 9]].tolist() == [0.75, 0.25]
 
 
+def test_dynamics_that_are_defined_again_as_in_a_notebook_are_compiled_again():
+    def value(reward):
+        @kernel
+        class Exit(NamedTuple):
+            to: int
+
+            def n_outcomes(self, state, action):
+                return 1
+
+            def outcome(self, state, action, k):
+                return 1.0, Transition(self.to, reward, SUCCEEDS)
+
+            def sample(self, state, action, rng):
+                return self.outcome(state, action, 0)[1]
+
+        return solve(FiniteTask(Exit(1), 1, [False, True], [0], None).model).value
+
+    assert [value(1.0), value(2.0)] == pytest.approx([1, 2])
+
+
 def test_a_task_that_shows_less_than_its_state_is_stepped():
     @known_layer
     class ParityEnv(FiniteEnv):

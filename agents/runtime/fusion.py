@@ -5,7 +5,7 @@ from functools import partial
 from bellgym.agents.runtime.fusion_trial import agrees_with_steps
 from bellgym.core.support import support
 from bellgym.core.trials import env_stamp, once, stamp
-from bellgym.core.users_code import is_ours
+from bellgym.core.users_code import is_ours, users_functions
 from bellgym.core.world import Env, is_known, layers
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.fusion import Fusion
@@ -37,7 +37,8 @@ def fuse(env: Env) -> Fusion | Env:
     fusion = _compiled(env)
     if isinstance(fusion, Fusion):
         for layer in filter(_needs_trial, layers(env)):
-            key = "fused", env_stamp(layer), stamp(vars(fusion.base.default_task))
+            kernels = tuple(users_functions(fusion.world))
+            key = kernels, env_stamp(layer), stamp(vars(fusion.base.default_task))
             if not once(key, partial(agrees_with_steps, layer, _compiled)):
                 return layer
     return fusion

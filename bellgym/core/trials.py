@@ -19,7 +19,8 @@ from bellgym.core.world import Env, layers
 
 _MOST_SURPRISE = 25.0  # Honest draws exceed it less than once in 10¹⁰ trials.
 _LONGEST_CONTAINER = 1000
-_passed: set[int] = set()
+_MOST_REMEMBERED = 100
+_passed: set[Hashable] = set()
 
 
 def twin_of(env: Env, shared: Iterable[object] = ()) -> Any:
@@ -85,9 +86,11 @@ def _is_open_to_change(layer: Env) -> bool:
 
 def once(key: Hashable, trial: Callable[[], bool]) -> bool:
     """Whether a trial passes. It is not run again for a key with which it has passed."""
-    if (digest := hash(key)) not in _passed and trial():
-        _passed.add(digest)
-    return digest in _passed
+    if key not in _passed and trial():
+        if len(_passed) >= _MOST_REMEMBERED:
+            _passed.clear()
+        _passed.add(key)
+    return key in _passed
 
 
 def too_surprising(counts: Any, draws: Any, probabilities: Any) -> Bools:

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.frozen import read_only
-from bellgym.core.jit import compiled, kernel
+from bellgym.core.jit import compiled, entry_point, kernel
 from bellgym.core.random import Random, uniform
 from bellgym.core.world import FAILS
 
@@ -107,7 +107,9 @@ def from_entries(
 
 def tabulate(dynamics: Dynamics, terminal: Bools, n_actions: int) -> Transitions:
     """List all the outcomes of `dynamics`."""
-    size, most_outcomes = _count(dynamics, terminal, n_actions)
+    # A plain call would take a redefined class, as in a notebook, for the old one of its name.
+    arguments = dynamics, terminal, n_actions
+    size, most_outcomes = entry_point(_count, *arguments)(*arguments)
     if size > MAX_TRANSITIONS:
         raise ValueError(
             f"An exact model would hold {size:,} transitions; the limit is {MAX_TRANSITIONS:,}. "
@@ -119,7 +121,7 @@ def tabulate(dynamics: Dynamics, terminal: Bools, n_actions: int) -> Transitions
         probabilities = as_strided(np.ones(1), (size,), (0,))
     columns = np.empty(size, np.uint32), probabilities, np.empty(size), np.empty(size, np.int8)
     table = Transitions(n_actions, offsets, *columns)
-    _fill(table, dynamics, terminal)
+    entry_point(_fill, table, dynamics, terminal)(table, dynamics, terminal)
     return read_only(table)
 
 

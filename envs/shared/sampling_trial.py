@@ -3,7 +3,7 @@
 import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
-from bellgym.core.jit import hot_loop, inlined
+from bellgym.core.jit import entry_point, hot_loop, inlined
 from bellgym.core.random import Random
 from bellgym.core.trials import too_surprising
 from bellgym.planning.sources.validity import first_where, pair_name
@@ -51,7 +51,8 @@ def require_fair_samples(dynamics: Dynamics, table: Transitions) -> None:
     size = len(table.rewards)
     draws = min(_COMPARISONS // max(size, 1) + 1, _MOST_DRAWS)
     counts, chances = np.zeros(size, np.int64), np.zeros(size)
-    row, *drawn = _tally(dynamics, table, draws, np.zeros(1, np.uint64), counts, chances)
+    arguments = dynamics, table, draws, np.zeros(1, np.uint64), counts, chances
+    row, *drawn = entry_point(_tally, *arguments)(*arguments)
     if row >= 0:
         raise ValueError(
             f"At {pair_name(row, table.n_actions)}, sample() drew {Transition._make(drawn)}, "
