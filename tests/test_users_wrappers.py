@@ -11,7 +11,6 @@ from helpers import corridor, grid
 
 from bellgym import audit_shaping, plan, solve
 from bellgym.agents import LinearQ, QLearning
-from bellgym.agents.runtime.fusion import fuse
 from bellgym.core.jit import kernel
 from bellgym.core.world import CONTINUES, SUCCEEDS, Outcome, known_layer
 from bellgym.envs import CompiledEnv, Task
@@ -83,14 +82,12 @@ def test_its_model_is_solved_afresh_and_follows_a_change():
     assert plan(env).path.tolist() == [[0, 0], [0, 1], [0, 2], [0, 3]]
 
 
-def test_a_fusion_knows_when_a_wrapper_has_changed():
-    env = StepCost(grid())
-    env.reset()
-    fusion = fuse(env)
-    fusion.hand_back(0)
-    assert fusion.is_current()
-    env.cost = 5.0
-    assert not fusion.is_current()
+def test_a_change_to_the_wrapper_reaches_a_fused_agent():
+    env = RewardDistanceReduction(StepCost(grid(slip=0.2, goal_reward=0, max_steps=5)), bonus=0)
+    agent = QLearning(env, seed=0).learn(50)
+    env.env.cost = 3.0
+    assert agent.learn(50).fused
+    assert agent.episode_returns[[0, -1]].tolist() == [-5, -15]
 
 
 @pytest.mark.parametrize("grace", [0, 10_000], ids=["at once", "after the trial"])
