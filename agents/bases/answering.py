@@ -26,6 +26,7 @@ class AnsweringAgent(Agent):
     n_actions: int
     _first_action: int
     _acts_on: tuple[str, ...]
+    _judged_on: tuple[Model, Batch | None] | None = None
 
     @cached_property
     def representation(self) -> Representation:
@@ -96,6 +97,14 @@ class AnsweringAgent(Agent):
 
     def for_each_state(self, model: Model, answer: Callable[[Batch], Array]) -> Array:
         """The answers for all states of a problem, which must have the agent's spaces."""
+        if self._judged_on is None or self._judged_on[0] is not model:  # A study asks often.
+            self._judged_on = model, self._states_of(model)
+        if (whole := self._judged_on[1]) is not None:
+            return answer(whole)
+        return by_state(model, lambda some: answer(self.representation.batch(model.present(some))))
+
+    def _states_of(self, model: Model) -> Batch | None:
+        """All of them, or None if their observations may be too large to hold at once."""
         ours, theirs = self._spaces["observations"], model.observation_space
         is_bare = theirs is None and model.n_states == self.n_states
         shown = space_signature(spaces.Discrete(model.n_states) if theirs is None else theirs)
@@ -104,9 +113,7 @@ class AnsweringAgent(Agent):
                 f"The agent knows the states {ours} and {self.n_actions} actions, but the problem "
                 f"has {shown} and {model.n_actions}."
             )
-        batch, states = self.representation.batch, np.arange(model.n_states)
-        if self.n_states is None:  # Observations may be large, so they come a few at a time.
-            return by_state(model, lambda some: answer(batch(model.present(some))))
-        return answer(
-            Batch(None, states, states.shape) if is_bare else batch(model.present(states))
-        )
+        states = np.arange(model.n_states)
+        if is_bare:
+            return Batch(None, states, states.shape)
+        return None if self.n_states is None else self.representation.batch(model.present(states))

@@ -130,12 +130,17 @@ def _learn(record: "TrainingRecord", budget: int) -> tuple[dict[str, Any], BaseE
 
 
 def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
+    from bellgym.agents import Predictor
+    from bellgym.experiments.predictions import prediction_of
     from bellgym.planning import evaluate
 
     if not judge.model:
         measured = judge(agent)
         sampled = {"success_rate": measured.success_rate, "mean_return": measured.value}
         return sampled | {"episodes": judge.episodes, "gap": None, "is_optimal": None}, None
+    if isinstance(agent, Predictor):
+        prediction = prediction_of(agent)
+        return {"v_error": prediction.error, "states": len(prediction.states)}, prediction
     evaluation = evaluate(agent, judge.model, judge.gamma)
     names = ("value", "optimal_value", "gap", "is_optimal", "success_probability")
     return {name: getattr(evaluation, name) for name in names}, evaluation
@@ -143,8 +148,11 @@ def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
 
 def _picture(record: "TrainingRecord", env: Any, evaluation: Any) -> Any:
     from bellgym.agents import Cascade
-    from bellgym.plots import cascade_figure, training_figure
+    from bellgym.experiments.predictions import Prediction
+    from bellgym.plots import cascade_figure, prediction_figure, training_figure
 
+    if isinstance(evaluation, Prediction):
+        return prediction_figure(*evaluation)
     if isinstance(record.agent, Cascade):
         return cascade_figure(record.agent, env)
     return training_figure(record.agent, env, evaluation, record.episodes())

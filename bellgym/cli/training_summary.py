@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from bellgym.agents import Agent, TabularAgent
+from bellgym.experiments.predictions import Prediction
 from bellgym.experiments.task_returns import TrainingRecord
 from bellgym.planning.solvers.solution import follow
 from bellgym.wrappers.shaping.single import shaping_layers
@@ -14,7 +15,8 @@ def summary(data: dict[str, Any], record: TrainingRecord, evaluation: Any) -> di
     """A label and a text for each line."""
     agent, way = record.agent, ""
     if isinstance(agent, Agent):
-        way = ", fused" if agent.fused else f", stepping {type(agent.unfused_layer).__name__}"
+        slowed_by = type(agent.unfused_layer or agent).__name__
+        way = ", fused" if agent.fused else f", stepping {slowed_by}"
     lines = {"Trained": f"{data['steps']:,} steps at {data['steps_per_second']:,.0f} steps/s{way}"}
     returns, lengths = (column[len(column) * 9 // 10 :] for column in record.episodes())
     if len(returns):
@@ -27,6 +29,9 @@ def summary(data: dict[str, Any], record: TrainingRecord, evaluation: Any) -> di
         if data["success_rate"] >= 0:
             lines["Success"] = f"{data['success_rate']:.0%}"
         return lines
+    if isinstance(evaluation, Prediction):
+        where = f"over the {data['states']:,} states that the policy can reach"
+        return lines | {"Error of v": f"{data['v_error']:.3g}, the root mean square {where}"}
     lines["Learned value"] = f"{data['value']:.6g}, exactly, for the greedy policy"
     lines["Optimal value"] = f"{data['optimal_value']:.6g}, at gamma={data['gamma']:g}"
     lines["Gap"] = f"{data['gap']:.3g} ({'optimal' if data['is_optimal'] else 'not optimal'})"

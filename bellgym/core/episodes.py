@@ -1,15 +1,25 @@
 """An agent's record of its training episodes."""
 
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
+
+
+@runtime_checkable
+class RecordsEpisodes(Protocol):
+    """Keeps the return and the length of each training episode, as our agents do."""
+
+    @property
+    def episode_returns(self) -> Any: ...
+
+    @property
+    def episode_lengths(self) -> Any: ...
 
 
 def training_episodes(agent: Any) -> tuple[Any, Any]:
     """The returns and lengths of one of our agents, or of an SB3 model's first monitored env."""
-    names = "episode_returns", "episode_lengths"
-    if hasattr(agent, names[0]):
+    if isinstance(agent, RecordsEpisodes):
         return agent.episode_returns, agent.episode_lengths
     try:
-        returns, lengths = (agent.get_env().get_attr(name, 0)[0] for name in names)
+        env = agent.get_env()
+        return env.get_attr("episode_returns", 0)[0], env.get_attr("episode_lengths", 0)[0]
     except AttributeError:
         return [], []
-    return returns, lengths

@@ -12,7 +12,12 @@ from bellgym.experiments.results import Curves, Results
 from bellgym.experiments.statistics import Estimate, bootstrap
 
 #: What settings are compared by: the first of these that all of them have.
-MEASURES = {"gap": "exact gap", "success_rate": "success rate", "value": "return"}
+MEASURES = {
+    "v_error": "error of v",
+    "gap": "exact gap",
+    "success_rate": "success rate",
+    "value": "return",
+}
 
 
 class Summary(NamedTuple):

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.envs.classic_control import Continuous_MountainCarEnv, MountainCarEnv
 
-from bellgym.agents import Agent
+from bellgym.agents import Agent, Predictor
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.world import Env
+from bellgym.experiments.predictions import prediction_of
 from bellgym.experiments.task_returns import TrainingRecord, recorder_of
 from bellgym.experiments.wrapper_statistics import copy_statistics
 from bellgym.planning import Model, evaluate
@@ -26,8 +27,8 @@ class Measurement(NamedTuple):
     """The greedy policy's quality, in the task's own rewards. What cannot be known is NaN.
 
     Attributes:
-        gap: The exact gap, where there is a model.
-        is_optimal: 1 or 0, where there is a model.
+        gap: The exact gap, where there is a model. For a predictor, the error of its values.
+        is_optimal: 1 or 0, where there is a model and the agent is no predictor.
         success_rate: Exact where there is a model, or else over fresh episodes.
         value: The exact discounted value, or else the mean return of those episodes.
         training_return: The mean return of the training episodes that ended since the last
@@ -82,6 +83,8 @@ class Judge:
         if self.model:
             exact = evaluate(agent, self.model, self.gamma)
             success = np.nan if exact.success_probability is None else exact.success_probability
+            if isinstance(agent, Predictor):
+                return Measurement(prediction_of(agent).error, np.nan, np.nan, exact.value)
             return Measurement(exact.gap, float(exact.is_optimal), success, exact.value)
         seeds = range(_FIRST_EPISODE_SEED, _FIRST_EPISODE_SEED + self.episodes)
         successes, returns = np.array([self._play(agent, seed) for seed in seeds]).T

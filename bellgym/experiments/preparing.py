@@ -6,8 +6,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bellgym.agents import Predictor
 from bellgym.experiments.arguments import read_arguments
 from bellgym.experiments.measuring import Judge
+from bellgym.experiments.names import agent_class
 from bellgym.experiments.provenance import Provenance
 from bellgym.experiments.run import Run, env_parameters
 from bellgym.experiments.setting import Setting, with_seed
@@ -56,6 +58,9 @@ def _task(run: Run, judge: Judge) -> str:
         if key not in _INTERFACE_OPTIONS
         and (key not in expected or _short(value) != _short(expected[key].default))
     ]
+    if issubclass(agent_class(run.agent), Predictor):  # Each policy and γ has values of its own.
+        policy = _short(run.settings.get("policy", "random"))
+        shown.append(f"predicting policy={policy} at gamma={_short(judge.gamma)}")
     return ", ".join([run.env_id.rpartition(":")[2], *shown])
 
 

@@ -18,6 +18,7 @@ from bellgym.experiments.statistics import Estimate, bootstrap
 from bellgym.plots.curves import focus_on_the_end, plain_axes
 
 _MOST_COMPARED, _MOST_FIGURES = 30, 12
+_NEVER_SOLVED = "value", "v_error"
 _INTRODUCTION = (
     "<p>The greedy policy is measured. All returns are the task's own rewards, without shaping; "
     "those while training include exploration. Bands and brackets are 95% bootstrap intervals over "
@@ -41,7 +42,7 @@ def _figure(comparison: Comparison) -> Figure:
         "solved": "fraction of seeds solved",
         "training": "mean return while training",
     }
-    if measure == "value":
+    if measure in _NEVER_SOLVED:
         del panels["solved"]
     axes = figure.subplots(1, len(panels), sharex=True)
     for ax, (column, title) in zip(axes, panels.items(), strict=True):
@@ -108,7 +109,7 @@ def _results_table(measure: str, summaries: list[Summary]) -> str:
         ]
         for summary in summaries
     ]
-    width = 4 if measure == "value" else len(header)
+    width = 4 if measure in _NEVER_SOLVED else len(header)
     return _table(header[:width], [row[:width] for row in rows])
 
 
@@ -127,6 +128,11 @@ def _contest(labels: list[str], scores: list[Floats]) -> str:
 def _how_it_is_judged(comparison: Comparison) -> str:
     if comparison.measure == "value":
         text = "There is no exact model, so the return is the undiscounted mean of fresh episodes."
+    elif comparison.measure == "v_error":
+        text = (
+            "These settings predict a given policy. The error is the root mean square difference "
+            "from its exact values, over the states that it can reach."
+        )
     elif comparison.measure == "success_rate":
         text = "Not every setting has an exact model, so solved means at least 95% successful."
     else:
@@ -146,12 +152,15 @@ def _how_it_is_judged(comparison: Comparison) -> str:
 
 
 def _contests(measure: str, summaries: list[Summary]) -> list[str]:
-    labels, sign = [summary.label for summary in summaries], -1 if measure == "gap" else 1
+    labels, sign = (
+        [summary.label for summary in summaries],
+        -1 if measure in ("gap", "v_error") else 1,
+    )
     scores = {
         f"final {MEASURES[measure]}": [sign * one.finals for one in summaries],
         "final return while training": [one.final_training for one in summaries],
     }
-    if measure != "value":
+    if measure not in _NEVER_SOLVED:
         scores["steps to solve"] = [-one.steps_to_solve for one in summaries]
     parts = [
         "<h2>Which beats which</h2><p>The probability that a run of the row's setting beats one of "

@@ -42,6 +42,11 @@ class Curves(NamedTuple):
     training_return: Floats
 
     @property
+    def v_error(self) -> Floats:
+        """A predictor's root mean square error, which is stored as its gap. Else NaN."""
+        return np.where(np.isnan(self.is_optimal), self.gap, np.nan)
+
+    @property
     def successful(self) -> Bools:
         """At least 95% successful."""
         return self.success_rate >= 0.95
