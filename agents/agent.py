@@ -13,13 +13,15 @@ from bellgym.agents.runtime.training import EPISODES_PER_CHUNK, Training
 from bellgym.agents.runtime.watching import require_spaces, spaces_of
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.episodes import RecordsEpisodes
 from bellgym.core.progress import progress
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env
 from bellgym.envs.shared.task import NO_LIMIT
 from bellgym.wrappers.shaping.single import gamma_conflict
 
 
-class Agent(Rebuildable):
+class Agent(Rebuildable, RecordsEpisodes):
     """A learner on one env, with Stable-Baselines3's verbs.
 
     Each argument of the constructor is an attribute. Assigning one takes effect and keeps what
@@ -67,8 +69,11 @@ class Agent(Rebuildable):
 
     @property
     def needs_python(self) -> bool:
-        """Whether the agent itself has to call a Python function at every step."""
-        return False
+        """Whether the agent itself has to call a Python function at every step.
+
+        A user's own learner is stepped from Python too, where the env checks its actions.
+        """
+        return not is_ours(type(self.learner))
 
     @property
     def num_timesteps(self) -> int:

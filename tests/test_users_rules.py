@@ -214,6 +214,21 @@ def test_an_exploration_of_ones_own(tmp_path):
         QLearning(env, exploration=Greedy(-1)).learn(1)
 
 
+def test_a_redefined_exploration_is_not_taken_for_the_old_one():
+    """As when a notebook's cell is run again."""
+    for favourite in (0, 1):
+
+        def probabilities(self, q, state, time, action=favourite):
+            q[:] = 0
+            q[action] = 1
+            return q
+
+        policy = kernel(type("Favouring", (InTurn,), {"probabilities": probabilities}))
+        build = {"policy": lambda *_, policy=policy: policy(np.zeros(1, int), 0)}
+        agent = QLearning(Script([0.0]), exploration=type("Mine", (Exploration,), build)())
+        assert agent.predict(0, deterministic=False)[0] == favourite
+
+
 def test_a_users_class_may_share_its_name_with_ours(tmp_path):
     class Sarsa(QLearning):
         pass

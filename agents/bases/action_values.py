@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from bellgym.agents.bases.answering import AgentReader
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.core.arrays import Floats
-from bellgym.planning.evaluation.readers import PolicyReader, register_policy
+from bellgym.planning.evaluation.readers import register_policy
 from bellgym.planning.model import Model
 
 
@@ -34,6 +35,6 @@ class ActionValueAgent(DiscreteAgent):
 
 
 @register_policy(ActionValueAgent)
-class _Reader(PolicyReader):
+class _Reader(AgentReader):
     def q_table(self, model: Model) -> Any:
         return self.policy.for_each_state(model, self.policy.rows)

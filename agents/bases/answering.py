@@ -13,7 +13,7 @@ from bellgym.agents.runtime.learner import RuleLearner, draw_actions, probabilit
 from bellgym.agents.values.representations import Batch, Representation
 from bellgym.core.arrays import Array, Floats
 from bellgym.core.spaces import space_signature
-from bellgym.planning.evaluation.readers import by_state
+from bellgym.planning.evaluation.readers import PolicyReader, by_state, register_policy
 from bellgym.planning.model import Model
 
 
@@ -45,8 +45,8 @@ class AnsweringAgent(Agent):
 
     def rows(self, batch: Batch) -> Floats:
         """The values that the policy acts on, with a row for each observation."""
-        first, *others = (self.representation.read(name, batch) for name in self._stores)
-        return sum(others, first) / (1 + len(others)) if others else first
+        rows = [self.representation.read(name, batch) for name in self._stores]
+        return rows[0] if len(rows) == 1 else np.mean(rows, axis=0)
 
     def all_rows(self) -> Floats:
         """Those of every state: the table itself, or else a copy that cannot be written to."""
@@ -117,3 +117,11 @@ class AnsweringAgent(Agent):
         if is_bare:
             return Batch(None, states, states.shape)
         return None if self.n_states is None else self.representation.batch(model.present(states))
+
+
+@register_policy(AnsweringAgent)
+class AgentReader(PolicyReader):
+    """Spares `evaluate` the slow search among protocols."""
+
+    def policy_table(self, model: Model, deterministic: bool) -> Any:
+        return self.policy.policy_table(model, deterministic)

@@ -81,7 +81,7 @@ class DiscreteAgent(AnsweringAgent):
     @property
     def looks_back(self) -> int:
         """For how many steps the rule may go on using a state. Numbered states last for ever."""
-        if not self._has_users_rule:
+        if not self._has_users_kernels:
             return 0
         size = int(np.prod(self.env.observation_space.shape or 1))
         return min(_USERS_LOOK_BACK, max(62, _USERS_NUMBERS // size))
@@ -91,8 +91,9 @@ class DiscreteAgent(AnsweringAgent):
         return Demands(self.gamma, checks.integer("looks_back", self.looks_back, 0, 10**9))
 
     @property
-    def _has_users_rule(self) -> bool:
-        return not is_ours(self.update_rule)
+    def _has_users_kernels(self) -> bool:
+        builders = self.value_store, self.behavior, self.update_rule, self.with_extras
+        return not all(map(is_ours, builders))
 
     def represent(self) -> Representation:
         if self._numbering and self.features is None:
@@ -120,7 +121,7 @@ class DiscreteAgent(AnsweringAgent):
         """
         columns, represented = self.n_actions if per_action else 1, self.representation
         values = represented.new_values(name, columns, learning_rate, initial, per_action)
-        if not self._has_users_rule:
+        if not self._has_users_kernels:
             return values
         lender = guards.LiveRows() if self.features is None else guards.copied_rows(columns)
         sizes = self.n_states or 2**62, represented.n_features, columns
@@ -129,16 +130,16 @@ class DiscreteAgent(AnsweringAgent):
     def build_learner(self) -> RuleLearner:
         values = self.value_store()
         self._acts_on = tuple(self.representation.weights)
-        policy, rule = self.behavior(), self.update_rule()
-        if self._has_users_rule:
+        policy, rule = self.behavior(), self.with_extras(self.update_rule())
+        if self._has_users_kernels:
             width = self.representation.weights[self._acts_on[0]].shape[1]
             policy = guards.guarded_policy(policy, self.n_states, self.n_actions, width)
             rule = guards.GuardedRule(rule, self.n_actions)
-        return RuleLearner(values, policy, self.with_extras(rule))
+        return RuleLearner(values, policy, rule)
 
     @property
     def needs_python(self) -> bool:
-        return self.representation.needs_python
+        return super().needs_python or self.representation.needs_python
 
     def sense(self, observation: Any) -> Any:
         return self.representation.sense(observation)

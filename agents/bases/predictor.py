@@ -7,7 +7,7 @@ import numpy as np
 
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.parts.given_policies import GivenPolicy, asking, checked_policy
-from bellgym.agents.parts.step_sizes import LearningRate
+from bellgym.agents.parts.step_sizes import Kesten, LearningRate
 from bellgym.agents.protocols import Policy, Values
 from bellgym.agents.runtime.learner import draw_actions
 from bellgym.agents.values.default_features import GivenFeatures
@@ -17,6 +17,9 @@ from bellgym.core.arrays import Array, Floats
 from bellgym.core.world import Env
 from bellgym.planning.evaluation.policies import action_probabilities
 from bellgym.planning.model import Model
+
+#: More than for control, since news spreads slowly under a policy that wanders.
+_PATIENCE = 30.0
 
 
 class Predictor(DiscreteAgent):
@@ -29,7 +32,7 @@ class Predictor(DiscreteAgent):
         policy: "random" for any legal action; "optimal"; or what `evaluate` takes: an action or
             probabilities for each state, a solution, an agent, or a function of one observation.
         gamma: The discount.
-        learning_rate: β. By default `Kesten()` on numbered states, or else as for `LinearAgent`.
+        learning_rate: β. By default `Kesten(30)` on numbered states, or else as for `LinearAgent`.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.
     """
@@ -49,7 +52,10 @@ class Predictor(DiscreteAgent):
         self.learning_rate = learning_rate
 
     def value_store(self) -> Values:
-        return self.new_values("v", self.learning_rate, per_action=False)
+        rate = self.learning_rate
+        if rate is None and self.n_states is not None:
+            rate = Kesten(_PATIENCE * self.representation.most_active)
+        return self.new_values("v", rate, per_action=False)
 
     def behavior(self) -> Policy:
         self._ask: Callable[[Any], Floats] | None = None

@@ -15,6 +15,7 @@ from bellgym.agents.runtime.guards import users_arrays
 from bellgym.agents.values.default_features import GivenFeatures
 from bellgym.agents.values.representations import Demands
 from bellgym.core import checks
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env
 
 
@@ -71,6 +72,11 @@ class TDAgent(ActionValueAgent):
     def with_planning(self, rule: Rule, plain: Rule) -> Rule:
         """`rule`, followed by any planning, which makes updates with the `plain` rule."""
         return rule
+
+    @property
+    def _has_users_kernels(self) -> bool:
+        builders = self.with_traces, self.with_planning
+        return super()._has_users_kernels or not all(map(is_ours, builders))
 
     def with_extras(self, rule: Rule) -> Rule:
         keeps_lists = self.memory.may_pause

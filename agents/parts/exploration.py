@@ -1,135 +1,22 @@
-"""Ways to explore. All break ties at random, and never take an action whose value is −∞."""
+"""Ways to explore, as settings. `exploring_policies.py` has their kernels."""
 
-import math
-import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from bellgym.agents.parts.schedules import Ramp, Scheduled, ramp_of
+from bellgym.agents.parts.exploring_policies import (
+    BoltzmannPolicy,
+    EpsilonGreedyPolicy,
+    IntervalPolicy,
+)
+from bellgym.agents.parts.schedules import Scheduled, ramp_of
 from bellgym.agents.parts.settings import Part
-from bellgym.agents.protocols import Experience, Policy, highest
+from bellgym.agents.protocols import Policy
 from bellgym.agents.runtime.guards import guarded_policy
 from bellgym.agents.runtime.memory import Memory
 from bellgym.core import checks
-from bellgym.core.arrays import Floats, Ints
-from bellgym.core.jit import inlined, kernel
-from bellgym.core.random import Random, below, uniform
 from bellgym.core.users_code import is_ours
-
-_ANY_LEGAL = -sys.float_info.max
-
-
-@inlined
-def _count_from(q: Floats, threshold: float) -> int:
-    count = 0
-    for action in range(len(q)):
-        count += q[action] >= threshold
-    return count
-
-
-@inlined
-def draw_from(q: Floats, threshold: float, rng: Random) -> int:
-    """One of the actions that are worth at least `threshold`, each equally likely."""
-    # Whole numbers keep this short, and the next step has to wait for it.
-    skip, choice = (below(2**40, rng) * _count_from(q, threshold)) >> 40, 0
-    for action in range(len(q) - 1):
-        skip -= q[action] >= threshold
-        choice += skip >= 0
-    return choice
-
-
-@inlined
-def draw_by_chance(probabilities: Floats, rng: Random) -> int:
-    """An action, each with its probability."""
-    remaining, choice = uniform(rng), 0
-    for action in range(len(probabilities)):
-        if probabilities[action] > 0 and remaining >= 0:
-            choice = action
-        remaining -= probabilities[action]
-    return choice
-
-
-@kernel
-class EpsilonGreedyPolicy(NamedTuple):
-    epsilon: Ramp
-    rng: Random
-    scratch: Floats
-
-    def choose(self, q: Floats, state: int, time: int) -> int:
-        explores = uniform(self.rng) < self.epsilon.at(time)
-        return draw_from(q, _ANY_LEGAL if explores else highest(q), self.rng)
-
-    def probabilities(self, q: Floats, state: int, time: int) -> Floats:
-        epsilon, best = self.epsilon.at(time), highest(q)
-        if_legal = epsilon / _count_from(q, _ANY_LEGAL)
-        if_best = (1 - epsilon) / _count_from(q, best)
-        for action in range(len(q)):
-            is_legal, is_best = q[action] >= _ANY_LEGAL, q[action] == best
-            self.scratch[action] = if_legal * is_legal + if_best * is_best
-        return self.scratch
-
-    def note(self, step: Experience) -> None:
-        pass
-
-
-@kernel
-class BoltzmannPolicy(NamedTuple):
-    temperature: Ramp
-    rng: Random
-    scratch: Floats
-
-    def choose(self, q: Floats, state: int, time: int) -> int:
-        return draw_by_chance(self.probabilities(q, state, time), self.rng)
-
-    def probabilities(self, q: Floats, state: int, time: int) -> Floats:
-        temperature, best, total = max(self.temperature.at(time), 1e-300), highest(q), 0.0
-        for action in range(len(q)):
-            # No exponent is positive, so nothing overflows.
-            self.scratch[action] = math.exp((q[action] - best) / temperature)
-            total += self.scratch[action]
-        for action in range(len(q)):
-            self.scratch[action] /= total
-        return self.scratch
-
-    def note(self, step: Experience) -> None:
-        pass
-
-
-@kernel
-class IntervalPolicy(NamedTuple):
-    width: float
-    visits: Ints
-    rng: Random
-    scratch: Floats
-
-    def upper_bounds(self, q: Floats, state: int) -> Floats:
-        visits, total, scale = self.visits[state], 1.0, 0.0
-        for action in range(len(q)):
-            total += visits[action]
-            scale = max(scale, abs(q[action]) if q[action] >= _ANY_LEGAL else 0.0)
-        spread = self.width * (scale if scale > 0 else 1.0) * math.sqrt(math.log(total))
-        for action in range(len(q)):
-            bonus = spread / math.sqrt(visits[action]) if visits[action] > 0 else math.inf
-            self.scratch[action] = q[action] + bonus if q[action] >= _ANY_LEGAL else -math.inf
-        return self.scratch
-
-    def choose(self, q: Floats, state: int, time: int) -> int:
-        bounds = self.upper_bounds(q, state)
-        return draw_from(bounds, highest(bounds), self.rng)
-
-    def probabilities(self, q: Floats, state: int, time: int) -> Floats:
-        bounds = self.upper_bounds(q, state)
-        best = highest(bounds)
-        share = 1 / _count_from(bounds, best)
-        for action in range(len(q)):
-            bounds[action] = share * (bounds[action] == best)
-        return bounds
-
-    def note(self, step: Experience) -> None:
-        self.visits[step.state, step.action] += 1
 
 
 class Exploration(Part, ABC):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bellgym.agents.parts.exploration import draw_by_chance
+from bellgym.agents.parts.exploring_policies import draw_by_chance
 from bellgym.agents.protocols import Experience
 from bellgym.core import checks
 from bellgym.core.arrays import Floats

@@ -7,7 +7,7 @@ import numpy as np
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Values
 from bellgym.agents.runtime.loop import Feedback
 from bellgym.core.arrays import Floats, Ints
-from bellgym.core.jit import hot_loop, kernel
+from bellgym.core.jit import entry_point, hot_loop, kernel
 
 Choice = tuple[int, int]  # a state and an action
 
@@ -52,7 +52,9 @@ def _fill_probabilities(policy: Policy, q: Floats, states: Ints, time: int, out:
 def probabilities_of(policy: Policy, q: Floats, states: Ints, time: int) -> Floats:
     """π(· | s) for rows of action values."""
     out = np.empty(q.shape)
-    _fill_probabilities(policy, q, states, time, out)
+    arguments = policy, np.ascontiguousarray(q), np.array(states, np.int64), time, out
+    # A plain call would take a user's redefined class for the old one of that name.
+    entry_point(_fill_probabilities, *arguments)(*arguments)
     return out
 
 

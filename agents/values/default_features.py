@@ -14,6 +14,7 @@ from bellgym.core import boxes
 from bellgym.core.arrays import Floats
 from bellgym.core.spaces import Numbering
 from bellgym.core.trials import twin_of, unnoticed
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env
 
 GivenFeatures: TypeAlias = Features | OneHot | ArrayLike | Callable[[Any], ArrayLike]
@@ -32,6 +33,8 @@ def checked_features(features: GivenFeatures | None, env: Env) -> Any:
     if features is None:
         return OneHot() if numbering else default_features(env)
     if isinstance(features, Features):
+        if not is_ours(features.basis):  # Nothing would check the indices that it gives.
+            raise ValueError("Give features of your own as a function or a matrix.")
         return features
     if isinstance(features, type | str):
         raise ValueError(

@@ -1,16 +1,18 @@
 """An agent's record of its training episodes."""
 
-from typing import Any, Protocol, runtime_checkable
+from abc import ABC, abstractmethod
+from typing import Any
 
 
-@runtime_checkable
-class RecordsEpisodes(Protocol):
+class RecordsEpisodes(ABC):
     """Keeps the return and the length of each training episode, as our agents do."""
 
     @property
+    @abstractmethod
     def episode_returns(self) -> Any: ...
 
     @property
+    @abstractmethod
     def episode_lengths(self) -> Any: ...
 
 

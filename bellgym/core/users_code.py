@@ -43,12 +43,21 @@ def outer_variables(function: Any) -> dict[str, Any]:
     return found
 
 
+def _as_written(member: Any) -> Any:
+    """A class's member without the wrapper that our base classes put around constructors."""
+    while inspect.isfunction(member) and "__wrapped__" in vars(member):
+        if not member.__globals__.get("__name__", "").startswith("bellgym."):
+            break
+        member = vars(member)["__wrapped__"]
+    return member
+
+
 def _functions_behind(root: Any) -> list[Any]:
     """A function or a class's methods, and all that they name in the same module."""
     reached = [root]
     for item in reached:
         if inspect.isclass(item):
-            named = [*vars(item).values(), *item.__bases__]
+            named = [*map(_as_written, vars(item).values()), *item.__bases__]
         else:
             named = list(outer_variables(item).values())
         for one in named:

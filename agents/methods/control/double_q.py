@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bellgym.agents.bases.tabular import TabularAgent
-from bellgym.agents.parts.exploration import draw_from
+from bellgym.agents.parts.exploring_policies import draw_from
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values, highest
 from bellgym.core.arrays import Floats
 from bellgym.core.jit import kernel
