@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array
+from bellgym.core.pictures import eight_bit, opened_picture
 
 _SIDE, _CELLS = 512, 5  # the pixels and the parts along a side of the table
 
@@ -52,18 +53,16 @@ def _read(path: Path) -> Array:
             f"scene must be {', '.join(map(repr, GENERATORS))}, a picture or its path, but there "
             f"is no file {path}.{checks.suggestion(path, GENERATORS)}"
         )
-    try:
-        with Image.open(path) as stored:
-            picture = ImageOps.exif_transpose(stored)
-            if picture.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them.
-                return np.asarray(np.asarray(picture) / 65535)
-            return np.asarray(picture if picture.mode == "F" else picture.convert("RGB"))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"scene {path} cannot be read as a picture: {error}") from None
+    with opened_picture(path) as stored:
+        return _upright_pixels(stored)
+
+
+def _upright_pixels(picture: Image.Image) -> Array:
+    return np.asarray(eight_bit(ImageOps.exif_transpose(picture)).convert("RGB"))
 
 
 def _as_picture(scene: Any) -> Image.Image:
-    pixels = np.asarray(scene.convert("RGB") if isinstance(scene, Image.Image) else scene)
+    pixels = _upright_pixels(scene) if isinstance(scene, Image.Image) else np.asarray(scene)
     if pixels.ndim == 2:
         pixels = pixels[..., None]
     if pixels.dtype.kind not in "iuf" or pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4):

@@ -1,5 +1,6 @@
 """GridWorld-v0."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bellgym.core import checks
@@ -32,11 +33,13 @@ class GridWorldEnv(FiniteEnv):
     Arguments left at None take the preset's value if it has one, or else the default given here.
 
     Args:
-        layout: A name, a path (text, MovingAI `.map` or ROS `.yaml`), a list of strings, or a
-            boolean array with True for walls. Letters: `#` wall, `.` free, `S` start, `G` goal,
-            `H` hole, `C` cliff.
-        shape: The size of an "empty", "random" or "maze" layout: (5, 5).
-        layout_seed: Their seed: 0.
+        layout: A name, a file, text, rows of cells, an array, or a picture with dark walls.
+            Symbols: `#`, 1 or True wall; `.`, `F`, 0, False or a space free; `S` start; `G` goal;
+            `H` hole; `C` cliff.
+        legend: Our letter for each other symbol of the map, as in {"%": "#", "P": "S"}.
+        shape: The size of an "empty", "random" or "maze" layout: (5, 5). For a picture, how many
+            cells it shows: one for each pixel.
+        layout_seed: The seed of "random" and "maze": 0.
         wall_density: The share of walls in "random" (0.2), or the most in "maze".
         start: A cell or "random": the layout's, or the first cell of its largest region.
         goal: A cell or a list of any number: the layout's, or the last cell of that region.
@@ -74,6 +77,7 @@ class GridWorldEnv(FiniteEnv):
         self,
         layout: Any = "empty",
         *,
+        legend: Mapping[Any, str] | None = None,
         shape: tuple[int, int] | None = None,
         layout_seed: int | None = None,
         wall_density: float | None = None,
@@ -113,7 +117,7 @@ class GridWorldEnv(FiniteEnv):
             "portals": portals,
             "wind": wind,
         }
-        loaded = load_layout(layout, shape, layout_seed, wall_density)
+        loaded = load_layout(layout, shape, layout_seed, wall_density, legend)
         ground = Ground(loaded, robot_radius, unknown)
         settings = loaded.settings | {key: x for key, x in given.items() if x is not None}
         super().__init__(GridTask(ground, settings, observation, max_steps), render_mode)

@@ -58,12 +58,14 @@ class Layout:
         settings: The arguments that come with a preset.
         frame: Where a ROS map lies in the world.
         unknown: (rows, columns) Which of a ROS map's walls are only unexplored.
+        read_with: The `legend` and the `shape` that it was loaded with.
     """
 
     tiles: Ints
     settings: dict[str, Any] = field(default_factory=dict)
     frame: Frame | None = None
     unknown: Bools | None = None
+    read_with: tuple[Any, Any] = (None, None)
 
     def __repr__(self) -> str:
         scale = f" of {self.frame.resolution:g} m" if self.frame else ""
