@@ -123,6 +123,9 @@ def test_every_form_of_a_photograph_gives_the_same_images(tmp_path):
     turned[0x0112] = 6  # The camera was held on its side.
     Image.fromarray(np.rot90(grey)).save(tmp_path / "turned.png", exif=turned)
     wide = np.pad(grey, [(0, 0), (7, 7)])
+    for path in tmp_path.iterdir():
+        with Image.open(path) as opened:
+            np.testing.assert_array_equal(views(3, opened), views(3, grey))
     for scene in *tmp_path.iterdir(), Image.fromarray(grey), grey / 255, grey.tolist(), wide:
         np.testing.assert_array_equal(views(3, scene), views(3, grey))
 

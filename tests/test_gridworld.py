@@ -166,7 +166,7 @@ def test_sampled_steps_match_the_model(make):
         ({"layout": "four-rooms", "start": (0, 0)}, r"start \(0, 0\) is in a wall"),
         ({"layout": "four-rooms", "shape": (3, 3)}, "shape applies only"),
         ({"layout": np.zeros((4097, 2), bool)}, "4096"),
-        ({"layout": np.full((2, 2), np.nan)}, "True for walls"),
+        ({"layout": np.full((2, 2), np.nan)}, "unknown number 'nan'"),
         ({"shape": (10**6, 10**6)}, "shape"),
         ({"start": (4, 4)}, "also a goal"),
         ({"start": (-1, 0)}, "outside"),

@@ -121,9 +121,62 @@ def statuses(path, every=1):
 def test_public_scenarios(data):
     paths = sorted((data / "movingai").glob("*.scen"))
     assert len(paths) == 6
+    # Four rows run from tree to tree, and one in water has a shorter way than the file says.
+    glaive = {"ok": 1275, "blocked": 4, "mismatch": 1}
     for path in paths:
         found = statuses(path, every=40 if "maze512" in path.name else 1)
-        assert found == (
-            {"ok": 1068, "blocked": 212} if "glaive" in path.name else {"ok": found.total()}
-        )
+        assert found == (glaive if "glaive" in path.name else {"ok": found.total()})
     assert statuses(data / "movingai/mismatched/battleground.map.scen", every=10)["mismatch"] > 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("negate: 0", "negate: No"),
+        ("negate: 0", "negate:\tfalse"),
+        ("negate: 0", "negate: 0\nrooms:\n  - {name: hall, doors: [[1, 2]]}"),
+        ("2, 0]", "2, -nan]"),
+        ("a.png", "/home/someone/maps/a.png"),
+        ("a.png", r"C:\maps\a.png"),
+        ("a.png", "deep.png"),
+    ],
+)
+def test_ros_descriptions_as_people_have_them(ros_folder, old, new):
+    with Image.open(ros_folder / "a.png") as picture:
+        Image.fromarray(np.asarray(picture) * np.uint16(257)).save(ros_folder / "deep.png")
+    clean = load_layout(saved(ros_folder, "a.yaml", ROS))
+    changed = load_layout(saved(ros_folder, "a.yaml", ROS.replace(old, new)))
+    assert (changed.tiles.tolist(), changed.frame) == (clean.tiles.tolist(), clean.frame)
+    assert changed.unknown.tolist() == clean.unknown.tolist()
+
+
+@pytest.mark.parametrize(
+    ("pixels", "change", "expected"),
+    [
+        ([255, 254, 0], ("0.196", "0.0"), ".?#"),
+        ([204, 203, 103, 102], ("0.65\nfree_thresh: 0.196", "0.6\nfree_thresh: 0.2"), ".??#"),
+        ([(255, 255, 0), (255, 0, 0), (0, 255, 0)], ("", ""), ".#?"),
+        ([0, 1, 100, 101], ("negate: 0", "negate: 1\nmode: raw"), ".##?"),
+    ],
+)
+def test_pixels_are_read_as_nav2_reads_them(tmp_path, pixels, change, expected):
+    Image.fromarray(np.array([pixels], np.uint8)).save(tmp_path / "a.png")
+    layout = load_layout(saved(tmp_path, "a.yaml", ROS.replace(*change)))
+    assert (
+        "".join(np.select([layout.unknown, layout.tiles == WALL], ["?", "#"], ".")[0]) == expected
+    )
+
+
+def test_a_scenario_in_water_stays_in_the_water(tmp_path):
+    lake = "type octile\nheight 3\nwidth 3\nmap\nW.W\nWWW\n...\n"
+    rows = "version 1\n0 a.map 3 3 0 0 2 0 4\n0 a.map 3 3 1 0 2 0 1\n"
+    verdicts = run_scenarios(read_scenarios(saved(tmp_path, "a.scen", rows)), lake)
+    assert [verdict.status for verdict in verdicts] == ["ok", "blocked"]
+
+
+def test_a_picture_is_never_told_to_become_text(ros_folder):
+    with pytest.raises(ValueError, match="not a text file"):
+        read_scenarios(ros_folder / "a.png")
+    (ros_folder / "a.png").write_bytes((ros_folder / "a.png").read_bytes()[:50])
+    with pytest.raises(ValueError, match="cannot be read as a picture"):
+        grid(ros_folder / "a.png")

@@ -25,7 +25,9 @@ def plan(
     ],
     layout: Layout = None,
     metric: Annotated[str, typer.Option(help="euclidean or steps.")] = "euclidean",
-    shorten: Annotated[bool, typer.Option("--shorten", help="Pull an arm's path taut.")] = False,
+    shorten: Annotated[
+        bool, typer.Option("--shorten", help="Pull the path taut, at any angle.")
+    ] = False,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -44,32 +46,38 @@ def plan(
         options = for_the_env(options)
         if env_id == "RobotArm-v0":
             plan_arm(options, metric, shorten, out, as_json)
-        elif shorten or env_id != "GridWorld-v0":
-            raise ValueError("plan takes a map or an arm, and only an arm takes --shorten.")
+        elif env_id != "GridWorld-v0":
+            raise ValueError("plan takes a map or an arm.")
         else:
-            _plan_on_map({"layout": "empty"} | options, metric, out, as_json)
+            _plan_on_map({"layout": "empty"} | options, metric, shorten, out, as_json)
 
 
-def _plan_on_map(options: dict[str, Any], metric: str, out: Path | None, as_json: bool) -> None:
+def _plan_on_map(
+    options: dict[str, Any], metric: str, shorten: bool, out: Path | None, as_json: bool
+) -> None:
     from bellgym import planning
     from bellgym.experiments.run import make_env
     from bellgym.experiments.tables import write_csv
-    from bellgym.plots.figures import path_figure
+    from bellgym.plots.paths import path_figure
 
     env: Any = make_env("GridWorld-v0", options)
-    found: Any = planning.plan(env, metric)
-    header, rows = ["row", "col"], found.path.tolist()
+    found: Any = planning.plan(env, metric, shorten=shorten)
+    header, rows = ["row", "col"], (found.waypoints if shorten else found.path).tolist()
     if found.world_xy is not None:
         header += ["x", "y"]
         rows = [cell + point for cell, point in zip(rows, found.world_xy.tolist(), strict=True)]
     folder = common.output_folder(out, f"plan-{Path(options['layout']).stem}")
     length = f"{found.length:.6g} {'steps' if metric == 'steps' else 'cells'}"
+    if found.length_m is not None:
+        length = f"{found.length_m:.6g} m ({length})"
+    title = f"{'Shortened' if shorten else 'Shortest'} path: {length}"
     with new_files(folder, ["path.csv", "path.png"]) as (table, picture):
         write_csv(table, header, rows)
         with common.keeping("path", table):
-            path_figure(env, found.path, f"Shortest path: {length}").savefig(picture)
+            path_figure(env, found, title).savefig(picture)
     defaults = sorted(env.unwrapped.task.unmarked)
-    data = {"length": found.length, "path": rows, "actions": found.actions.tolist()}
+    data = {"length": found.length, "length_m": found.length_m}
+    data |= {"path": rows, "actions": found.actions.tolist()}
     data |= {"default_ends": defaults, "out": folder, "table": table, "picture": picture}
     ends = {"start": rows[0], "goal": rows[-1]}
     lines = {end.title(): _place(end, row, end in defaults) for end, row in ends.items()}
@@ -77,7 +85,7 @@ def _plan_on_map(options: dict[str, Any], metric: str, out: Path | None, as_json
 
 
 def _place(end: str, row: list[float], is_default: bool) -> str:
-    text, option = f"row {row[0]}, column {row[1]}", f"--{end}"
+    text, option = f"row {row[0]:g}, column {row[1]:g}", f"--{end}"
     if row[2:]:
         text, option = f"{text}, at x = {row[2]:.6g} m, y = {row[3]:.6g} m", f"--{end}-xy"
     return text + f" (a default, since the map marks none; choose with {option})" * is_default

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -10,6 +11,14 @@ from typing import Any, BinaryIO, TypeAlias
 from uuid import uuid4
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def is_binary(path: PathLike) -> bool:
+    """Whether a file is no text in any encoding: it is a picture, say."""
+    with Path(path).open("rb") as file:
+        head = file.read(4096)
+    is_bitmap = head.startswith((b"P4\n", b"P5\n", b"P6\n"))
+    return is_bitmap or (b"\0" in head and not head.startswith((BOM_UTF16_LE, BOM_UTF16_BE)))
 
 
 def read_text(path: PathLike, max_megabytes: float) -> str:
@@ -22,6 +31,8 @@ def read_text(path: PathLike, max_megabytes: float) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
+        if is_binary(path):
+            raise ValueError(f"{path} is not a text file, as it must be here.") from None
         raise ValueError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
 
 

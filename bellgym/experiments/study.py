@@ -95,19 +95,21 @@ def _checkpoints(steps: object, study: dict[str, Any]) -> list[int]:
     return sorted(set(points))
 
 
-def _attachments(options: dict[str, Any], folder: Path, known: dict[Path, Any]) -> dict[str, Any]:
+def _attachments(options: dict[str, Any], folder: Path, known: dict[Any, Any]) -> dict[str, Any]:
     found = {}
     for key in ("layout", "scene"):
         name = options.get(key)
         if not isinstance(name, str) or name in LAYOUT_NAMES or "\n" in name or len(name) > 1000:
             continue
         if (path := folder / name).is_file():
-            if path not in known:  # A ROS map is two files, so maps travel already loaded.
-                is_map = key == "layout"
-                known[path] = (
-                    load_layout(path) if is_map else Attachment(path.name, path.read_bytes())
+            reading = {"shape": options.get("shape"), "legend": options.get("legend")}
+            if (read := (path, repr(reading))) not in known:
+                known[read] = (  # A ROS map is two files, so maps travel already loaded.
+                    load_layout(path, **reading)
+                    if key == "layout"
+                    else Attachment(path.name, path.read_bytes())
                 )
-            found[key] = known[path]
+            found[key] = known[read]
         elif Path(name).is_file():
             raise ValueError(
                 f"{key} {name!r} must be given relative to the study file, in {folder}."
@@ -124,7 +126,7 @@ def _settings(study: dict[str, Any], variant: Any, folder: Path) -> Iterator[Set
         raise ValueError(f"{min(misplaced)} is the same for all variants. Move it above [env].")
     merged = variant | {"env": study.get("env", {}) | variant.get("env", {})}
     merged.setdefault("steps", study.get("steps"))
-    sweeps, files = dict(_sweeps(merged)), dict[Path, Any]()
+    sweeps, files = dict(_sweeps(merged)), dict[Any, Any]()
     episodes = checks.integer("test_episodes", study.get("test_episodes", 50), 1, 100_000)
     for values in product(*sweeps.values()):
         given = _filled(merged, dict(zip(sweeps, values, strict=True)))

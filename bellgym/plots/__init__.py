@@ -5,6 +5,7 @@ from bellgym.plots.cascade import cascade_figure
 from bellgym.plots.curves import learning_curve
 from bellgym.plots.figures import policy_figure, q_figure, training_figure
 from bellgym.plots.grid import draw_path, draw_policy, draw_values
+from bellgym.plots.paths import path_figure
 from bellgym.plots.prediction import prediction_figure
 from bellgym.plots.vision import feature_images
 
@@ -16,6 +17,7 @@ __all__ = [
     "draw_values",
     "feature_images",
     "learning_curve",
+    "path_figure",
     "policy_figure",
     "prediction_figure",
     "q_figure",

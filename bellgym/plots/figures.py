@@ -103,17 +103,6 @@ def policy_figure(env: Any, policy: Any) -> Figure:
     return figure
 
 
-def path_figure(env: Any, cells: Array, title: str) -> Figure:
-    """A path of cells on its map."""
-    figure, found = _map_figure(env), map_of(env)
-    ax = figure.subplots()
-    if found:
-        grid.draw_tiles(ax, found, floor=True)
-    grid.draw_path(ax, cells)
-    ax.set_title(title)
-    return figure
-
-
 def q_figure(env: Any, errors: QErrors) -> Figure:
     """Each learned action value against the true one, and a map of the errors.
 

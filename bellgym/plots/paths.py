@@ -12,7 +12,7 @@ from bellgym.core.arrays import Floats
 from bellgym.envs.grid.drawing import TILE_COLORS
 from bellgym.envs.grid.ground import Ground
 from bellgym.envs.grid.layout import FREE, WALL, Frame
-from bellgym.envs.grid.task import GridPlan
+from bellgym.envs.grid.plans import GridPlan
 from bellgym.envs.shared.polylines import subdivided
 from bellgym.plots import grid
 from bellgym.plots.maps import Map, task_of
@@ -94,4 +94,6 @@ def _place_in_world(ax: Axes, frame: Frame, corners: Floats) -> None:
     margin = 0.02 * np.ptp(world, axis=0).max()
     xlim, ylim = np.transpose([world.min(axis=0) - margin, world.max(axis=0) + margin])
     ax.set(xlim=xlim, ylim=ylim, xlabel="x (m)", ylabel="y (m)")
-    ax.set_facecolor(np.divide(_UNEXPLORED_COLOR, 255))  # So is all that lies beyond the edge.
+    ax.set_facecolor(
+        tuple(np.divide(_UNEXPLORED_COLOR, 255))
+    )  # So is all that lies beyond the edge.

@@ -157,7 +157,7 @@ class Collisions:
 
     def _note_on_base(self, obstacles: Obstacles) -> str:
         reach = self.arm.radius + self.clearance
-        if distance_to(obstacles, np.zeros(3)) > reach + self.checker.margin:
+        if distance_to(obstacles, self.arm.on_first_axis()) > reach + self.checker.margin:
             return ""
         return f", as in every pose: an obstacle must be more than {reach:g} from the base"
 

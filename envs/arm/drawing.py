@@ -47,7 +47,7 @@ def backdrop(scene: Scene, size: int = 480) -> Canvas:
     arm = scene.arm
     height = arm.dh[0, 0]  # The first joint only turns the arm about a column this high.
     radius = max(arm.lever(0, len(arm.dh) - 1), abs(height)) + arm.radius
-    canvas = Canvas(arm.dims, np.array([0, 0, height]), 1.08 * radius, size)
+    canvas = Canvas(arm.dims, arm.on_first_axis(height), 1.08 * radius, size)
     solids = [(obstacle, OBSTACLE_COLOR) for obstacle in scene.obstacles]
     if isinstance(scene.goal, ToolGoal):
         target = Ball("goal", np.append(scene.goal.position, 0)[:3], scene.goal.tolerance)

@@ -107,7 +107,8 @@ def _obstruction(scene: Scene, space: ConfigurationSpace, has_start: bool, has_g
         )
     if not isinstance(goal, ToolGoal):
         return f"No path: no free motion joins the goal to a lattice point near it. {advice}."
-    if math.hypot(*goal.position) > scene.arm.reach + goal.tolerance:
+    base = scene.arm.on_first_axis()[: scene.arm.dims]
+    if math.dist(goal.position, base) > scene.arm.reach + goal.tolerance:
         return f"No path: goal_position is beyond the arm's reach of {scene.arm.reach:g}."
     if inside := space.collisions.obstacle_around(goal.position):
         return f"No path: goal_position lies inside {inside}."

@@ -2,6 +2,7 @@
 
 Joint k turns link k, which runs from frame k to frame k + 1. Frames follow the standard
 Denavit–Hartenberg convention, Rz(q + offset)·Tz(d)·Tx(a)·Rx(α). A planar arm has d = α = 0.
+Frame 0 is at Tx(a)·Rx(α) with the base's a and α, which only a table in Craig's convention gives.
 """
 
 import math
@@ -34,11 +35,14 @@ class Linkage(NamedTuple):
 
     table: Floats  # (links, 5) d, a, cos α, sin α, and the offset in degrees with any locked angle
     columns: Ints  # (links,) where each joint's angle is in a pose; −1 if it is locked
+    base: tuple[float, float, float]  # a, cos α and sin α
 
     def place(self, pose: Floats, n_links: int, points: Floats) -> None:
-        """Write the far ends of the first links to `points[1:]`. The base stays at 0."""
-        x, y, z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
-        origin = (0.0, 0.0, 0.0)
+        """Write the base, and then the far ends of the first links, to `points`."""
+        shift, cos, sin = self.base
+        x, y, z = (1.0, 0.0, 0.0), (0.0, cos, sin), (0.0, -sin, cos)
+        origin = (shift, 0.0, 0.0)
+        points[0, 0] = shift
         for k in range(n_links):
             column = self.columns[k]
             angle = math.radians(self.table[k, 4] + (pose[column] if column >= 0 else 0.0))
@@ -66,6 +70,7 @@ class Arm:
         locked_deg: The angle of each other joint.
         limits_deg: (joints, 2) Each moving joint's range; ±∞ if it turns freely.
         self_collision: Whether links can hit each other.
+        base: The a and the α, in degrees, that come before the first joint.
     """
 
     dh: Floats
@@ -75,6 +80,7 @@ class Arm:
     locked_deg: dict[int, float]
     limits_deg: Floats
     self_collision: bool
+    base: tuple[float, float] = (0.0, 0.0)
 
     def __repr__(self) -> str:
         kind = "planar" if self.dims == 2 else "spatial"
@@ -104,7 +110,14 @@ class Arm:
                 (d, a, math.cos(twist), math.sin(twist), offset + self.locked_deg.get(k, 0))
             )
             columns.append(-1 if k in self.locked_deg else self.joints.index(k))
-        return Linkage(np.array(table), np.array(columns, np.int64))
+        shift, twist = self.base[0], math.radians(self.base[1])
+        base = (shift, math.cos(twist), math.sin(twist))
+        return Linkage(np.array(table), np.array(columns, np.int64), base)
+
+    def on_first_axis(self, height: float = 0.0) -> Floats:
+        """(3,) The point of the first joint's axis that is this far above the base."""
+        shift, cos, sin = self.linkage.base
+        return np.array([shift, -sin * height, cos * height])
 
     def lever(self, joint: int, link: int) -> float:
         """No point of a link's centre line gets further than this from an earlier joint's axis."""

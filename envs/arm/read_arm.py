@@ -12,7 +12,16 @@ from bellgym.envs.arm.kinematics import MAX_ANGLE, Arm
 from bellgym.envs.arm.presets import ARMS
 
 MAX_LINKS = 64
-_KEYS = ("links", "dh", "preset", "radius", "limits_deg", "locked_deg", "self_collision")
+_KEYS = (
+    "links",
+    "dh",
+    "convention",
+    "preset",
+    "radius",
+    "limits_deg",
+    "locked_deg",
+    "self_collision",
+)
 _DH_BOUNDS = {
     "d": fields.MAX_LENGTH,
     "a": fields.MAX_LENGTH,
@@ -37,6 +46,13 @@ def _dh_table(settings: Mapping[str, Any]) -> list[list[float]]:
         return [[0.0, fields.length(f"arm.links[{k}]", a, 0), 0.0, 0.0] for k, a in links]
     rows = fields.items("arm.dh", settings["dh"], "tables", 1, MAX_LINKS)
     return [_dh_row(f"arm.dh[{k}]", row) for k, row in enumerate(rows)]
+
+
+def _from_modified(rows: list[list[float]]) -> tuple[list[list[float]], tuple[float, float]]:
+    """Craig's table as a standard one, and its base: each a and α belongs to the joint before."""
+    base, *later = [(a, alpha) for _, a, alpha, _ in rows]
+    shifted = zip(rows, [*later, (0.0, 0.0)], strict=True)
+    return [[d, a, alpha, offset] for (d, _, _, offset), (a, alpha) in shifted], base
 
 
 def _range(key: str, value: object) -> list[float]:
@@ -80,9 +96,14 @@ def read_arm(value: object) -> Arm:
     settings = fields.table("arm", value, (), _KEYS)
     if sum(key in settings for key in ("links", "dh", "preset")) != 1:
         raise ValueError("arm needs exactly one of the keys 'links', 'dh' and 'preset'.")
+    if "convention" in settings and "dh" not in settings:
+        raise ValueError("arm.convention applies only to a table of your own, in arm.dh.")
     if "preset" in settings:
         settings = ARMS[checks.keyword("arm.preset", settings["preset"], ARMS)] | dict(settings)
-    dh = _dh_table(settings)
+    dh, base = _dh_table(settings), (0.0, 0.0)
+    convention = settings.get("convention", "standard")
+    if checks.keyword("arm.convention", convention, ["standard", "modified"]) == "modified":
+        dh, base = _from_modified(dh)
     limits = _limits(settings.get("limits_deg"), len(dh))
     locks = _locks(settings.get("locked_deg", {}), limits)
     joints = tuple(joint for joint in range(len(dh)) if joint not in locks)
@@ -94,6 +115,7 @@ def read_arm(value: object) -> Arm:
         locked_deg=locks,
         limits_deg=np.array([limits[joint] for joint in joints]),
         self_collision=checks.flag("arm.self_collision", settings.get("self_collision", True)),
+        base=base,
     )
     if arm.reach < fields.MIN_LENGTH:
         raise ValueError(f"arm.{'links' if arm.dims == 2 else 'dh'} gives the arm no length.")

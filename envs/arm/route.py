@@ -1,7 +1,6 @@
 """From a path on the lattice to a motion between the very angles that were asked for."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,9 +9,9 @@ from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.ends import Ends
 from bellgym.envs.arm.scene import Scene
 from bellgym.envs.arm.space import ConfigurationSpace
+from bellgym.envs.shared.polylines import lengths, shortened, subdivided
 from bellgym.planning.paths import Plan
 
-_SHORTENING_PASSES = 4
 _SHORTENING_POINTS = 100
 
 
@@ -29,44 +28,6 @@ class ArmPlan(Plan):
 
     angles_deg: Floats
     scene: Scene = field(repr=False)
-
-
-def _lengths(waypoints: Floats) -> Floats:
-    return np.asarray(np.sqrt(((waypoints[1:] - waypoints[:-1]) ** 2).sum(axis=1)))
-
-
-def subdivided(waypoints: Floats, longest_deg: float) -> Floats:
-    """The same motion, with waypoints added until no stretch is longer than `longest_deg`."""
-    counts = np.ceil(_lengths(waypoints) / longest_deg).astype(int)
-    pieces = [
-        np.linspace(one, other, count, endpoint=False)
-        for (one, other), count in zip(pairwise(waypoints), counts, strict=True)
-    ]
-    return np.concatenate([*pieces, waypoints[-1:]])
-
-
-def evenly_spaced(waypoints: Floats, count: int) -> Floats:
-    """`count` poses along a motion, from its first to its last."""
-    travelled = np.append(0, _lengths(waypoints).cumsum())
-    marks = np.linspace(0, travelled[-1], count)
-    return np.column_stack([np.interp(marks, travelled, angles) for angles in waypoints.T])
-
-
-def _skipping_ahead(waypoints: Floats, collisions: Collisions) -> Floats:
-    """From each waypoint, go straight to the last one that a certified motion reaches."""
-    kept = [0]
-    while (here := kept[-1]) < len(waypoints) - 1:
-        reachable = np.flatnonzero(collisions.can_move(waypoints[here], waypoints[here + 2 :]))
-        kept.append(here + 2 + int(reachable[-1]) if len(reachable) else here + 1)
-    return waypoints[kept]
-
-
-def _shortened(waypoints: Floats, collisions: Collisions) -> Floats:
-    """Pull a motion taut, from each end in turn. Every new stretch is certified."""
-    spacing = _lengths(waypoints).sum() / _SHORTENING_POINTS
-    for _ in range(_SHORTENING_PASSES if spacing else 0):
-        waypoints = _skipping_ahead(subdivided(waypoints, spacing), collisions)[::-1]
-    return waypoints
 
 
 def _joined(waypoints: Floats, pose: Floats, collisions: Collisions) -> Floats:
@@ -96,7 +57,8 @@ def arm_plan(
     if ends.start.distance:
         waypoints = _joined(waypoints, scene.start, collisions)
     if shorten:
-        waypoints = _shortened(waypoints, collisions)
+        spacing = lengths(waypoints).sum() / _SHORTENING_POINTS
+        waypoints = shortened(waypoints, collisions.can_move, spacing)
     # A controller that takes the short way round would turn the other way for half a turn or more.
     if (abs(waypoints[1:] - waypoints[:-1]) * axes.wraps >= 179).any():
         waypoints = subdivided(waypoints, 170)
@@ -104,7 +66,7 @@ def arm_plan(
     if ends.goal:
         angles[-1] = _in_turn_of(np.asarray(scene.goal), angles[-1])
     angles[0] = scene.start
-    length = found.length if metric == "steps" else float(_lengths(waypoints).sum())
+    length = found.length if metric == "steps" else float(lengths(waypoints).sum())
     return ArmPlan(coordinates, found.actions, length, angles, scene)
 
 

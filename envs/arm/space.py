@@ -101,7 +101,8 @@ class ConfigurationSpace:
                 parts += [np.cos(np.radians(angles)), np.sin(np.radians(angles))]
             else:
                 parts.append(2 * (angles - low) / (high - low) - 1)
-        parts += list(self.arm.tool_position(poses).T / self.arm.reach)
+        tool = self.arm.tool_position(poses) - self.arm.on_first_axis()[: self.arm.dims]
+        parts += list(tool.T / self.arm.reach)
         return np.stack(parts, axis=1, dtype=np.float32)
 
     def states_near(self, position: Floats, tolerance: float) -> Ints:

@@ -12,7 +12,10 @@ from bellgym.envs.shared import polylines
 
 #: In cells. Even a point keeps this far away, so it cannot slip between two corners that touch.
 _LEAST_GAP = 1e-6
-_POINTS_ALONG = 1000
+_POINTS_ALONG = 300
+#: The widths that are tried for a cut, as shares of the widest, and the cells that it must save.
+_CUTS, _LEAST_GAIN = 0.7 ** np.arange(16, 0, -1), 0.005
+_ROUNDS = 3
 
 
 @inlined
@@ -36,7 +39,9 @@ def _gap_to_square(row: float, col: float, down: float, right: float) -> float:
 
 
 @inlined
-def _is_clear(tiles: Ints, radius: float, row: float, col: float, down: float, right: float) -> bool:
+def _is_clear(
+    tiles: Ints, radius: float, row: float, col: float, down: float, right: float
+) -> bool:
     """Walk through the rows near a stretch, and measure to each obstacle that may be in reach."""
     reach, way = radius + 0.5, 1 if down >= 0 else -1
     for r in range(round(row - way * reach), round(row + down + way * reach) + way, way):
@@ -56,9 +61,25 @@ def _is_clear(tiles: Ints, radius: float, row: float, col: float, down: float, r
 
 
 @compiled
-def _certify(tiles: Ints, radius: float, row: float, col: float, ends: Floats, clear: Bools) -> None:
-    for k in range(len(ends)):
-        clear[k] = _is_clear(tiles, radius, row, col, ends[k, 0] - row, ends[k, 1] - col)
+def _certify(tiles: Ints, radius: float, starts: Floats, steps: Floats, clear: Bools) -> None:
+    for k in range(len(starts)):
+        clear[k] = _is_clear(tiles, radius, starts[k, 0], starts[k, 1], steps[k, 0], steps[k, 1])
+
+
+def _with_corners_cut(waypoints: Floats, can_move: polylines.CanMove) -> Floats:
+    """Replace each corner by the widest cut across it that is free, to follow a curve closely."""
+    corners = waypoints[1:-1]
+    back, ahead = waypoints[:-2] - corners, waypoints[2:] - corners
+    before, after = (np.linalg.norm(side, axis=1, keepdims=True) for side in (back, ahead))
+    widths = np.zeros_like(before)
+    for width in np.minimum(before, after) / 2 * _CUTS[:, None, None]:
+        one, other = corners + width / before * back, corners + width / after * ahead
+        gains = 2 * width[:, 0] - np.linalg.norm(other - one, axis=1)
+        fits = can_move(one, other) & (gains > _LEAST_GAIN)
+        widths[fits] = width[fits]
+    cuts = np.stack([corners + widths / before * back, corners + widths / after * ahead], axis=1)
+    path = np.concatenate([waypoints[:1], cuts.reshape(-1, 2), waypoints[-1:]])
+    return np.asarray(path[np.append(True, polylines.lengths(path) > 0)])
 
 
 def taut_path(cells: Ints, ground: Ground) -> Floats:
@@ -70,14 +91,16 @@ def taut_path(cells: Ints, ground: Ground) -> Floats:
     obstacles = ground.obstacles
     radius = max(ground.radius_in_cells - ROUNDING, _LEAST_GAP)
 
-    def can_move(start: Floats, ends: Floats) -> Bools:
+    def can_move(starts: Floats, ends: Floats) -> Bools:
         clear = np.empty(len(ends), bool)
-        _certify(obstacles, radius, start[0], start[1], np.ascontiguousarray(ends), clear)
+        _certify(obstacles, radius, starts + np.zeros(ends.shape), ends - starts, clear)
         return clear
 
     turns = np.ones(len(cells), bool)
     turns[1:-1] = np.diff(cells, 2, axis=0).any(axis=1)
-    corners = cells[turns].astype(float)
-    spacing = polylines.lengths(corners).sum() / _POINTS_ALONG
-    coarse = polylines.shortened(corners, can_move, 10 * spacing)
-    return polylines.shortened(coarse, can_move, max(spacing, 0.02))
+    path = cells[turns].astype(float)
+    path = polylines.shortened(path, can_move, polylines.lengths(path).sum() / _POINTS_ALONG)
+    for _ in range(_ROUNDS):
+        path = _with_corners_cut(_with_corners_cut(path, can_move), can_move)
+        path = polylines.skipping_ahead(path, can_move)
+    return path

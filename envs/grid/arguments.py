@@ -15,6 +15,8 @@ from bellgym.envs.grid.rules import Rules
 
 def pair(name: str, given: Any, form: str = "(row, col)") -> list[Any]:
     """Two coordinates, in order."""
+    if type(given) in (tuple, list) and len(given) == 2:
+        return list(given)
     ordered = isinstance(given, tuple | list) or (
         np.iterable(given) and not isinstance(given, str | bytes | Set | Mapping)
     )
@@ -25,7 +27,9 @@ def pair(name: str, given: Any, form: str = "(row, col)") -> list[Any]:
 
 def checked_cell(name: str, cell: Any, ground: Ground, allow: tuple[int, ...] = ()) -> Cell:
     """A (row, col) on the map that is no wall, hole or cliff, unless that is allowed."""
-    row, col = (checks.integer(f"Each coordinate of {name}", x, -(2**62)) for x in pair(name, cell))
+    row, col = pair(name, cell)
+    if type(row) is not int or type(col) is not int:
+        row, col = (checks.integer(f"Each coordinate of {name}", x, -(2**62)) for x in (row, col))
     rows, columns = ground.tiles.shape
     if not (0 <= row < rows and 0 <= col < columns):
         raise ValueError(f"{name} {row, col} is outside the {rows}×{columns} map.")

@@ -71,8 +71,6 @@ def _unknown_symbol(
     column = int(legend.tiles(row.cells).argmax())
     symbol = row.cells[column]
     where = f"{source}, {row.place}, column {row.first_column + column}"
-    if spelled(symbol) == "...":
-        return ValueError(f'{where}: NumPy printed "..." for cells. Save them all with np.save.')
     kind = "letter" if isinstance(name_of(symbol), str) and spelled(symbol) else "number"
     heading = " If that line is a heading, delete it." * (is_first and "line" in row.place)
     return ValueError(

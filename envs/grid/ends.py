@@ -42,6 +42,8 @@ def _cell_at(key: str, given: Any, ground: Ground) -> Cell:
 
 
 def _one_or_several(goal: Any) -> Any:
+    if type(goal) is tuple and goal and type(goal[0]) is int:  # The usual case, kept quick.
+        return [goal]
     is_list = isinstance(goal, list | tuple | np.ndarray) and np.iterable(goal)
     return goal if is_list and all(map(np.iterable, goal)) else [goal]
 

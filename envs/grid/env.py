@@ -7,7 +7,9 @@ from bellgym.core import checks
 from bellgym.core.world import known_layer
 from bellgym.envs.grid.ground import Ground
 from bellgym.envs.grid.loading import load_layout
-from bellgym.envs.grid.task import GridPlan, GridTask
+from bellgym.envs.grid.plans import GridPlan
+from bellgym.envs.grid.specs import SerializableSpec
+from bellgym.envs.grid.task import GridTask
 from bellgym.envs.shared.finite import FiniteEnv
 from bellgym.envs.shared.vector import NativeVectorEnv
 
@@ -72,6 +74,7 @@ class GridWorldEnv(FiniteEnv):
     """
 
     task: GridTask
+    spec: Any = SerializableSpec()
 
     def __init__(
         self,
@@ -144,3 +147,4 @@ class GridWorldEnv(FiniteEnv):
 @known_layer
 class GridWorldVectorEnv(NativeVectorEnv):
     env_class = GridWorldEnv
+    spec: Any = SerializableSpec()

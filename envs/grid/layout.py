@@ -22,6 +22,11 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
+def letters_of(tiles: Ints) -> list[str]:
+    """Each row in our letters."""
+    return [row.tobytes().decode() for row in np.frombuffer(LETTERS.encode(), np.uint8)[tiles]]
+
+
 class Frame(NamedTuple):
     """Where a map lies in the world: metres per cell, and the pose of its lower left corner."""
 

@@ -51,10 +51,14 @@ def _described(path: Path) -> _Description:
     try:
         # Every value is read as text, so quoted and bare numbers are converted alike.
         given = msgspec.convert(yaml.load(text, yaml.BaseLoader), dict[str, Any])
-        fields = {key.lower(): x if key.lower() == "image" else _plain(x) for key, x in given.items()}
+        fields = {
+            key.lower(): x if key.lower() == "image" else _plain(x) for key, x in given.items()
+        }
         if isinstance(origin := fields.get("origin"), list):
             # ROS's saver writes the yaw as -nan if the map was published without a rotation.
-            fields["origin"] = [0 if k == 2 and _is_nan(x) else _plain(x) for k, x in enumerate(origin)]
+            fields["origin"] = [
+                0 if k == 2 and _is_nan(x) else _plain(x) for k, x in enumerate(origin)
+            ]
         return msgspec.convert(fields, _Description, strict=False)
     except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
         raise ValueError(f"{path} is not a ROS map: {error}") from None

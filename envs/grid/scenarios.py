@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -9,6 +10,9 @@ from bellgym.core.errors import NoPath
 from bellgym.core.files import PathLike, read_text
 from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.envs.grid.layout import WALL, Cell
+from bellgym.envs.grid.task import GridTask
+
+_ONLY_WATER = {"W": ".", ".": "#", "G": "#", "S": "#"}
 
 
 class Scenario(NamedTuple):
@@ -64,24 +68,40 @@ def find_map(scenario_path: Path, scenarios: list[Scenario]) -> Path:
     return path
 
 
+def _is_open(task: GridTask, cell: Cell) -> bool:
+    rows, columns = task.tiles.shape
+    return 0 <= cell[0] < rows and 0 <= cell[1] < columns and bool(task.tiles[cell] != WALL)
+
+
 def run_scenarios(scenarios: list[Scenario], layout: PathLike) -> Iterator[Verdict]:
     """Plan each row with eight moves, and compare the length with the file's."""
-    task = GridWorldEnv(layout, moves=8, goal=[]).task
+    on_land = GridWorldEnv(layout, moves=8, goal=[]).task
+
+    @cache
+    def in_water() -> GridTask | None:
+        """Water can be crossed, but not entered from land."""
+        try:
+            return GridWorldEnv(layout, legend=_ONLY_WATER, moves=8, goal=[]).task
+        except ValueError:  # The map has no water.
+            return None
+
     for scenario in scenarios:
         _, _, (height, width), start, goal, expected = scenario
-        ends = {"start": start, "goal": goal}
+        ends, task = {"start": start, "goal": goal}, on_land
+        if not _is_open(on_land, start) and (water := in_water()) and _is_open(water, start):
+            task = water
         if (height, width) != task.tiles.shape:
             sizes = "the row is for a {}×{} map, not {}×{}".format(height, width, *task.tiles.shape)
             yield Verdict(scenario, "mismatch", detail=sizes)
         elif blocked := [
             f"the {name} (x={x}, y={y}) is blocked"
             for name, (y, x) in ends.items()
-            if not (0 <= y < height and 0 <= x < width) or task.tiles[y, x] == WALL
+            if not _is_open(task, (y, x))
         ]:
             yield Verdict(scenario, "blocked", detail=" and ".join(blocked))
         else:
             try:
-                length = task.shortest_path("euclidean", **ends).length
+                length = task.shortest_path("euclidean", start=start, goal=goal).length
             except NoPath:
                 yield Verdict(scenario, "no path", detail=f"the file says {expected:g}")
                 continue

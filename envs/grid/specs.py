@@ -22,10 +22,8 @@ def _plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def serializable(spec: EnvSpec | None, loaded: Layout) -> EnvSpec | None:
+def _serializable(spec: EnvSpec, loaded: Layout) -> EnvSpec:
     """A spec that makes the same env, from lists, numbers and text."""
-    if spec is None:
-        return None
     given = dict(spec.kwargs)
     layout = given.get("layout", "")
     is_text = isinstance(layout, list) and all(type(row) is str for row in layout)
@@ -39,3 +37,13 @@ def serializable(spec: EnvSpec | None, loaded: Layout) -> EnvSpec | None:
         for key, value in given.items()
     }
     return replace(spec, kwargs=kwargs)
+
+
+class SerializableSpec:
+    """An env's `spec`, which Gymnasium assigns with the arguments as they were given."""
+
+    def __get__(self, env: Any, owner: type) -> EnvSpec | None:
+        return None if env is None else vars(env).get("spec")
+
+    def __set__(self, env: Any, spec: EnvSpec | None) -> None:
+        vars(env)["spec"] = spec and _serializable(spec, env.task.ground.layout)

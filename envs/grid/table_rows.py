@@ -111,6 +111,8 @@ def bracketed_rows(text: str, source: str) -> Iterator[Row]:
     """The rows of a printed list or array, which may each take several lines. Nothing is run."""
     opening = _OPENING.match(text[:1000])
     assert opening is not None
+    if "..." in text and "'" not in text and '"' not in text:
+        raise ValueError(f'{source} has "..." where NumPy left cells out. Save it with np.save.')
     position, count = opening.end(), 0
     for match in _INNERMOST.finditer(text, position):
         between = text[position : match.start()]

@@ -1,7 +1,6 @@
 """GridWorld as a task: a map with its rules, start and goals."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,28 +9,22 @@ from gymnasium import spaces
 from scipy import ndimage
 
 from bellgym.core import checks
-from bellgym.core.arrays import Array, Bools, Floats, Ints
+from bellgym.core.arrays import Array, Bools, Ints
 from bellgym.core.errors import NoPath
 from bellgym.core.world import SUCCEEDS
 from bellgym.envs.grid import drawing
 from bellgym.envs.grid.arguments import checked_rules
 from bellgym.envs.grid.ends import END_KEYS, Ends, given_ends, require_room_at_marks
 from bellgym.envs.grid.ground import Ground
-from bellgym.envs.grid.layout import FREE, GOAL, LETTERS, START, WALL, Cell
+from bellgym.envs.grid.layout import FREE, GOAL, START, WALL, Cell, letters_of
+from bellgym.envs.grid.plans import GridPlan, grid_plan
 from bellgym.envs.grid.rules import MOVES, build_lattice
 from bellgym.envs.shared.lattice import Axes, LatticeTask
 from bellgym.envs.shared.task import step_limit
 from bellgym.planning import graph
-from bellgym.planning.paths import Plan, shortest_path
+from bellgym.planning.paths import shortest_path
 
 _SMALLEST_IMAGE = 36  # what Stable-Baselines3's CnnPolicy needs
-
-
-@dataclass(frozen=True, eq=False)
-class GridPlan(Plan):
-    """A path of (row, col) cells. On a ROS map, `world_xy` has their centres in metres."""
-
-    world_xy: Floats | None = None
 
 
 class GridTask(LatticeTask):
@@ -53,6 +46,7 @@ class GridTask(LatticeTask):
         self.goal_reward, self.step_reward = self.rules.goal_reward, self.rules.step_reward
         moves = MOVES[: self.rules.n_moves]
         self.axes = Axes(self.tiles.shape, np.ones(2), np.zeros(2, bool), moves)
+        self._move_lengths = {x: self.axes.move_lengths(x) for x in ("euclidean", "steps")}
         self._regions: Ints = ndimage.label((self.tiles == FREE) | (self.tiles == GOAL))[0]
 
         start, goals = given = given_ends(settings, ground)
@@ -156,24 +150,30 @@ class GridTask(LatticeTask):
         task._place_start(start or self._start)
         return task
 
-    def shortest_path(self, metric: str, **options: Any) -> GridPlan:
-        checks.known_keys("plan()", options, END_KEYS)
+    def shortest_path(self, metric: str, shorten: bool = False, **options: Any) -> GridPlan:
+        checks.known_keys("plan()", options, (*END_KEYS, "shorten"))
+        if shorten is not False and checks.flag("shorten", shorten):
+            if metric == "steps":
+                raise ValueError(
+                    "A shortened path has no steps to count. Use the euclidean metric."
+                )
+            if self.rules.portals or self.rules.wind.any():
+                raise ValueError("A path cannot be shortened on a map with wind or portals.")
         given = given_ends(options, self.ground)
         if isinstance(start := given.start or self._start, str):
             raise ValueError("This env starts at random. Pass start=(row, col).")
         endings = self.dynamics.endings if given.goals is None else self._endings_for(given.goals)
-        lengths = self.axes.move_lengths(metric)
+        lengths = self._move_lengths[metric]
         found = shortest_path(self.dynamics.neighbors, endings, lengths, self._state(start))
         if not found:
             raise self._no_path(start, endings, self._still_unmarked(given))
         cells = self.axes.coordinates(found.path)
-        return GridPlan(
-            cells, found.actions, found.length, self.frame and self.frame.to_world(cells)
-        )
+        return grid_plan(found, cells, self.ground, self.axes.moves, shorten)
 
     def _endings_for(self, goals: list[Cell]) -> Ints:
         endings: Ints = self.dynamics.endings * (self.dynamics.endings != SUCCEEDS)
-        endings[[self._state(cell) for cell in goals]] = SUCCEEDS
+        for cell in goals:
+            endings[self._state(cell)] = SUCCEEDS
         return endings
 
     def _choose_observation(self, observation: str) -> None:
@@ -225,6 +225,6 @@ class GridTask(LatticeTask):
         return image
 
     def describe(self, state: Any) -> str:
-        letters = np.frombuffer(LETTERS.encode(), np.uint8)[self.tiles]
-        letters.flat[state] = ord("A")
-        return "".join(row.tobytes().decode() + "\n" for row in letters)
+        rows, (row, col) = letters_of(self.tiles), self._cell(state)
+        rows[row] = f"{rows[row][:col]}A{rows[row][col + 1 :]}"
+        return "\n".join(rows) + "\n"

@@ -6,6 +6,9 @@ import numpy as np
 
 from bellgym.core.arrays import Bools, Floats
 
+#: Whether the straight stretch from a point, or from each of several, to each of others is free.
+CanMove = Callable[[Floats, Floats], Bools]
+
 _PASSES = 4
 _LOOKAHEAD = 400  # waypoints, so that the work grows with a path's length and not its square
 
@@ -31,7 +34,7 @@ def evenly_spaced(waypoints: Floats, count: int) -> Floats:
     return np.column_stack([np.interp(marks, travelled, values) for values in waypoints.T])
 
 
-def _skipping_ahead(waypoints: Floats, can_move: Callable[[Floats, Floats], Bools]) -> Floats:
+def skipping_ahead(waypoints: Floats, can_move: CanMove) -> Floats:
     """From each waypoint, go straight to the last one that a certified stretch reaches."""
     kept = [0]
     while (here := kept[-1]) < len(waypoints) - 1:
@@ -41,16 +44,14 @@ def _skipping_ahead(waypoints: Floats, can_move: Callable[[Floats, Floats], Bool
     return waypoints[kept]
 
 
-def shortened(
-    waypoints: Floats, can_move: Callable[[Floats, Floats], Bools], spacing: float
-) -> Floats:
+def shortened(waypoints: Floats, can_move: CanMove, spacing: float) -> Floats:
     """Pull a path taut, from each end in turn. Every new stretch is certified.
 
     Args:
         waypoints: (n, dims) A path that is free already.
-        can_move: Whether the stretch from one point to each of several is free.
+        can_move: The certifier.
         spacing: How far apart the points are at which a shortcut may join the path.
     """
     for _ in range(_PASSES if spacing else 0):
-        waypoints = _skipping_ahead(subdivided(waypoints, spacing), can_move)[::-1]
+        waypoints = skipping_ahead(subdivided(waypoints, spacing), can_move)[::-1]
     return waypoints

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
-from bellgym.envs.arm.route import ArmPlan, subdivided
+from bellgym.envs.arm.route import ArmPlan
 from bellgym.envs.arm.scene import ToolGoal
 from bellgym.envs.arm.task import ArmTask
+from bellgym.envs.shared.polylines import subdivided
 from bellgym.plots.arm.common import BLOCKED, GOAL, PATH, START, arm_task, new_axes, start_of
 from bellgym.plots.maps import degree_ticks
 

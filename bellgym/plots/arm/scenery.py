@@ -10,9 +10,10 @@ from bellgym.core.arrays import Floats
 from bellgym.envs.arm import drawing
 from bellgym.envs.arm.canvas import BACKGROUND, Canvas
 from bellgym.envs.arm.obstacles import Polygon
-from bellgym.envs.arm.route import ArmPlan, evenly_spaced
+from bellgym.envs.arm.route import ArmPlan
 from bellgym.envs.arm.scene import Scene, ToolGoal
 from bellgym.envs.arm.task import ArmTask
+from bellgym.envs.shared.polylines import evenly_spaced
 from bellgym.plots.arm.common import arm_task, new_axes, start_of
 
 _WORKSPACE_PIXELS, _MOST_NUMBERED = 640, 30

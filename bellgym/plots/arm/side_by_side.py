@@ -14,7 +14,8 @@ from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.core.files import PathLike, write_atomically
 from bellgym.envs.arm import drawing
-from bellgym.envs.arm.route import ArmPlan, evenly_spaced
+from bellgym.envs.arm.route import ArmPlan
+from bellgym.envs.shared.polylines import evenly_spaced
 from bellgym.plots.arm.common import START, arm_task, start_of
 from bellgym.plots.arm.joint_maps import configuration_space, on_map
 from bellgym.plots.arm.scenery import show_workspace, workspace_backdrop
