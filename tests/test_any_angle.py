@@ -50,6 +50,11 @@ def test_shortened_lengths_are_near_the_true_shortest():
     )
 
 
+def test_four_moves_do_not_lead_the_shortcuts_astray():
+    four, eight = (grid("random", shape=(60, 60), moves=moves) for moves in (4, 8))
+    assert bellgym.plan(four, shorten=True).length < bellgym.plan(eight).length
+
+
 @pytest.mark.parametrize(
     ("env", "options", "message"),
     [

@@ -1,13 +1,13 @@
 """From rows of cells to tiles. Every form of map comes this way."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from reprlib import repr as brief
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bellgym.core.arrays import Ints
+from bellgym.core.arrays import Array, Ints
 from bellgym.envs.grid.layout import FREE, START, check_size
 from bellgym.envs.grid.legend import EMPTY, UNKNOWN, Legend, name_of, spelled
 
@@ -18,6 +18,11 @@ class Row(NamedTuple):
     cells: Any
     place: str
     first_column: int = 1
+
+
+def numbered(rows: Iterable[Any]) -> Iterator[Row]:
+    """The rows of a list or an array."""
+    return (Row(row, f"row {number}") for number, row in enumerate(rows, 1))
 
 
 def tiles_of(rows: Iterable[Row], legend: Legend, source: str) -> Ints:
@@ -39,6 +44,18 @@ def tiles_of(rows: Iterable[Row], legend: Legend, source: str) -> Ints:
         raise ValueError(f"{source} holds no map.")
     if tiles.max() == EMPTY:
         tiles = _without_empty_cells(tiles, places, source)
+    return with_one_start(tiles, source)
+
+
+def tiles_of_numbers(array: Array, legend: Legend, source: str) -> Ints:
+    """`tiles_of` a 2-D array of numbers, all at once unless there is a fault to point at."""
+    if (tiles := legend.tiles(array)).max() < EMPTY:
+        return with_one_start(tiles, source)
+    return tiles_of(numbered(array), legend, source)
+
+
+def with_one_start(tiles: Ints, source: str) -> Ints:
+    """The tiles, unless they have several starts."""
     if np.count_nonzero(tiles == START) > 1:
         raise ValueError(f'{source} has more than one S. Keep one, or use start="random".')
     return tiles
@@ -63,18 +80,17 @@ def _without_empty_cells(tiles: Ints, places: list[str], source: str) -> Ints:
 def _unknown_symbol(
     row: Row, later: Iterator[Row], legend: Legend, source: str, is_first: bool
 ) -> ValueError:
-    unknown = [
-        one.cells[column]
-        for one in chain([row], islice(later, 50))
-        for column in np.flatnonzero(legend.tiles(one.cells[:500]) == UNKNOWN)
-    ]
+    unknown, others = (
+        [one.cells[k] for one in rows for k in np.flatnonzero(legend.tiles(one.cells) == UNKNOWN)]
+        for rows in ([row], islice(later, 20))
+    )
     column = int(legend.tiles(row.cells).argmax())
     symbol = row.cells[column]
     where = f"{source}, {row.place}, column {row.first_column + column}"
     kind = "letter" if isinstance(name_of(symbol), str) and spelled(symbol) else "number"
-    heading = " If that line is a heading, delete it." * (is_first and "line" in row.place)
+    heading = " If the first row is a heading, delete it." * (is_first and not others)
     return ValueError(
         f"{where}: unknown {kind} {brief(spelled(symbol) or 'nan')}. Say what each stands for, as "
-        f"in legend={legend.example_for(unknown or [symbol])}, with # for wall, . free, S start, "
+        f"in legend={legend.example_for(unknown + others)}, with # for wall, . free, S start, "
         f"G goal, H hole and C cliff.{heading}"
     )

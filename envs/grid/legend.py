@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from reprlib import repr as brief
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,7 @@ class Legend:
             return np.frombuffer(row.translate(self._by_code_point).encode(), np.uint8)
         if not isinstance(row, np.ndarray) or row.dtype.kind not in "biuf":
             return np.frombuffer(bytes(map(self._by_symbol.__getitem__, row)), np.uint8)
-        tiles = np.full(len(row), UNKNOWN, np.uint8)
+        tiles = np.full(row.shape, UNKNOWN, np.uint8)
         for name, tile in self._tiles.items():
             if not isinstance(name, str):  # By arithmetic, which is much quicker than by a mask.
                 tiles -= (row == name) * np.uint8(UNKNOWN - tile)
@@ -106,9 +107,9 @@ class Legend:
 
     def spells(self, tile: int, text: str) -> bool:
         """Whether some letter of a text, other than a space, stands for this tile."""
-        names = "".join(name for name in map(spelled, self._tiles) if len(name) == 1)
+        names = "".join(name for name in self._tiles if isinstance(name, str)) + digits
         letters = set(names + names.swapcase()) - {" "}
-        return any(self.tile(letter) == tile and letter in text for letter in letters)
+        return any(letter in text and self.tile(letter) == tile for letter in letters)
 
     def example_for(self, symbols: Iterable[object]) -> str:
         """A legend for unknown symbols, with walls for the commonest and ends for single ones."""

@@ -14,7 +14,7 @@ from bellgym.core import checks
 from bellgym.core.arrays import Array
 from bellgym.core.files import is_binary, read_text
 from bellgym.core.pictures import opened_picture
-from bellgym.envs.grid.cells import Row, tiles_of
+from bellgym.envs.grid.cells import numbered, tiles_of, tiles_of_numbers
 from bellgym.envs.grid.generators import GENERATORS
 from bellgym.envs.grid.layout import MAX_SIDE, Layout, check_size
 from bellgym.envs.grid.legend import Legend
@@ -147,10 +147,9 @@ def _from_array(array: Array, legend: object, shape: Shape, source: str) -> Layo
     _refuse(shape=shape)
     if array.ndim != 2 and not (array.ndim == 1 and array.dtype.kind in "OSUT"):
         raise _not_a_map(source, f"shape {array.shape} and dtype {array.dtype}")
-    is_numeric = array.dtype.kind in "biuf"
-    return _from_rows(
-        list(np.ascontiguousarray(array)) if is_numeric else array.tolist(), legend, source
-    )
+    if array.dtype.kind in "biuf":
+        return Layout(tiles_of_numbers(array, Legend(legend), source))
+    return _from_rows(array.tolist(), legend, source)
 
 
 def _from_rows(rows: list[Any], legend: object, source: str) -> Layout:
@@ -158,9 +157,8 @@ def _from_rows(rows: list[Any], legend: object, source: str) -> Layout:
     if all(isinstance(row, str) for row in rows):
         text = "\n".join(row.rstrip("\r\n") for row in rows)
         return Layout(parse_map(text, legend, source, quoted=True))
-    numbered = (Row(row, f"row {number}") for number, row in enumerate(rows, 1))
     try:
-        return Layout(tiles_of(numbered, Legend(legend), source))
+        return Layout(tiles_of(numbered(rows), Legend(legend), source))
     except TypeError:  # A row is no sequence, or a cell is one.
         raise _not_a_map(source, brief(rows)) from None
 

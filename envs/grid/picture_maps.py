@@ -5,7 +5,8 @@ from PIL import Image, ImageOps
 
 from bellgym.core.arrays import Array, Ints
 from bellgym.core.pictures import eight_bit
-from bellgym.envs.grid.layout import FREE, START, WALL, Layout, check_size
+from bellgym.envs.grid.cells import with_one_start
+from bellgym.envs.grid.layout import FREE, WALL, Layout, check_size
 from bellgym.envs.grid.legend import Legend, Name
 
 #: What ROS's map savers write for unexplored cells, and for free ones.
@@ -67,9 +68,7 @@ def picture_layout(
     tiles = np.array(grey.point(by_level))
     if shape:
         tiles = _merged(tiles, shape, source)
-    if np.count_nonzero(tiles == START) > 1:
-        raise ValueError(f"{source} has more than one S. If a cell has several pixels, give shape.")
-    return Layout(tiles, unknown=unknown)
+    return Layout(with_one_start(tiles, source), unknown=unknown)
 
 
 def _merged(pixels: Ints, shape: tuple[int, int], source: str) -> Ints:

@@ -152,13 +152,8 @@ class GridTask(LatticeTask):
 
     def shortest_path(self, metric: str, shorten: bool = False, **options: Any) -> GridPlan:
         checks.known_keys("plan()", options, (*END_KEYS, "shorten"))
-        if shorten is not False and checks.flag("shorten", shorten):
-            if metric == "steps":
-                raise ValueError(
-                    "A shortened path has no steps to count. Use the euclidean metric."
-                )
-            if self.rules.portals or self.rules.wind.any():
-                raise ValueError("A path cannot be shortened on a map with wind or portals.")
+        if (shorten := checks.flag("shorten", shorten)) and metric == "steps":
+            raise ValueError("A shortened path has no steps to count. Use the euclidean metric.")
         given = given_ends(options, self.ground)
         if isinstance(start := given.start or self._start, str):
             raise ValueError("This env starts at random. Pass start=(row, col).")
@@ -168,7 +163,7 @@ class GridTask(LatticeTask):
         if not found:
             raise self._no_path(start, endings, self._still_unmarked(given))
         cells = self.axes.coordinates(found.path)
-        return grid_plan(found, cells, self.ground, self.axes.moves, shorten)
+        return grid_plan(found, cells, self.ground, self.rules, shorten)
 
     def _endings_for(self, goals: list[Cell]) -> Ints:
         endings: Ints = self.dynamics.endings * (self.dynamics.endings != SUCCEEDS)
