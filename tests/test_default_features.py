@@ -52,6 +52,15 @@ def test_the_range_of_unbounded_inputs_is_found_out(points, tmp_path):
     assert_array_equal(loaded.q_values(points), agent.q_values(points))
 
 
+@pytest.mark.parametrize("bound", [1e4, 1e9, 3e38])
+def test_bounds_that_say_nothing_count_as_none(bound):
+    env = Naming([[10], [20]])
+    env.observation_space = gym.spaces.Box(-bound, bound, (1,), float)
+    agent = LinearQ(env, exploration=EpsilonGreedy(1), seed=0).learn(1000)
+    assert_allclose(agent.q_values([[10], [20]]), np.eye(2), atol=1e-6)
+    assert LinearQ("MountainCar-v0").features == Tiles()
+
+
 def test_what_lies_beyond_that_range_is_still_told_apart():
     agent = LinearQ(Naming([[0], [1]]), exploration=EpsilonGreedy(1), seed=0)
     agent.env = Naming([[100], [101]])

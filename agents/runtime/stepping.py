@@ -73,7 +73,7 @@ def explaining_mistakes(learner: Learner, observation: Any) -> Iterator[None]:
         yield
     except CompileError as error:
         spare = copy.deepcopy(learner)
-        note = "A kernel must compile: it uses numbers and its own arrays, and makes no new ones."
+        note = "A kernel is marked with @kernel, uses numbers and arrays, and makes no new arrays."
         try:
             for terminated in (False, True):
                 feedback = Feedback(0.0, terminated, False, 0, 0)

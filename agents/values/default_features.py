@@ -23,6 +23,7 @@ _TRIAL_STEPS = 2000
 _TILES = 8
 _MARGIN = 1000  # how far the tiles go on beyond what the trial saw, in multiples of that range
 _MOST_JOINT_INPUTS = 8
+_LOOSE = 32  # Bounds are ignored if they are this many times wider than what an input shows.
 _MOST_TABULATED = 10**6
 
 
@@ -69,15 +70,23 @@ def _matrix(rows: Any, numbering: Numbering) -> Floats:
 
 
 def default_features(env: Env) -> Features:
-    """Eight tiles across each input's bounds or, if it has none, across the range that it shows."""
+    """Eight tiles across each input's bounds or, if those say little, across its actual range."""
     space = boxes.require_box(env.observation_space, "An agent with default features")
     kind = Tiles if space.low.size <= _MOST_JOINT_INPUTS else TilesAndBins
     low, high = boxes.bounds(space)
     is_open = np.isinf(high - low)
+    least = most = low
+    if (trial := twin_of(env)) is not None:
+        with unnoticed():
+            least, most = _range_in_a_trial(trial, space, enough=(high - low) / _LOOSE)
+        is_open |= (least < most) & (most - least < (high - low) / _LOOSE)
+    elif is_open.any():
+        raise ValueError(
+            "The observations are unbounded, and the env cannot be copied to find their range. "
+            "Pass features=Tiles(limits=(low, high))."
+        )
     if not is_open.any():
         return kind() if kind is Tiles else kind(hash_bits=18)
-    with unnoticed():
-        least, most = _range_in_a_trial(env, space)
     span = np.where(most > least, most - least, np.where(most != 0, abs(most), 1.0))
     low = np.where(is_open, least - _MARGIN * span, low)
     high = np.where(is_open, least + (_MARGIN + 1) * span, np.where(high > low, high, low + 1))
@@ -86,17 +95,14 @@ def default_features(env: Env) -> Features:
     return kind(tiles=tiles.tolist(), limits=[low.tolist(), high.tolist()], hash_bits=hash_bits)
 
 
-def _range_in_a_trial(env: Env, space: spaces.Box) -> tuple[Floats, Floats]:
-    """The least and the most of each input, as a copy of the env takes random actions."""
-    if (trial := twin_of(env)) is None:
-        raise ValueError(
-            "The observations are unbounded, and the env cannot be copied to find their range. "
-            "Pass features=Tiles(limits=(low, high))."
-        )
-    actions = copy.deepcopy(env.action_space)
+def _range_in_a_trial(trial: Env, space: spaces.Box, enough: Floats) -> tuple[Floats, Floats]:
+    """The least and the most of each input under random actions, until all have varied `enough`."""
+    actions = copy.deepcopy(trial.action_space)
     actions.seed(0)
     least = most = boxes.flat_points(space, trial.reset(seed=0)[0])
     for _ in range(_TRIAL_STEPS):
+        if (most - least >= enough).all():
+            break
         observation, _, terminated, truncated, _ = trial.step(actions.sample())
         points = [boxes.flat_points(space, observation)]
         if terminated or truncated:
