@@ -1,9 +1,11 @@
-"""Solving, beside QuantEcon and SciPy: python benchmarks/planning_speed.py [--methods]
+"""Solving, beside Storm, QuantEcon and SciPy: python benchmarks/planning_speed.py
 
-Every timed solve of ours starts from a model that has never been solved. `--methods` instead times
-our own methods against each other, on models of 10² to 10⁶ states.
+Every timed solve of ours starts from a model that has never been solved. Storm's rows need the
+public models, in the folder that BELLGYM_DATA names. `--classic` instead times models of other
+kinds beside QuantEcon, and `--methods` our own methods against each other.
 """
 
+import os
 import sys
 import time
 from copy import copy
@@ -11,6 +13,8 @@ from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
+import storm_peer
+from classic_mdps import MODELS
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
@@ -57,13 +61,14 @@ def quantecon_problem(model, gamma):
     )
     if model.is_episodic:
         matrix, rewards = sparse.vstack([matrix, np.eye(1, n, n - 1)], "csr"), np.append(rewards, 0)
-    return DiscreteDP(rewards, matrix, gamma, *np.divmod(np.arange(len(rewards)), n_actions)), live
+    legal = np.flatnonzero(np.isfinite(rewards))
+    return DiscreteDP(rewards[legal], matrix[legal], gamma, *np.divmod(legal, n_actions)), live
 
 
 def against_quantecon(job, model, gamma, target, ks, repeats):
     unsolved = copy(model)
     problem, live = quantecon_problem(model, gamma)
-    truth = solve(model, gamma, tolerance=TOLERANCE / 10).values[live]
+    truth = solve(copy(model), gamma, tolerance=TOLERANCE / 10).values[live]
 
     def theirs(k):
         options = {
@@ -99,14 +104,56 @@ def against_dijkstra(model):
     return Row("deterministic 1000×1000 grid", 1e3 * mine, "SciPy `dijkstra`", 1e3 * peer, "ms", 2)
 
 
+def against_storm():
+    ratios = []
+    for name in storm_peer.NAMES:
+        model, published = storm_peer.load(name)
+        solvers = storm_peer.storm_solvers(name, model)
+        for answer in (solve(copy(model), 1).value, *(check() for check in solvers.values())):
+            assert abs(answer - published) <= TOLERANCE * abs(published)
+        ours = [lambda gamma=gamma, model=model: solve(copy(model), gamma) for gamma in (1, 0.999)]
+        mine, discounted, *peers = (1e3 * x for x in best_seconds(*ours, *solvers.values()))
+        peer, method = min(zip(peers, solvers, strict=True))
+        yield Row(f"{name}, γ = 1", mine, f"Storm, {method}", peer, "ms", 0.8)
+        yield Row(f"{name}, γ = 0.999", discounted, "bellgym at γ = 1", mine, "ms", 1)
+        ratios.append((mine, peer))
+    mine, peer = np.exp(np.log(ratios).mean(axis=0))
+    yield Row("the six at γ = 1, geometric mean", mine, "Storm", peer, "ms", 2)
+
+
+def undiscounted_map(job, **options):
+    env = gym.make("GridWorld-v0", shape=(200, 200), slip=0.2, **options)
+    model = Model.from_env(env)
+    times = best_seconds(lambda: solve(copy(model), 1), lambda: solve(copy(model), 0.999))
+    return Row(job, 1e3 * times[0], "bellgym at γ = 0.999", 1e3 * times[1], "ms", 0.2)
+
+
 def rows():
     """QuantEcon's k, its sweeps per improvement, is tried at several values; the best counts."""
+    if "BELLGYM_DATA" in os.environ:
+        yield from against_storm()
+    yield undiscounted_map("open slippery 200×200 map, γ = 1")
+    yield undiscounted_map("the same at −1 a step", step_reward=-1)
     connected, walled = grid(316, 0.2, walled_off=False), grid(316, 0.2)
     yield against_quantecon("slippery 316×316 grid", connected, 0.999, 3, (10, 20, 50), 3)
     yield against_quantecon("the same with walled-off cells", walled, 0.999, 20, (50, 150), 1)
     mdp = random_model(10_000)
     yield against_quantecon("random MDP of 10⁴ states", mdp, 0.99, 2, (3, 5, 10, 20), 20)
     yield against_dijkstra(grid(1000, 0))
+
+
+def compare_on_classic_models():
+    print("| model | γ | values, ms | with the policy | QuantEcon | ratio |\n" + "|---" * 6 + "|")
+    for name, (make, gammas) in MODELS.items():
+        model = make()
+        for gamma in gammas:
+            jobs = (lambda: solve(copy(model), gamma), lambda: solve(copy(model), gamma).policy)  # noqa: B023
+            values, policy = (1e3 * x for x in best_seconds(*jobs, repeats=2))
+            peer = " | "
+            if gamma < 1:  # QuantEcon has no γ = 1.
+                theirs = against_quantecon(name, model, gamma, 2, (5, 20, 100), 1).theirs
+                peer = f"{theirs:,.0f} | {theirs / policy:.1f}×"
+            print(f"| {name} | {gamma} | {values:,.0f} | {policy:,.0f} | {peer} |", flush=True)
 
 
 def milliseconds(model, method, patience):
@@ -150,4 +197,9 @@ def compare_methods():
 
 
 if __name__ == "__main__":
-    compare_methods() if "--methods" in sys.argv else print_rows(rows())
+    if "--methods" in sys.argv:
+        compare_methods()
+    elif "--classic" in sys.argv:
+        compare_on_classic_models()
+    else:
+        print_rows(rows())

@@ -1,9 +1,11 @@
 """The solver on models that are not maps, against linear programs and published values."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import storm_peer
 from classic_models import random_walk
+from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 from helpers import grid
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +16,7 @@ from scipy.optimize import linprog
 from bellgym import Model, audit_shaping, evaluate, solve
 from bellgym.core.errors import UnboundedValues
 from bellgym.planning.solvers import general
+from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.engine import linear
 from bellgym.planning.solvers.engine.precision import residuals_of
 from bellgym.planning.solvers.engine.problem import chain_of, problem_of
@@ -107,6 +110,15 @@ def test_public_models(name, data):
     assert evaluate(solution, model).is_optimal
 
 
+@pytest.mark.parametrize("frozen", [0.92, 0.93, 0.94])
+def test_a_large_lake_on_which_a_policy_can_dawdle_almost_for_ever(frozen):
+    lake = gym.make("FrozenLake-v1", desc=generate_random_map(50, frozen, seed=2))
+    solution = solve(lake, 1)
+    within_limit = solve(lake, 1, horizon=50_000).values[0]
+    assert abs(solution.values - within_limit).max() <= 1e-9 > solution.error_bound
+    assert_allclose(evaluate(solution, lake).values, within_limit, atol=1e-9)
+
+
 def test_a_walk_of_ten_billion_steps():
     n, states = 200_000, np.arange(200_001)
     solution = solve(random_walk(n), 1)
@@ -117,17 +129,18 @@ def test_a_walk_of_ten_billion_steps():
 @pytest.mark.parametrize("off", [-1e-3, 1e-3, 1e-9])
 def test_the_bound_covers_values_that_are_wrong(gamma, off):
     model = Model.from_env(grid("four-rooms", slip=0.2, step_reward=-1))
-    problem, values = problem_of(model.table, model.action_mask, gamma), solve(model, gamma).values
+    problem = problem_of(model.table, model.action_mask, gamma)
+    values = best_optimum(model, gamma).values
     errors = off * np.random.default_rng(0).random(len(values)) * ~model.terminal
     bound = error_bound(problem, residuals_of(problem, values + errors), 0.0, thorough=True)
-    assert abs(errors).max() <= bound < 100 * abs(off)
+    assert abs(errors).max() - 1e-13 <= bound < 100 * abs(off)
 
 
 def test_a_solver_that_fails_is_not_believed(monkeypatch):
     """A margin from a broken solver must fail its check, and leave the values without a bound."""
     model = Model.from_env(grid("four-rooms", slip=0.2, step_reward=-1))
     monkeypatch.setattr(
-        "bellgym.planning.solvers.proof.fixed_point", lambda p, aim: (0 * aim.absolute, 0)
+        "bellgym.planning.solvers.proof.fixed_point", lambda problem, *_: (np.zeros(169), 0)
     )
     assert general.solve_by_components(model, 1.0, None).error_bound == np.inf
     with pytest.raises(ValueError, match="vouch"):

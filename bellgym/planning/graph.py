@@ -6,7 +6,7 @@ import numpy as np
 
 from bellgym.core.arrays import Bools, Ints
 from bellgym.core.jit import compiled
-from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS
+from bellgym.core.world import CONTINUES
 from bellgym.planning.transitions import Transitions
 
 UNREACHED = -1
@@ -119,18 +119,12 @@ def _head_for(
                 best, policy[state] = progress, action
 
 
-def finishing_policy(
-    table: Transitions, incoming: Incoming, endings: Ints, usable: Bools, resting: Bools | None
-) -> Ints:
-    """Usable actions that lead to a goal, or else to another end, or else to a `resting` action.
+def route(
+    table: Transitions, incoming: Incoming, usable: Bools, finishing: Bools, policy: Ints
+) -> None:
+    """Fill the policy's `UNREACHED` entries with usable actions that lead to a finishing one.
 
-    Of those, each state takes the one that most likely gets nearer.
+    Of those, it takes the action that most likely gets nearer.
     """
-    policy, has_actions = np.full(len(usable), UNREACHED), states_with(usable)
-    for finishing in (usable & (endings == SUCCEEDS), usable & (endings == FAILS), resting):
-        if finishing is not None and finishing.any() and (policy[has_actions] == UNREACHED).any():
-            _, distances = search_back(incoming, usable, states_with(finishing))
-            _head_for(table, usable, finishing, distances, policy)
-    endless = np.flatnonzero(policy == UNREACHED)
-    policy[endless] = usable[endless].argmax(axis=1)
-    return policy
+    _, distances = search_back(incoming, usable, states_with(finishing))
+    _head_for(table, usable, finishing, distances, policy)

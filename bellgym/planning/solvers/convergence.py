@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from bellgym.core.arrays import Floats
-from bellgym.planning import graph
 from bellgym.planning.model import Model
 from bellgym.planning.solvers import textbook
 from bellgym.planning.solvers.auto import find_optimum
 from bellgym.planning.solvers.bellman import bellman_of, rounding
 from bellgym.planning.solvers.chain import Chain, one_hot
+from bellgym.planning.solvers.general import finishing_policy
 from bellgym.planning.solvers.optimum import Optimum
 from bellgym.planning.solvers.textbook import Iterate
 from bellgym.planning.solvers.undiscounted import Loops
@@ -29,9 +29,10 @@ def _undiscounted_start(model: Model, loops: Loops, given: Floats | None) -> tup
         chain = Chain(model.table, policy, np.arange(model.n_states))
         return chain.total(chain.rewards, 1.0)
 
-    ways = model.table, model.incoming, model.endings, loops.usable, loops.resting
     rests = loops.resting.any(axis=1)
-    safe = np.where(rests, loops.resting.argmax(axis=1), graph.finishing_policy(*ways))
+    safe = np.where(
+        rests, loops.resting.argmax(axis=1), finishing_policy(model, [loops.usable], loops.resting)
+    )
     fallback = one_hot(np.where(loops.doomed, -1, safe), model.n_actions)
     policy = fallback if given is None else given
     is_lost = loops.doomed | (policy * ~loops.usable).any(axis=1)

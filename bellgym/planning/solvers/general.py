@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.world import FAILS, SUCCEEDS
 from bellgym.planning import graph
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.engine.iteration import fixed_point
@@ -46,12 +47,31 @@ def _choices(model: Model, problem: Problem, found: Residuals, loops: Loops | No
     optimal, regrets = np.zeros(shape, bool), np.full(shape, np.inf)
     optimal.ravel()[problem.origin], regrets.ravel()[problem.origin] = ties.tied, ties.regrets
     regrets[model.terminal] = 0
-    values, resting = ties.found.high, None
-    if loops:
-        resting = loops.resting & (optimal & loops.resting).any(axis=1, keepdims=True)
-        optimal |= loops.inner | (model.action_mask & loops.doomed[:, None])
-        values, regrets[loops.inner] = loops.lifted(values), 0
-    elif np.count_nonzero(optimal) == len(ties.found.states):
-        return Choices(values, optimal, optimal.argmax(axis=1), regrets)
-    policy = graph.finishing_policy(model.table, model.incoming, model.endings, optimal, resting)
-    return Choices(values, optimal, policy, regrets, resting)
+    if not loops:
+        is_unique = np.count_nonzero(optimal) == len(ties.found.states)
+        policy = optimal.argmax(axis=1) if is_unique else finishing_policy(model, [optimal])
+        return Choices(ties.found.high, optimal, policy, regrets)
+    resting = loops.resting & (optimal & loops.resting).any(axis=1, keepdims=True)
+    optimal |= loops.inner | (model.action_mask & loops.doomed[:, None])
+    regrets[loops.inner], preferred = 0, optimal.copy()
+    is_exact = (problem.rewards != 0) & (ties.found.advantages >= -8 * ties.found.noise)
+    dawdling = ~(ties.brisk | is_exact | (problem.ending == 1))
+    preferred.ravel()[problem.origin[dawdling]] = False
+    policy = finishing_policy(model, [preferred, optimal], resting)
+    return Choices(loops.lifted(ties.found.high), optimal, policy, regrets, resting)
+
+
+def finishing_policy(model: Model, choices: list[Bools], resting: Bools | None = None) -> Ints:
+    """Actions that lead to a goal, or else to another end, or else to a `resting` action.
+
+    They come from the first (S, A) mask in `choices` that has such a way.
+    """
+    policy, live = np.full(model.n_states, graph.UNREACHED), ~model.terminal
+    for usable in choices:
+        exits = [usable & (model.endings == ending) for ending in (SUCCEEDS, FAILS)]
+        for finishing in exits if resting is None else [*exits, resting]:
+            if finishing.any() and (live & (policy == graph.UNREACHED)).any():
+                graph.route(model.table, model.incoming, usable, finishing, policy)
+    endless = np.flatnonzero(policy == graph.UNREACHED)
+    policy[endless] = choices[-1][endless].argmax(axis=1)
+    return policy

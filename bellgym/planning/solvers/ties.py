@@ -15,11 +15,10 @@ from bellgym.planning.solvers.engine.problem import (
     EPSILON,
     OUTSIDE,
     Problem,
-    blank_like,
     by_row,
     means_after,
     only,
-    regroup,
+    regrouped,
 )
 from bellgym.planning.solvers.engine.sweeps import Aim
 
@@ -31,6 +30,7 @@ class Ties(NamedTuple):
     errors: Floats  # (states,) how far rounding in the model may have moved each value
     tied: Bools  # (rows,)
     regrets: Floats  # (rows,) V* − Q*; 0 in a tie
+    brisk: Bools  # (rows,) at γ = 1, those that waste no time
 
 
 @inlined
@@ -47,7 +47,7 @@ def _same_outcomes(problem: Problem, row: int, other: int) -> bool:
 
 @hot_loop
 def _mark_ties(problem: Problem, ties: Ties) -> None:
-    found, errors, tied, regrets = ties
+    found, errors, tied, regrets, _ = ties
     for i, state in enumerate(found.states):
         best, n_tied = found.best[i], 0
         for row in range(*problem.rows_of(state)):
@@ -70,11 +70,21 @@ def _mark_ties(problem: Problem, ties: Ties) -> None:
 
 def _ties_of(problem: Problem, found: Residuals) -> Ties:
     found = refined(problem, found)
-    blur, n_rows = np.full(len(problem.rewards), -np.inf), len(problem.rewards)
-    blur[found.best] = abs(found.advantages[found.best]) + found.noise[found.best]
-    aim = Aim(1e-3, np.zeros(len(found.high)), from_zero=True)
-    errors = abs(fixed_point(problem._replace(rewards=blur), aim)[0])
-    ties = Ties(found, errors, np.zeros(n_rows, bool), np.zeros(n_rows))
+    sizes, n_rows = abs(found.high) * (problem.gamma == 1), len(problem.rewards)
+    near = found.advantages + found.noise > -1e-14 * by_row(problem, sizes)
+    near[found.best] = True
+    # At γ = 1, a policy of seemingly optimal actions may dawdle until their tiny losses add up.
+    # So each step is charged for, and the values' errors are those along the quickest way.
+    charges = 1e-19 * sizes
+    blur = only(problem, near, -abs(found.advantages) - found.noise - by_row(problem, charges))
+    errors = abs(
+        fixed_point(blur, Aim(1e-13 if problem.gamma == 1 else 1e-3, charges / 4, True))[0]
+    )
+    brisk = near
+    if problem.gamma == 1:
+        lost = means_after(problem, errors) - blur.rewards - by_row(problem, errors)
+        brisk = lost <= by_row(problem, charges / 2 + 1e-12 * errors)
+    ties = Ties(found, errors, np.zeros(n_rows, bool), np.zeros(n_rows), brisk)
     _mark_ties(problem, ties)
     return ties
 
@@ -108,7 +118,7 @@ def _far_off(problem: Problem, ties: Ties) -> Problem | None:
     place = np.full(len(base), OUTSIDE, np.int32)
     place[members] = np.arange(len(members))
     left = problem._replace(rewards=excess, noise=noise)
-    part = regroup(left, members, place, 0 * base, blank_like(left))
+    part = regrouped(left, members, place)
     magnify = 660 - int(np.frexp(max(abs(part.rewards).max(), part.noise.max()))[1])
     return part._replace(
         rewards=np.ldexp(part.rewards, magnify), noise=np.ldexp(part.noise, magnify)

@@ -16,12 +16,11 @@ from bellgym.planning.solvers.engine.components import components
 from bellgym.planning.solvers.engine.precision import residuals_of
 from bellgym.planning.solvers.engine.problem import (
     EPSILON,
-    blank_like,
     by_action,
     by_row,
     only,
     problem_of,
-    regroup,
+    regrouped,
     rows_within,
     stopped,
 )
@@ -139,7 +138,7 @@ class Loops:
         if (inner > self._in_place).any():
             order = components(only(self.problem, inner))
             self._place = order.labels()
-            kept = regroup(kept, order.states, self._place, self._potential, blank_like(kept))
+            kept = regrouped(kept, order.states, self._place)
             self.order = components(kept)
         self.problem = kept
 

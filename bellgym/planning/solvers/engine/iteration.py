@@ -20,6 +20,7 @@ from bellgym.planning.solvers.engine.problem import (
     blank_like,
     by_row,
     chain_of,
+    trimmed,
 )
 from bellgym.planning.solvers.engine.sweeps import Aim, Part, Room, sweep_from, wave
 
@@ -37,14 +38,17 @@ def fixed_point(
     n = len(problem.first_row) - 1
     aim = aim or Aim(1e-13, np.zeros(n))
     order, values = order or components(problem), np.zeros(n)
-    blank = blank_like(problem)._replace(origin=problem.origin[:0])
+    blank = blank_like(problem)._replace(origin=problem.origin[:0], gamma=1.0)
     room = Room(blank, np.full(n, OUTSIDE, np.int32))
     first = n_policies = 0
     while first < len(order.bounds) - 1:
         first, unsettled = sweep_from(first, problem, order, values, aim, room)
         for part in unsettled:
-            n_policies += _policy_iteration(part, aim.relative, may_loop=problem.gamma == 1)
+            part = part._replace(problem=trimmed(part.problem, len(part.values)))
+            n_policies += _policy_iteration(part, aim, may_loop=problem.gamma == 1)
             values[part.members] = part.values
+            if part.values.max() > aim.limit:
+                return values, n_policies
     return values, n_policies
 
 
@@ -74,19 +78,23 @@ def _ending_chain(problem: Problem, policy: Ints, safe: Ints | None) -> Problem:
     return chain_of(problem, policy)
 
 
-def _policy_iteration(part: Part, relative: float, may_loop: bool) -> int:
+def _policy_iteration(part: Part, aim: Aim, may_loop: bool) -> int:
     problem, policy, seen, previous = part.problem, np.full(len(part.values), -1), set[int](), None
-    _improve(part, policy, relative, 1)
+    _improve(part, policy, aim.relative, 1)
     while len(seen) < _MOST_POLICIES and (key := hash(policy.tobytes())) not in seen:
         seen.add(key)
         chain = _ending_chain(problem, policy, previous) if may_loop else chain_of(problem, policy)
-        system, previous = LinearSystem(chain), policy.copy()
+        system = LinearSystem(chain)
         part.values[:] = system.solve(chain.rewards)
-        if not _improve(part, policy, relative, 4):
+        if may_loop and not np.isfinite(part.values).all():  # It ends, but after 10³⁰⁰ steps.
+            policy[:] = _heading_out(problem) if previous is None else previous
+            part.values[:] = LinearSystem(chain := chain_of(problem, policy)).solve(chain.rewards)
+        previous = policy.copy()
+        if part.values.max() > aim.limit or not _improve(part, policy, aim.relative, 4):
             break
         if not system.is_cheap and len(problem.rewards) < 10 * len(policy):
-            wave(part, relative)  # It costs less than another solve, and may save several.
-            _improve(part, policy, relative, 1)
+            wave(part, aim.relative)  # It costs less than a solve, and may save several.
+            _improve(part, policy, aim.relative, 1)
     return len(seen)
 
 

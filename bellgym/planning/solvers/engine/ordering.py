@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bellgym.core.arrays import Bools, Floats, Ints
-from bellgym.core.jit import compiled, hot_loop
+from bellgym.core.jit import compiled, inlined
 from bellgym.planning.solvers.engine.components import Neighbours
 from bellgym.planning.solvers.engine.problem import OUTSIDE, Problem
 
@@ -20,7 +20,7 @@ class Survey(NamedTuple):
     exits: Floats  # by its best row that may leave the component; −∞ if there is none
 
 
-@hot_loop
+@inlined
 def survey(
     problem: Problem, members: Ints, place: Ints, values: Floats, found: Survey
 ) -> tuple[float, float]:
@@ -48,7 +48,7 @@ def survey(
     return floor, ceiling
 
 
-@hot_loop
+@inlined
 def low_guess(steady: Floats) -> float:
     """A value that most states can at least keep up. Sweeps converge best from below."""
     guess = np.inf
@@ -66,7 +66,7 @@ def low_guess(steady: Floats) -> float:
     return guess if guess < np.inf else 0.0
 
 
-@hot_loop
+@inlined
 def _list_sources(found: Survey, above: float, listed: Bools, order: Ints) -> int:
     """The states that value spreads from: exits worth more than `above`, or else the best."""
     size, best = 0, -np.inf

@@ -87,18 +87,22 @@ def refined(problem: Problem, found: Residuals) -> Residuals:
 
     The error V* − V is the optimum of the same problem with the advantages as rewards.
     """
-    for _ in range(_MOST_ROUNDS):
+    for done in range(_MOST_ROUNDS):
         high, low, advantages, noise, states, best = found
         allowed, errors = 1e-22 * abs(high) + UNDERFLOW, abs(advantages[best])
         allowed[states] += noise[best]
-        if (errors <= allowed[states]).all():
+        # A correction leaves each state some of its neighbours' noise, which may be the larger.
+        leeway = 8 * allowed[states] + min(10.0 ** (done - 20), 1e-15) * abs(high[states])
+        if (errors <= (leeway if done else allowed[states])).all():
             return found
         # At γ = 1, the way out of a loop has to be among the rows that are kept.
         reach = 1e-8 * abs(high) + (4 * errors.max() if problem.gamma == 1 else UNDERFLOW)
         near = advantages + noise >= -by_row(problem, reach)
         near[best] = True
         aim = Aim(1e-13, allowed / 4, from_zero=True)
-        low = low + fixed_point(only(problem, near, advantages), aim)[0]
+        # Without a charge, rounding error would make it seem to pay to dawdle for ages.
+        charged = advantages - by_row(problem, 1e-27 * abs(high) * (problem.gamma == 1))
+        low = low + fixed_point(only(problem, near, charged), aim)[0]
         total = high + low
         carried = total - high  # Knuth's sum without error.
         found = residuals_of(problem, total, (high - (total - carried)) + (low - carried))

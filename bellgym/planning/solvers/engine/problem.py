@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bellgym.core.arrays import Array, Bools, Floats, Ints
-from bellgym.core.jit import compiled, hot_loop, kernel
+from bellgym.core.jit import hot_loop, kernel
 from bellgym.core.world import CONTINUES
 from bellgym.planning.transitions import Transitions
 
@@ -77,8 +77,8 @@ def blank_like(problem: Problem) -> Problem:
     return _blank(*sizes, problem.gamma)
 
 
-@compiled
-def _trimmed(p: Problem, n_states: int) -> Problem:
+def trimmed(p: Problem, n_states: int) -> Problem:
+    """A blank that has been filled in, without the room that is left."""
     n = p.first_row[n_states]
     size = p.first_entry[n]
     links = p.first_row[: n_states + 1], p.first_entry[: n + 1], p.successors[:size]
@@ -91,7 +91,7 @@ def problem_of(table: Transitions, legal: Bools, gamma: float) -> Problem:
     """The actions of a model that an (S, A) mask allows."""
     room = _blank(len(legal), int(np.count_nonzero(legal)), len(table.rewards), gamma)
     _copy_actions(table, legal, room)
-    return _trimmed(room, len(legal))
+    return trimmed(room, len(legal))
 
 
 @hot_loop
@@ -123,23 +123,23 @@ def _copy_actions(table: Transitions, legal: Bools, new: Problem) -> None:
         new.first_row[state + 1] = row
 
 
-@compiled
-def regroup(old: Problem, members: Ints, place: Ints, beyond: Floats, room: Problem) -> Problem:
+def regrouped(old: Problem, members: Ints, place: Ints) -> Problem:
     """The problem on some of the states, renumbered or merged, without the rows ruled out.
 
     Args:
         members: The states to keep, in the order of their places.
-        place: (states,) The new number of each, or `OUTSIDE`.
-        beyond: (states,) A step to the outside ends the episode, and earns this value.
-        room: Where to write it, from `blank_like`. If its `origin` is empty, that and `noise`
-            are left out.
+        place: (states,) The new number of each, or `OUTSIDE`. A step to there ends the episode.
     """
-    _copy_states(old, members, place, beyond, room)
-    return _trimmed(room, int(np.int64(place[members[len(members) - 1]])) + 1)
+    copy_states(old, members, place, np.zeros(len(place)), room := blank_like(old))
+    return trimmed(room, int(place[members[-1]]) + 1)
 
 
 @hot_loop
-def _copy_states(old: Problem, members: Ints, place: Ints, beyond: Floats, new: Problem) -> None:
+def copy_states(old: Problem, members: Ints, place: Ints, beyond: Floats, new: Problem) -> None:
+    """Write `regrouped` into `new`. A step to the outside earns the value that is `beyond`.
+
+    If the `origin` of `new` is empty, that and `noise` are left out.
+    """
     count = size = 0
     for state in members:
         for row in range(*old.rows_of(state)):
@@ -169,7 +169,7 @@ def chain_of(problem: Problem, policy: Ints) -> Problem:
     """
     room = _blank(len(policy), len(policy), len(problem.chances), problem.gamma)
     _copy_rows(problem, policy, room)
-    return _trimmed(room, len(policy))
+    return trimmed(room, len(policy))
 
 
 @hot_loop

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
-from bellgym.core.jit import compiled, hot_loop
+from bellgym.core.jit import compiled, hot_loop, inlined
 from bellgym.planning.solvers.engine import ordering
 from bellgym.planning.solvers.engine.components import Components, Neighbours
-from bellgym.planning.solvers.engine.problem import OUTSIDE, Problem, regroup
+from bellgym.planning.solvers.engine.problem import OUTSIDE, Problem, copy_states
 
 _WINDOW = 32  # in steps of distance
 _ROUNDED_UP = 1 + 2.0**-30
@@ -24,6 +24,7 @@ class Aim(NamedTuple):
     #: Above 0, it asks for values that are surely too high: where they have to be approached
     #: by iteration, every step earns this much more.
     bonus: float = 0.0
+    limit: float = math.inf  # Once a value is above this, the search may give up.
 
 
 class Room(NamedTuple):
@@ -43,7 +44,7 @@ class Part(NamedTuple):
     absolute: Floats
 
 
-@hot_loop
+@inlined
 def _solve_singles(
     first: int, problem: Problem, order: Components, values: Floats, by: float
 ) -> int:
@@ -62,11 +63,10 @@ def _solve_singles(
     return len(bounds) - 1
 
 
-@hot_loop
-def _normalise(part: Problem, bonus: float) -> None:
+@inlined
+def _normalise(part: Problem, n_states: int, gamma: float, bonus: float) -> None:
     """Condition each row on leaving its state. No subtraction occurs, so no digit is lost."""
-    gamma = part.gamma
-    for state in range(len(part.first_row) - 1):
+    for state in range(n_states):
         for row in range(*part.rows_of(state)):
             leaving = leak = 1 - gamma + gamma * part.ending[row]
             for k in range(*part.entries_of(row)):
@@ -94,13 +94,15 @@ def _isolated(
         guess, levels = ceiling * _ROUNDED_UP if aim.bonus else ceiling, members[:0]
     else:
         guess = 0.0 if aim.from_zero else ordering.low_guess(found.steady)
+        if floor == -np.inf and ceiling < 0 and not aim.from_zero:  # A detour comes on top.
+            guess += ceiling
         levels = ordering.outward(graph, members, place, found, -np.inf if aim.from_zero else guess)
-        problem = regroup(problem, members, place, values, room.problem)
-        _normalise(problem, aim.bonus)
+        copy_states(problem, members, place, values, room.problem)
+        _normalise(room.problem, n, problem.gamma, aim.bonus)
     own, absolute = found
     for i, state in enumerate(members):
         own[i], absolute[i], place[state] = guess, aim.absolute[state] + 1e-305, OUTSIDE
-    return Part(Problem(*problem[:-1], 1.0), members, levels, own, absolute)
+    return Part(room.problem, members, levels, own, absolute)
 
 
 @hot_loop
@@ -133,23 +135,25 @@ def wave(part: Part, relative: float) -> tuple[float, int]:
     return total, work
 
 
-@compiled
-def _settles(part: Part, relative: float) -> bool:
+@inlined
+def _settles(part: Part, relative: float, earlier: Floats) -> bool:
     """Sweep for as long as that promises to be cheaper than solving linear systems."""
-    values, n, n_rows = part.values, len(part.values), len(part.problem.rewards)
+    values, n, n_rows = part.values, len(part.values), part.problem.first_row[len(part.values)]
     # A linear solve costs more per state in a wide component, and ignores the unchosen rows.
     sweeps = min(40 + 3 * n / (len(part.levels) - 1), max(1.5 * math.sqrt(n), 100.0))
     budget = n * (sweeps * min(1, 4 * n / n_rows) + 1e4 / n_rows)
-    earlier, before, rate, spent = np.empty(n), np.inf, 0.0, 0
+    before, leapt_at, rate, spent = np.inf, np.inf, 0.0, 0
     while spent < budget:
         change, work = wave(part, relative)
         if change == 0:
             return True
         rate, rate_before, spent, allowed = change / before, rate, spent + work, 0.0
         # Errors that shrink at a steady rate can be summed in advance (Aitken, 1926).
-        is_steady = abs(rate - rate_before) < 0.02 * (1 - rate) and rate > 0.25
+        may_leap = len(part.levels) == 2 and rate > 0.25 and change < leapt_at / 10
+        is_steady = may_leap and abs(rate - rate_before) < 0.02 * (1 - rate)
+        leapt_at = change if is_steady else leapt_at
         for state in range(n):
-            if is_steady and len(part.levels) == 2:
+            if is_steady:
                 values[state] += (values[state] - earlier[state]) * rate / (1 - rate)
             earlier[state] = values[state]
             allowed += relative * abs(values[state]) + part.absolute[state]
@@ -176,7 +180,7 @@ def sweep_from(
             break
         members = order.states[order.bounds[c] : order.bounds[c + 1]]
         part, c = _isolated(problem, order.graph, members, values, aim, room), c + 1
-        if len(part.levels) and not _settles(part, aim.relative):
+        if len(part.levels) and not _settles(part, aim.relative, np.empty(len(members))):
             unsettled.append(part)
             break
         for i, state in enumerate(members):
