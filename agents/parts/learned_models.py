@@ -60,8 +60,12 @@ class CountedOutcomes(NamedTuple):
             self.runs.append()
             self.slots[step.state, step.action] = self.firsts.size()
         slot = self.slots[step.state, step.action] - 1
-        first, run = self.firsts.rows[slot], self.runs.rows[slot]
+        first = self.firsts.rows[slot]
         row, place = self.outcome_of(first, step)
+        if not first[LINK]:  # Nothing else has ever happened.
+            first[COUNT] = first[TOTAL] = first[TOTAL] + 1
+            return int(first[TOTAL])
+        run = self.runs.rows[slot]
         if run[0] != place or not run[1]:
             run[0], run[1], run[2] = place, 0.0, 1.0
         run[1], run[2] = run[1] + 1, run[2] * (row[COUNT] + 1) / (first[TOTAL] + 1)
@@ -98,8 +102,8 @@ class CountedOutcomes(NamedTuple):
             row[COUNT] = 0
 
     def sample(self, rng: Random, time: int) -> Experience:
-        row = self.firsts.rows[below(self.firsts.size(), rng)]
-        if row[COUNT] < row[TOTAL]:
+        row = self.firsts.rows[np.uint64(below(self.firsts.size(), rng))]
+        if row[LINK]:
             remaining = uniform(rng) * row[TOTAL] - row[COUNT]
             while remaining >= 0 and row[LINK]:
                 row = self.others.rows[int(row[LINK]) - 1]

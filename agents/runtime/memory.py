@@ -143,7 +143,10 @@ class Memory:
         return self._lists[name]
 
     def _list_of(self, name: str, content: Array, capacity: int) -> GrowingList:
-        rows = _zeros(name, (capacity, content.shape[1]), float)
+        columns = content.shape[1]
+        room = _zeros(name, capacity * columns + 8, float)
+        start = -room.ctypes.data % 64 // 8  # A row of eight then fills one line of the cache.
+        rows = room[start : start + capacity * columns].reshape(capacity, columns)
         rows[: len(content)] = content
         return GrowingList(rows, np.array([len(content)]), self.pause.flags)
 
