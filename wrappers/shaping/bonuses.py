@@ -142,3 +142,25 @@ class Shaped(NamedTuple):
 
     def observe(self, i: int) -> Any:
         return self.inner.observe(i)
+
+
+@kernel
+class ShapedBySight(NamedTuple):
+    """A world with a bonus that reads its observations, and not its true states."""
+
+    inner: World
+    bonus: Bonus
+
+    def reset(self, i: int) -> None:
+        self.inner.reset(i)
+        self.bonus.begin_episode(i, self.observe(i))
+
+    def step(self, i: int, action: Any) -> Outcome:
+        reward, ending = self.inner.step(i, action)
+        return Outcome(reward + self.bonus.arrive(i, self.observe(i), ending != CONTINUES), ending)
+
+    def state(self, i: int) -> Any:
+        return self.inner.state(i)
+
+    def observe(self, i: int) -> Any:
+        return self.inner.observe(i)

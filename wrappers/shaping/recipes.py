@@ -32,11 +32,13 @@ class Recipe(Sealable):
 
     Attributes:
         locate: Reads a state off an observation; None to use the task's true state.
+        reads_numbers: Whether `locate` only numbers the observation, as compiled worlds do too.
         gamma: The discount for which the rule keeps the optimum; None if there is no such promise.
         remembers: Whether the bonus depends on the state before the current one.
     """
 
     locate: Locate | None = None
+    reads_numbers = False
     gamma: float | None = None
     remembers = False
 
@@ -80,7 +82,7 @@ class BackstepRecipe(Recipe):
         elif task is None:
             if not Numbering.suits(space):
                 raise ValueError("Pass position=, a function from an observation to coordinates.")
-            self.locate = Numbering(space).number
+            self.locate, self.reads_numbers = Numbering(space).number, True
         penalty = default_penalty(env) if penalty is None else penalty
         self.penalty = checks.number("penalty", penalty, 0)
 
@@ -180,7 +182,7 @@ class PotentialRecipe(Recipe):
                 self.locate = partial(_reading, potential)
             return
         if not finite:
-            self.locate = Numbering(space).number
+            self.locate, self.reads_numbers = Numbering(space).number, True
         size = finite.n_states if finite else Numbering(space).size
         self.potential = np.array(potential, float).ravel()
         if len(self.potential) != size or not np.isfinite(self.potential).all():

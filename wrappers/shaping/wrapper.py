@@ -20,7 +20,7 @@ from bellgym.envs.shared.task import Task
 from bellgym.planning.model import Model, Shaping
 from bellgym.planning.observations import each
 from bellgym.planning.transitions import Transitions
-from bellgym.wrappers.shaping.bonuses import Bonus, Shaped
+from bellgym.wrappers.shaping.bonuses import Bonus, Shaped, ShapedBySight
 from bellgym.wrappers.shaping.recipes import Recipe
 
 
@@ -108,6 +108,8 @@ class ShapingWrapper(FixedSettings, gym.Wrapper[Any, Any, Any, Any], KeepsMoves)
 
     def wrap_world(self, world: World) -> World | None:
         """This layer around a compiled world; None if it has to call Python."""
+        if self.recipe.reads_numbers:
+            return ShapedBySight(world, self._rule_for(None, 0))
         if self.recipe.locate:
             return None
         task, state = self._base.default_task.origin, self._base.copies.states[0]

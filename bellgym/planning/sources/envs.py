@@ -96,12 +96,12 @@ def _has_model(env: Env) -> bool:
 
 
 def from_own_rules(problem: Any) -> Model | None:
-    """The model of one of our finite envs, or of a user's that is built like them."""
-    if not implements(problem, HasModel):
-        return None
-    if not is_known(problem):
+    """The model of a finite env of ours, of one that is built like them, or of an adapted one."""
+    if implements(supported := support(problem), HasModel):
+        return supported.exact_model()
+    if implements(problem, HasModel):
         raise unknown(problem)
-    return problem.exact_model()
+    return None
 
 
 def from_vector_env(problem: Any) -> Model | None:
