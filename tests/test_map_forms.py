@@ -5,7 +5,7 @@ import io
 import json
 import pickle
 import textwrap
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import gymnasium as gym
 import numpy as np
@@ -57,6 +57,7 @@ def test_every_spelling_gives_the_same_map(walls):
         *(str(walls), repr(walls), str(numbers * 1.0), repr(numbers.astype("u1")), str(letters)),
         *(repr(np.array(letters, "S")), str(drawn(walls)), f"maze = {numbers.tolist()}\n"),
         *(json.dumps(walls.tolist(), indent=2), json.dumps(drawn(walls), indent=2)),
+        *(str([list(row) for row in array]) for array in (walls, numbers, np.array(letters))),
         by_savetxt(walls),
         by_savetxt(walls, header="My maze\n\n2 rooms", footer="end", delimiter=","),
         by_savetxt(walls, fmt="%3d"),
@@ -84,10 +85,9 @@ def test_spaces_are_read_in_place_or_refused(walls, stripped):
     assert read(rows) == read("\n".join(rows)) == drawn(walls)
     text = "\n".join(row.rstrip() if stripped else row for row in rows)
     for form in (text, "\n" + textwrap.indent(text, "    ", lambda _: True) + "\n    "):
-        if stripped and not walls.any(axis=1).all():
-            with pytest.raises(ValueError, match="is blank"):
-                read(form)
-        else:
+        # Without its trailing spaces, a row may be blank, or the rows may look indented.
+        is_clear = not stripped or (walls.any(axis=1).all() and walls[1:, :4].any())
+        with nullcontext() if is_clear else suppress(ValueError):
             assert read(form) == drawn(walls)
 
 
@@ -103,6 +103,10 @@ def test_spaces_are_read_in_place_or_refused(walls, stripped):
         ("S.#\n   \n..G", {" ": "."}, ["S.#", "...", "..G"]),
         ("  ####\n  S  # \n  ###G\n", None, ["####", "S..#", "###G"]),
         ("S.#\n\n   ..G \n", None, ["S.#", "..G"]),
+        ("####\n    #S #\n    ##G#", None, ["####", "#S.#", "##G#"]),
+        ("# # # #\n# S   #\n# # G #", None, ["####", "#S.#", "##G#"]),
+        ("1111\n1  1\n1111", None, ["####", "#..#", "####"]),
+        ("S\t\n\tG\n", None, ["S.", ".G"]),
         ("SFH\nFFG", None, ["S.H", "..G"]),
         ("SFFG", None, ["S..G"]),
         ('"SFH",\n"FFG",\n', None, ["S.H", "..G"]),
@@ -133,6 +137,10 @@ def test_particular_forms(layout, legend, expected):
         ("S #\n\n# G", {}, "line 2 is blank"),
         ("0,,1\n0,0,0", {}, 'line 1, column 2 is empty.*legend={"": "."}'),
         ("0 0 1\n0 0", {}, "ragged: line 2"),
+        ("S #\n    # G\n    #  ", {}, "every row but the first"),
+        ("\n S#\n  G\n", {}, "spaces before"),
+        ("#N/A,0,1\n0,0,0", {}, "unknown letter '#N/A'"),
+        (",0,1\n0,0,0", {}, "column 1 is empty"),
         ("a,b\n0,1", {}, "heading"),
         ("%%%\n%P%", {}, 'legend={"%": "#", "P": "S"}'),
         ([[2, 0, 1], [0, 0, 3]], {}, 'row 1, column 1.*legend={"2": "S", "3": "G"}'),
@@ -236,7 +244,7 @@ def test_a_study_reads_its_map_with_each_legend(tmp_path):
         {"cell_rewards": {(1, 1): 3, (np.int64(0), 2): np.float32(1)}},
         {"layout": MAZE, "wind": np.zeros(3, int), "goal": np.array([0, 2])},
         {"layout": np.array([[2, 0], [0, 3]]), "legend": {np.int64(2): "S", 3: "G"}},
-        {"layout": ["20", "03"], "legend": {np.int64(2): "S", b"3": "G"}},
+        {"layout": "20\n03", "legend": {np.int64(2): "S", b"3": "G"}},
     ],
 )
 def test_a_spec_survives_json(options):

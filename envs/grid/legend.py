@@ -105,11 +105,11 @@ class Legend:
             tiles[np.isnan(row)] = self._tiles["nan"]
         return tiles
 
-    def spells(self, tile: int, text: str) -> bool:
-        """Whether some letter of a text, other than a space, stands for this tile."""
+    def has_free_letter(self, text: str) -> bool:
+        """Whether some letter of a text, other than a space, stands for a free cell."""
         names = "".join(name for name in self._tiles if isinstance(name, str)) + digits
         letters = set(names + names.swapcase()) - {" "}
-        return any(letter in text and self.tile(letter) == tile for letter in letters)
+        return any(letter in text and self.tile(letter) == FREE for letter in letters)
 
     def example_for(self, symbols: Iterable[object]) -> str:
         """A legend for unknown symbols, with walls for the commonest and ends for single ones."""

@@ -60,7 +60,7 @@ def picture_layout(
                 f'in legend={{{darkest}: "#", {lightest}: "."}}.'
             )
     # The picture of a ROS map, given without its YAML file.
-    is_saved_map = counts[UNEXPLORED_GREY] and counts[_SAVED_FREE] > sum(counts[206:_SAVED_FREE])
+    is_saved_map = counts[UNEXPLORED_GREY] and 2 * counts[_SAVED_FREE] > sum(counts[206:])
     unknown = None
     if is_saved_map and UNEXPLORED_GREY not in legend.given:
         by_level[UNEXPLORED_GREY] = WALL

@@ -11,31 +11,33 @@ from gymnasium.envs.registration import EnvSpec
 from bellgym.envs.grid.layout import Layout, letters_of
 from bellgym.envs.grid.legend import spelled
 
+_OF_THE_MAP = ("layout", "legend")
+_MOST_LISTED = 10**5  # Every wrapper copies the spec, which is slow for long lists.
+
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size < 10**5):
+    if isinstance(value, np.generic) or (
+        isinstance(value, np.ndarray) and value.size < _MOST_LISTED
+    ):
         return value.tolist()
     if isinstance(value, Mapping):  # JSON's keys are text, but ours are cells.
         return [[list(map(int, cell)), _plain(reward)] for cell, reward in value.items()]
-    if type(value) in (list, tuple) and len(value) < 10**5:
+    if type(value) in (list, tuple) and len(value) < _MOST_LISTED:
         return type(value)(map(_plain, value))
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    return value
 
 
 def _serializable(spec: EnvSpec, loaded: Layout) -> EnvSpec:
     """A spec that makes the same env, from lists, numbers and text."""
-    given = dict(spec.kwargs)
-    layout = given.get("layout", "")
-    is_text = isinstance(layout, list) and all(type(row) is str for row in layout)
-    if not (is_text or isinstance(layout, str | os.PathLike | Layout)) and loaded.unknown is None:
-        given = {key: x for key, x in given.items() if key not in ("legend", "shape")}
-        given["layout"] = letters_of(loaded.tiles)
-    kwargs = {
-        key: {spelled(symbol): x for symbol, x in value.items()}
-        if key == "legend" and value
-        else _plain(value)
-        for key, value in given.items()
-    }
+    kwargs = {key: x if key in _OF_THE_MAP else _plain(x) for key, x in spec.kwargs.items()}
+    layout = kwargs.get("layout", "")
+    if isinstance(layout, str | os.PathLike):
+        kwargs |= {"layout": os.fspath(layout)} if layout else {}
+        if legend := kwargs.get("legend"):
+            kwargs["legend"] = {spelled(symbol): letter for symbol, letter in legend.items()}
+    elif layout is not loaded and loaded.unknown is None:  # Letters say all there is to say.
+        kwargs = {key: x for key, x in kwargs.items() if key not in ("legend", "shape")}
+        kwargs["layout"] = letters_of(loaded.tiles)
     return replace(spec, kwargs=kwargs)
 
 

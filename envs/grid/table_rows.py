@@ -10,10 +10,12 @@ from bellgym.envs.grid.layout import FREE, MAX_SIDE
 from bellgym.envs.grid.legend import UNKNOWN, Legend, name_of
 
 _NUMBERS = re.compile(r"[-+0-9.,;e\s]*", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*#( |$|[A-Za-z][a-z])")  # but not a spreadsheet's #N/A or #REF!
 _ONE_FLOAT = re.compile(r"[0-9]\.0+(e[-+]0+)?", re.IGNORECASE)
 _OPENING = re.compile(r"\s*(\w+\s*=\s*)?([\w.]+\(\s*)?(?=[\[({])")
 _INNERMOST = re.compile(r"[\[({]([^\[\](){}]*)[\])}]")
 _CLOSING = re.compile(r"[\s,;\])}]*((dtype|shape)=.*\s*)?")
+_NUMPY_SCALAR = re.compile(r"np\.(?:(?:u?int|float|str_|bytes_)\d*\(([^()]*)\)|(True|False)_)")
 _QUOTED = re.compile(r"""b?'([^']*)'|b?"([^"]*)"|([^\s,]+)""")
 
 
@@ -25,7 +27,7 @@ def check_line_length(line: str, source: str) -> None:
 
 def without_comments(lines: list[str], legend: Legend) -> list[str]:
     """A table of numbers, with blank lines for the header and footer that `np.savetxt` adds."""
-    marked = {k for k, line in enumerate(lines) if line.lstrip().startswith("#")}
+    marked = {k for k, line in enumerate(lines) if _COMMENT.match(line)}
     others = [line for k, line in enumerate(lines) if k not in marked and line.strip()]
     if not (marked and others and all(map(_NUMBERS.fullmatch, others))):
         return lines
@@ -44,6 +46,8 @@ def separator_of(lines: list[str], legend: Legend) -> str | None:
     for mark in ("\t", ";", ","):  # Where semicolons part the cells, a comma is a decimal point.
         if mark not in legend.given and any(mark in line for line in filled):
             return mark
+    if max(map(len, filled)) == 1 and all("\t" in line for line in lines if line.strip()):
+        return "\t"  # Each row has one symbol, among empty cells.
     if all(map(_ONE_FLOAT.fullmatch, filled)) or filled[0].startswith('"'):
         return None if '"' in legend.given else ","  # A table with a single column.
     return " " if " " not in legend.given and _is_spaced(filled, legend) else None
@@ -55,14 +59,16 @@ def _is_spaced(lines: list[str], legend: Legend) -> bool:
     def is_number(word: str) -> bool:
         return not isinstance(name_of(word), str)
 
+    if not any(" " in line for line in lines):
+        return False
     words: set[str] = set()
     for line in lines:
         new = set(line.split()) - words
         if not all(len(x) == 1 or is_number(x) or legend.tile(x) != UNKNOWN for x in new):
             return False
         words |= new
-    has_free = FREE in map(legend.tile, words) or all(map(is_number, words))
-    return has_free and any(" " in line for line in lines)
+    has_runs = any(len(word) > 1 and not word.strip("01") for word in words)  # as in "11  1"
+    return FREE in map(legend.tile, words) or (all(map(is_number, words)) and not has_runs)
 
 
 def separated_rows(lines: list[str], separator: str, source: str) -> Iterator[Row]:
@@ -86,7 +92,8 @@ def without_labels(rows: Iterable[Row], legend: Legend, source: str) -> Iterator
     first = next(rows)
     has_corner = first.cells[:1] == [""]
     labels = first.cells[has_corner:]
-    is_counting = labels == [str(k) for k in range(len(labels))] and len(labels) > 1
+    # With fewer than three columns, the labels are 0 and 1, which may as well be cells.
+    is_counting = labels == [str(k) for k in range(len(labels))] and len(labels) > 2
     if not is_counting or not (has_corner or UNKNOWN in map(legend.tile, labels)):
         yield from chain([first], rows)
         return
@@ -109,8 +116,10 @@ def is_bracketed(text: str, legend: Legend) -> bool:
 
 def bracketed_rows(text: str, source: str) -> Iterator[Row]:
     """The rows of a printed list or array, which may each take several lines. Nothing is run."""
+    text = _NUMPY_SCALAR.sub(r"\1\2", text)
     opening = _OPENING.match(text[:1000])
-    assert opening is not None
+    if opening is None:
+        raise ValueError(f"{source} holds no map.")
     if "..." in text and "'" not in text and '"' not in text:
         raise ValueError(f'{source} has "..." where NumPy left cells out. Save it with np.save.')
     position, count = opening.end(), 0
