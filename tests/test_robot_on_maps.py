@@ -167,8 +167,9 @@ def test_paths_on_public_maps_keep_their_distance(data, name):
     nearest = np.inf
     for ends in np.random.default_rng(0).choice(random_starts, (15, 2), replace=False):
         start, goal = np.transpose(np.unravel_index(ends, grey.shape))
-        cells = bellgym.plan(env, start=start, goal=goal).path
-        nearest = min(nearest, 0.05 * distances(tree, shapely.linestrings(cells + 1))[0])
+        taut = bellgym.plan(env, start=start, goal=goal, shorten=True)
+        nearest = min(nearest, 0.05 * distances(tree, shapely.linestrings(taut.path + 1))[0])
+        assert 0.05 * distances(tree, shapely.linestrings(taut.waypoints + 1))[0] > 0.14 - 1e-9
     assert 0.14 <= nearest < 0.18
     blocked = np.argwhere((env.unwrapped.task.tiles == WALL) & (grey > 205))
     assert 0.05 * distances(tree, shapely.points(blocked + 1)).max() < 0.14
