@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -12,13 +12,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.errors import UnknownLayer
+from bellgym.core.files import PathLike
 from bellgym.core.frozen import read_only, snapshot
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import CONTINUES
-from bellgym.planning import graph
-from bellgym.planning.transitions import Transitions, best_endings, expected_rewards
+from bellgym.planning import graph, observations, problems, storage
+from bellgym.planning.transitions import Transitions, as_arrays, best_endings, expected_rewards
 
 
 class Shaping(NamedTuple):
@@ -29,27 +30,9 @@ class Shaping(NamedTuple):
     gamma: float
 
 
-class GivenArrays(NamedTuple):
-    """The problem that the arguments of `Model.from_arrays` describe."""
-
-    transitions: Any
-    rewards: ArrayLike
-    terminal: ArrayLike | None
-    start: ArrayLike | None
-    goal: ArrayLike | None
-    action_mask: ArrayLike | None
-
-
-class GivenStart(NamedTuple):
-    """The problem of an env whose start is given, and need not be found out."""
-
-    env: Any
-    start: ArrayLike
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A finite Markov decision process. Build one with `from_env` or `from_arrays`.
+    """A finite Markov decision process. Build one with any of the static methods.
 
     It never changes: its arrays are its own, and read-only.
 
@@ -63,6 +46,9 @@ class Model:
         observation_space: What policies are shown. By default, the state's number.
         present: Gives the observations of a batch of states.
         shaping: Set if the rewards are another model's plus potential shaping.
+        labels: The value that each state stands for, if it is not its number.
+        first_action: What the env calls the model's action 0.
+        notes: What a reader of its answers must know, such as that its states look alike.
     """
 
     table: Transitions
@@ -74,6 +60,9 @@ class Model:
     observation_space: spaces.Space[Any] | None = None
     present: Callable[[Ints], Any] = np.asarray
     shaping: Shaping | None = None
+    labels: Sequence[Hashable] | None = None
+    first_action: int = 0
+    notes: tuple[str, ...] = ()
     #: Solvers keep their latest results here. A copy with other arrays starts a new one.
     memo: dict[Any, Any] = field(default_factory=dict)
 
@@ -101,36 +90,108 @@ class Model:
             >>> Model.from_env(gym.make("FrozenLake-v1"))
             Model(16 states, 4 actions, 132 transitions)
         """
-        return model_of(env if start is None else GivenStart(env, start))
+        return model_of(env if start is None else problems.GivenStart(env, start))
+
+    @staticmethod
+    def from_function(
+        outcomes: problems.Outcomes,
+        start: Any,
+        n_actions: int,
+        *,
+        goal: Callable[[Any], bool] | None = None,
+        max_states: int = 1_000_000,
+    ) -> Model:
+        """The model of all that a function reaches from the start. States are any hashable values.
+
+        Args:
+            outcomes: `outcomes(state, action)` yields (probability, next state, reward,
+                terminated), or nothing for an illegal action.
+            start: A dict of states and their probabilities, or one state.
+            n_actions: The actions are the numbers below this.
+            goal: Says whether an ending in a state is a success.
+            max_states: Reaching more states than this is an error.
+
+        Example:
+            >>> from bellgym import Model
+            >>> def toss(state, action):
+            ...     yield 0.5, "heads", 1, True
+            ...     yield 0.5, "tails", 0, False
+            >>> Model.from_function(toss, {"tails": 1}, n_actions=1).states
+            ['tails', 'heads']
+        """
+        return model_of(problems.GivenFunction(outcomes, start, n_actions, goal, max_states))
 
     @staticmethod
     def from_arrays(
         transitions: Any,
-        rewards: ArrayLike,
+        rewards: Any = None,
         *,
         terminal: ArrayLike | None = None,
         start: ArrayLike | None = None,
         goal: ArrayLike | None = None,
         action_mask: ArrayLike | None = None,
+        axes: str | None = None,
+        pairs: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> Model:
-        """A model from P(s′ | s, a) and the expected rewards.
+        """A model from P(s′ | s, a) and the rewards.
 
         Args:
-            transitions: Shape (S, A, S), or a SciPy sparse matrix of shape (S·A, S).
-            rewards: Shape (S, A).
+            transitions: Shape (S, A, S), (A, S, S) or (S, S, A); a list with a sparse matrix for
+                each action; a matrix of shape (S·A, S); or, without `rewards`, a toy_text `P`.
+            rewards: Shape (S,), (S, A), or that of the transitions. −∞ marks an illegal action.
             terminal: States that end the episode, as a boolean mask or as numbers. A state in
                 which every action stays put and pays nothing counts as terminal too.
             start: One state, or a probability for each. By default, any state that is not terminal.
             goal: The terminal states that count as success, as a mask or as numbers.
             action_mask: Shape (S, A), True for legal actions. An illegal action may have no
                 transitions; it then stays in place and pays the worst reward, at most 0.
+            axes: "sas", "ass" or "ssa". It is needed only if A = S.
+            pairs: The state and the action of each row of transitions (L, S) and rewards (L,).
 
         Example:
             >>> from bellgym import Model
             >>> Model.from_arrays([[[0.5, 0.5]], [[0, 1]]], [[-1], [0]]).terminal
             array([False,  True])
         """
-        return model_of(GivenArrays(transitions, rewards, terminal, start, goal, action_mask))
+        given = transitions, rewards, terminal, start, goal, action_mask, axes, pairs
+        return model_of(problems.GivenArrays(*given))
+
+    @staticmethod
+    def load(path: PathLike) -> Model:
+        """Read and check a file that `save` wrote."""
+        return model_of(problems.SavedFile(path))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model to a NumPy archive, with its states and observations."""
+        names = "terminal", "start", "action_mask"
+        arrays = {name: getattr(self, name) for name in names} | self.table._asdict()
+        names = "knows_goals", "first_action", "notes"
+        header = {name: getattr(self, name) for name in names} | {
+            "max_steps": self.max_steps and int(self.max_steps),
+            "labels": self.labels and list(map(storage.label_as_data, self.labels)),
+            "observations": None,
+        }
+        if self.observation_space is not None:
+            shown = self.present(np.arange(self.n_states))
+            header["observations"] = storage.put_observations(self.observation_space, shown, arrays)
+        storage.write(path, header, arrays)
+
+    def to_arrays(self, sparse: bool = False) -> tuple[Any, Floats]:
+        """The transitions (S, A, S) and the expected rewards (S, A), with the same values.
+
+        An illegal action pays −∞, and a terminal state stays put and pays nothing. If an episode
+        can end in a state that is not terminal, one more state is added, for all such endings.
+
+        Args:
+            sparse: Give the transitions as a SciPy matrix of shape (S·A, S).
+        """
+        matrix, rewards = as_arrays(self.table, self.terminal, self.rewards)
+        return matrix if sparse else matrix.toarray().reshape(*rewards.shape, -1), rewards
+
+    @cached_property
+    def states(self) -> list[Any]:
+        """What each state's number stands for."""
+        return list(self.labels or range(self.n_states))
 
     @property
     def n_states(self) -> int:
@@ -201,13 +262,52 @@ class Model:
 
     @cached_property
     def numbering(self) -> Numbering | None:
-        """How observations map to states; None for images and other continuous observations."""
+        """Set if each state's number is that of its observation."""
         space = self.observation_space or spaces.Discrete(self.n_states)
-        return Numbering(space) if Numbering.suits(space) else None
+        if not Numbering.suits(space) or (numbering := Numbering(space)).size != self.n_states:
+            return None
+        states = np.arange(self.n_states)
+        return (
+            numbering if np.array_equal(numbering.numbers(self.present(states)), states) else None
+        )
+
+    @cached_property
+    def _showing(self) -> dict[Hashable, list[int]]:
+        states = np.arange(self.n_states)
+        return observations.states_by_key(self.observation_space, self.present(states), states)
+
+    def actions_for(self, observation: Any, policy: Ints, optimal: Callable[[], Bools]) -> Array:
+        """What the env should be told to do for an observation or a batch, by a policy on states.
+
+        Args:
+            optimal: Gives (S, A) all the actions that are as good as the policy's.
+
+        Raises:
+            ValueError: If states that look like this have no such action in common.
+        """
+        if self.numbering:
+            return policy[self.numbering.numbers(observation)] + self.first_action
+        space, actions = self.observation_space, []
+        is_batch = observations.is_batch(space, observation)
+        for one in observations.each(space, observation) if is_batch else [observation]:
+            if (states := self._showing.get(observations.key_of(space, one))) is None:
+                raise ValueError("The observation is not one that this task can give.")
+            live = [state for state in states if not self.terminal[state]] or states[:1]
+            action = policy[live[0]]
+            if (policy[live] != action).any():
+                if not (common := optimal()[live].all(axis=0)).any():
+                    raise ValueError(
+                        f"{len(live)} states look like this observation, and need different "
+                        "actions. The solution's policy is that of an agent who sees the state."
+                    )
+                action = common.argmax()
+            actions.append(action + self.first_action)
+        return np.array(actions if is_batch else actions[0])[()]
 
     def __repr__(self) -> str:
         size = len(self.table.successors)
-        return f"Model({self.n_states:,} states, {self.n_actions} actions, {size:,} transitions)"
+        sizes = f"{self.n_states:,} states, {self.n_actions} actions, {size:,} transitions"
+        return f"Model({sizes}. {' '.join(self.notes)})" if self.notes else f"Model({sizes})"
 
     def __deepcopy__(self, _: object) -> Model:
         return self  # Nothing in it changes, and Gymnasium copies every argument of an env.
@@ -215,6 +315,11 @@ class Model:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: read_only(value) for name, value in state.items()}, memo={})
         self.__post_init__()
+
+
+def what_defines(model: Model) -> tuple[Any, ...]:
+    """The parts that are equal in two models of one task."""
+    return *model.table, model.start, model.action_mask, model.max_steps
 
 
 @runtime_checkable

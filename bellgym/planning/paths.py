@@ -14,7 +14,7 @@ from bellgym.core.jit import compiled
 from bellgym.core.support import KeepsMoves, support, unknown
 from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS, is_known, layers
 from bellgym.planning.model import Model, model_of
-from bellgym.planning.sources.arrays import state_mask
+from bellgym.planning.sources.entries import state_mask
 from bellgym.planning.sources.envs import common_answer
 
 
@@ -159,7 +159,8 @@ def plan(problem: Any, metric: str = "euclidean", **options: Any) -> Plan:
         problem: A GridWorld or RobotArm env, or any deterministic env or `Model`.
         metric: "euclidean" measures cells or degrees; "steps" counts moves, as `solve` does.
             A problem without coordinates always counts moves.
-        **options: `start` and `goal`, in place of the env's own.
+        **options: `start` and `goal`, in place of the env's own. On a ROS map, `start_xy` and
+            `goal_xy` give them in metres.
 
     Raises:
         NoPath: If there is none.

@@ -1,15 +1,16 @@
 """Every outcome of every state and action, in flat arrays."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
+from scipy import sparse
 
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.frozen import read_only
 from bellgym.core.jit import compiled, entry_point, kernel
 from bellgym.core.random import Random, uniform
-from bellgym.core.world import FAILS
+from bellgym.core.world import CONTINUES, FAILS
 
 MAX_TRANSITIONS = 300_000_000
 LARGE = 20_000_000  # From here on, saving memory is worth compiling the solvers once more.
@@ -103,6 +104,19 @@ def from_entries(
         endings[order].astype(np.int8),
     )
     return read_only(table)
+
+
+def as_arrays(table: Transitions, terminal: Bools, rewards: Floats) -> tuple[Any, Floats]:
+    """See `Model.to_arrays`."""
+    ends_elsewhere = (table.endings != CONTINUES) & ~terminal[table.successors]
+    successors = np.where(ends_elsewhere, len(terminal), table.successors)
+    rewards = np.where(terminal[:, None], 0.0, rewards)
+    if ends_elsewhere.any():
+        terminal, rewards = np.r_[terminal, True], np.pad(rewards, ((0, 1), (0, 0)))
+    idle = np.flatnonzero(terminal.repeat(table.n_actions))
+    places = np.r_[entry_rows(table), idle], np.r_[successors, idle // table.n_actions]
+    chances = np.r_[table.probabilities, np.ones(len(idle))]
+    return sparse.csr_array((chances, places), (rewards.size, len(terminal))), rewards
 
 
 def tabulate(dynamics: Dynamics, terminal: Bools, n_actions: int) -> Transitions:

@@ -1,7 +1,7 @@
-"""Where models come from: arrays, our envs, tables called `P`, wrappers and vector envs."""
+"""Where models come from: arrays, functions, files, our envs, tables called `P`, wrappers and vector envs."""
 
 from bellgym.planning.model import register_source
-from bellgym.planning.sources import arrays, envs, toy_text
+from bellgym.planning.sources import arrays, envs, files, functions, toy_text
 
 __all__ = ["register_source"]
 
@@ -11,4 +11,6 @@ register_source(envs.from_vector_env)
 register_source(envs.from_own_rules)
 register_source(envs.from_wrapper)
 register_source(envs.from_given_start)
+register_source(files.from_file)
+register_source(functions.from_function)
 register_source(arrays.from_arrays)

@@ -1,105 +1,80 @@
-"""Checked models from dense or sparse arrays."""
+"""Checked models from dense or sparse arrays, or from a bare table `P`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import sparse
 
-from bellgym.core import checks
-from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.arrays import Bools
 from bellgym.core.frozen import read_only
-from bellgym.core.world import FAILS, SUCCEEDS
-from bellgym.planning.model import GivenArrays, Model
-from bellgym.planning.sources.validity import first_where, is_distribution, normalised
-from bellgym.planning.transitions import from_entries
+from bellgym.planning.model import Model, what_defines
+from bellgym.planning.problems import GivenArrays, GivenStart
+from bellgym.planning.sources.entries import Entries, assembled, start_distribution, state_mask
+from bellgym.planning.sources.layouts import Reading, readings
+from bellgym.planning.sources.validity import first_where, normalised
 
 
-def state_mask(name: str, states: ArrayLike | None, n_states: int) -> Bools:
-    given = np.atleast_1d([] if states is None else states)
-    if given.dtype == bool and given.shape == (n_states,):
-        return given.copy()
-    mask = np.zeros(n_states, bool)
-    if given.dtype == bool or given.ndim != 1 or (len(given) == n_states > 2 and given.max() <= 1):
+def without_idle_states(name: str, entries: Entries, legal: Bools) -> Bools:
+    """The legal actions, but none in a state where all of them stay put and pay nothing."""
+    states = entries.rows // legal.shape[1]
+    acts = legal.ravel()[entries.rows] & ((entries.successors != states) | (entries.rewards != 0))
+    is_live = np.bincount(states[acts & (entries.probabilities != 0)], minlength=len(legal)) > 0
+    idle = entries.where(~is_live[states] & legal.any(axis=1)[states])
+    normalised(name, idle.rows, idle.probabilities, legal & ~is_live[:, None])
+    return legal & is_live[:, None]
+
+
+def _model(given: GivenArrays, reading: Reading) -> Model:
+    entries, allowed, expected = reading
+    shape = n_states, _ = allowed.shape
+    mask = np.ones(shape, bool) if given.action_mask is None else np.array(given.action_mask, bool)
+    if mask.shape != shape:
+        raise ValueError(f"action_mask must have the shape (S, A) = {shape}; got {mask.shape}.")
+    goals = state_mask("goal", given.goal, n_states)
+    ends = state_mask("terminal", given.terminal, n_states) | goals
+    legal = np.ascontiguousarray(mask & allowed & ~ends[:, None])
+    is_table = given.rewards is None
+    if not is_table and (state := first_where(~legal.any(axis=1) & ~ends)) is not None:
         raise ValueError(
-            f"{name} must be state numbers, or a boolean array of shape ({n_states},)."
+            f"action_mask and the rewards of -inf allow no action in state {state}, which is not "
+            "terminal."
         )
-    mask[[checks.integer(name, state, 0, n_states - 1) for state in given.tolist()]] = True
-    return mask
-
-
-def start_distribution(start: ArrayLike | None, terminal: Bools) -> Floats:
-    """Probabilities from one state, from probabilities, or by default over all live states."""
-    n_states = len(terminal)
-    if terminal.all():
-        raise ValueError("Every state is terminal, so there is nothing to decide.")
-    if start is None:
-        return np.asarray(~terminal / np.count_nonzero(~terminal))
-    if np.ndim(start) == 0:
-        return state_mask("start", start, n_states).astype(float)
-    weights = np.asarray(start, float)
-    if is_distribution(weights, n_states):
-        return np.asarray(weights / weights.sum())
-    raise ValueError(f"start must be one state, or {n_states} probabilities that sum to 1.")
-
-
-def _entries(transitions: Any, shape: tuple[int, int]) -> tuple[Ints, Ints, Floats]:
-    n_states, n_actions = shape
-    flat = (n_states * n_actions, n_states)
-    if np.shape(transitions) not in (flat, (*shape, n_states)):
+    is_by_state = expected is not None and shape[1] > 1 and not expected.strides[1]
+    if is_by_state and (state := first_where(ends & (expected[:, 0] != 0))) is not None:  # type: ignore[index]
         raise ValueError(
-            f"With rewards of shape (S, A) = {shape}, transitions must have shape "
-            f"{(*shape, n_states)} or {flat}; got {np.shape(transitions)}."
+            f"A state's reward is paid for acting in it, so that of the terminal state {state} "
+            "would never be paid. Give a reward for each transition instead."
         )
-    if not sparse.issparse(transitions):
-        transitions = np.asarray(transitions, float)
-    matrix = sparse.coo_array(transitions.reshape(flat), dtype=float)
-    kept = matrix.data != 0
-    return matrix.row[kept].astype(np.int64), matrix.col[kept], matrix.data[kept]
+    name = "P" if is_table else "transitions"
+    start = start_distribution(given.start, ~legal.any(axis=1))
+    legal = without_idle_states(name, entries, legal)
+    model = assembled(name, entries, legal, start, None if given.goal is None else goals)
+    if expected is not None:  # Summing over the outcomes would round them.
+        vars(model)["rewards"] = read_only(np.ascontiguousarray(np.where(legal, expected, -np.inf)))
+    return model
 
 
 def from_arrays(problem: Any) -> Model | None:
     """See `Model.from_arrays`."""
-    if not isinstance(problem, GivenArrays):
+    if isinstance(problem, Mapping):
+        problem = GivenArrays(problem)
+    elif isinstance(problem, GivenStart) and isinstance(problem.env, Mapping):
+        problem = GivenArrays(problem.env, start=problem.start)
+    elif not isinstance(problem, GivenArrays):
         return None
-    transitions, _, terminal, start, goal, action_mask = problem
-    rewards = np.array(problem.rewards, float)
-    if rewards.ndim != 2 or not rewards.size:
-        raise ValueError(f"rewards must have shape (states, actions); got {rewards.shape}.")
-    shape = n_states, n_actions = rewards.shape
-    rows, successors, probabilities = _entries(transitions, shape)
-    legal = np.ones(shape, bool) if action_mask is None else np.array(action_mask, bool, order="C")
-    if legal.shape != shape:
-        raise ValueError(f"action_mask must have the rewards' shape {shape}; got {legal.shape}.")
-    goals = state_mask("goal", goal, n_states)
-    ends = state_mask("terminal", terminal, n_states) | goals
-    legal[ends] = False
-    if (state := first_where(~legal.any(axis=1) & ~ends)) is not None:
-        raise ValueError(f"action_mask allows no action in state {state}, which is not terminal.")
-    if (row := first_where(legal & ~np.isfinite(rewards))) is not None:
-        state, action = divmod(row, n_actions)
-        raise ValueError(
-            f"rewards holds {rewards[state, action]} at state {state}, action {action}. "
-            "Rewards must be finite; rule an action out with action_mask."
-        )
-    live = ~ends[rows // n_actions]
-    rows, successors = rows[live], successors[live]
-    probabilities = normalised("transitions", rows, probabilities[live], legal)
-    starts = start_distribution(start, ends)
-
-    leaves = np.bincount(rows[successors != rows // n_actions], minlength=legal.size).reshape(shape)
-    ends |= ~(legal & ((leaves > 0) | (rewards != 0))).any(axis=1)
-    legal[ends] = False
-    undefined = np.bincount(rows, minlength=legal.size).reshape(shape) == 0
-    rewards[undefined | ~np.isfinite(rewards)] = rewards[legal].min(initial=0)
-    stays = np.flatnonzero(undefined)
-    rows, successors = np.r_[rows, stays], np.r_[successors, stays // n_actions]
-    probabilities = np.r_[probabilities, np.ones(len(stays))]
-
-    live = ~ends[rows // n_actions]
-    rows, successors, probabilities = rows[live], successors[live], probabilities[live]
-    endings = np.where(goals, SUCCEEDS, ends * FAILS)[successors]
-    table = from_entries(shape, rows, successors, probabilities, rewards.ravel()[rows], endings)
-    model = Model(table, ends, starts, legal, knows_goals=goal is not None)
-    vars(model)["rewards"] = read_only(np.where(legal, np.ascontiguousarray(rewards), -np.inf))
-    return model
+    models, errors = {}, []
+    for axes, reading in readings(problem).items():
+        try:
+            models[axes] = _model(problem, reading)
+        except ValueError as error:
+            errors.append(error)
+    if not models:
+        raise errors[0]
+    first, *others = models.values()
+    if all(all(map(np.array_equal, what_defines(first), what_defines(x))) for x in others):
+        return first
+    raise ValueError(
+        "There are as many actions as states, so the transitions can be read in several ways. "
+        'Pass axes="sas" for [state, action, next state], as in QuantEcon; axes="ass" for '
+        '[action, state, next state], as in pymdptoolbox; or axes="ssa".'
+    )

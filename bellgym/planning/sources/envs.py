@@ -14,8 +14,9 @@ from bellgym.core.support import KeepsMoves, WrapsModel, implements, is_vector, 
 from bellgym.core.support import single_envs as single_envs
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env, is_known, known_layer, layers
-from bellgym.planning.model import GivenStart, HasModel, Model, model_of
-from bellgym.planning.sources.arrays import start_distribution
+from bellgym.planning.model import HasModel, Model, model_of, what_defines
+from bellgym.planning.problems import GivenStart
+from bellgym.planning.sources.entries import start_distribution
 from bellgym.planning.sources.playing import require_agreement
 from bellgym.planning.sources.toy_text import HasTable, from_table
 from bellgym.planning.sources.validity import checked_model
@@ -51,11 +52,6 @@ def common_answer(
         if not all(map(np.array_equal, parts(found), parts(other))):
             raise ValueError("The envs in this vector env differ. Pass one of them.")
     return found
-
-
-def what_defines(model: Model) -> tuple[Any, ...]:
-    """The parts that are equal in two models of one task."""
-    return *model.table, model.start, model.action_mask, model.max_steps
 
 
 def _wrapped(model: Model, layer: Any) -> Model:

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 from bellgym.core.arrays import Bools
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.support import implements
-from bellgym.core.world import FAILS, SUCCEEDS
+from bellgym.core.world import CONTINUES, SUCCEEDS
 from bellgym.planning.model import HasModel, Model
-from bellgym.planning.sources.arrays import start_distribution
+from bellgym.planning.sources.entries import assembled, start_distribution
+from bellgym.planning.sources.layouts import read_table
 from bellgym.planning.sources.playing import require_agreement
 from bellgym.planning.sources.starts import TOY_TEXT, find_start, is_gymnasiums
 from bellgym.planning.sources.validity import normalised
-from bellgym.planning.transitions import from_entries
 
 
 @runtime_checkable
@@ -72,36 +72,11 @@ def from_table(env: Any, start: ArrayLike | None = None) -> Model | None:
 def _read_table(env: Any) -> Model:
     """The model as far as `P` tells it, which leaves open where an episode starts."""
     shape = n_states, n_actions = int(env.observation_space.n), int(env.action_space.n)
-    try:
-        entries = [
-            (state * n_actions + action, probability, successor, reward, terminated)
-            for state, action in np.ndindex(shape)
-            for probability, successor, reward, terminated in env.P[state][action]
-            if probability != 0
-        ]
-        rows, probabilities, successors, rewards, ends = np.array(entries, float).T
-    except (LookupError, TypeError, ValueError) as error:
-        raise ValueError(
-            "P[state][action] must list (probability, next_state, reward, terminated) for every "
-            f"state and action: {error!r}"
-        ) from None
-    if not np.isfinite(rewards).all() or not np.isin(successors, np.arange(n_states)).all():
-        raise ValueError("P holds a reward that is not finite, or a next state that is no state.")
-    rows, successors, ends = rows.astype(np.int64), successors.astype(np.int64), ends > 0
-    probabilities = normalised("P", rows, probabilities, np.ones(shape, bool))
-
-    states = rows // n_actions
-    idle = ends & (successors == states) & (rewards == 0)
-    terminal = np.bincount(states[~idle], minlength=n_states) == 0
-    goals = _goals(env)
-    endings = ends * (SUCCEEDS if goals is None else np.where(goals, SUCCEEDS, FAILS)[successors])
-    endings = np.maximum(endings, terminal[successors] * FAILS)
-    live = ~terminal[states]
-    columns = (column[live] for column in (rows, successors, probabilities, rewards, endings))
-    return Model(
-        from_entries(shape, *columns),
-        terminal,
-        np.full(n_states, 1 / n_states),
-        np.repeat(~terminal[:, None], n_actions, axis=1),
-        knows_goals=goals is not None,
-    )
+    entries = read_table(env.P, shape).entries
+    normalised("P", entries.rows, entries.probabilities, np.ones(shape, bool))
+    states = entries.rows // n_actions
+    idle = (entries.endings > 0) & (entries.successors == states) & (entries.rewards == 0)
+    is_live = np.bincount(states[~idle], minlength=n_states) > 0
+    if (goals := _goals(env)) is None:
+        entries = entries._replace(endings=np.where(entries.endings, SUCCEEDS, CONTINUES))
+    return assembled("P", entries, np.repeat(is_live[:, None], n_actions, axis=1), None, goals)

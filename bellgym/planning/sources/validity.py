@@ -11,7 +11,8 @@ from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS
 from bellgym.planning.model import Model
 from bellgym.planning.transitions import entry_rows, from_entries
 
-_SUM_TOLERANCE = 1e-6  # Leaves room for float32.
+SUM_TOLERANCE = 1e-6  # Leaves room for float32.
+_ROUNDING = 4e-16  # Scaling by less would only change the last digit at each check.
 
 
 def first_where(condition: Any) -> int | None:
@@ -27,7 +28,7 @@ def pair_name(row: Any, n_actions: int) -> str:
 def is_distribution(weights: Floats, size: int) -> bool:
     """Whether these are `size` probabilities that sum to 1."""
     fits = weights.shape == (size,) and (weights >= 0).all()
-    return bool(fits and abs(weights.sum() - 1) < _SUM_TOLERANCE)
+    return bool(fits and abs(weights.sum() - 1) < SUM_TOLERANCE)
 
 
 def normalised(name: str, rows: Ints, probabilities: Floats, needed: Bools) -> Floats:
@@ -36,11 +37,11 @@ def normalised(name: str, rows: Ints, probabilities: Floats, needed: Bools) -> F
         where = pair_name(rows[k], needed.shape[1])
         raise ValueError(f"{name} holds the probability {probabilities[k]} at {where}.")
     sums = np.bincount(rows, probabilities, needed.size)
-    wrong = (abs(sums - 1) > _SUM_TOLERANCE) & (needed.ravel() | (sums > 0))
+    wrong = (abs(sums - 1) > SUM_TOLERANCE) & (needed.ravel() | (sums > 0))
     if (row := first_where(wrong)) is not None:
         where = pair_name(row, needed.shape[1])
         raise ValueError(f"{name} must sum to 1, but sums to {sums[row]:g} at {where}.")
-    return probabilities / sums[rows]
+    return probabilities / np.where(abs(sums - 1) < _ROUNDING, 1, sums)[rows]
 
 
 def _check_shapes(model: Model, name: str) -> None:
