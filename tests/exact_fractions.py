@@ -17,7 +17,7 @@ class Exact(NamedTuple):
 
     def model(self):
         arrays = self.transitions.astype(float), self.rewards.astype(float)
-        return Model.from_arrays(*arrays, terminal=[len(self.rewards) - 1], start=0)
+        return Model.from_arrays(*arrays, terminal=[len(self.rewards) - 1], start=0, axes="sas")
 
     def values_of(self, policy):
         """By Gauss–Jordan elimination. At γ = 1 the policy must end."""

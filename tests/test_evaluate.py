@@ -105,7 +105,7 @@ def test_bad_policies(policy):
 def test_illegal_actions_cannot_beat_the_optimum():
     mask = [[0, 1], [1, 1]]
     model = Model.from_arrays(
-        np.eye(2)[[[1, 1], [1, 1]]], [[9, 1], [0, 0]], start=0, action_mask=mask
+        np.eye(2)[[[1, 1], [1, 1]]], [[9, 1], [0, 0]], start=0, action_mask=mask, axes="sas"
     )
     with pytest.raises(ValueError, match="0 in state 0"):
         evaluate([0, 0], model)

@@ -126,7 +126,7 @@ class Place:
 def test_a_file_keeps_everything(tmp_path):
     names = [("a", 1.5, None), frozenset([(1, 2)]), "b", 7, Place(1)]
     walk = Model.from_function(lambda s, a: [(0.2, x, a, x == 7) for x in names], "b", 2)
-    envs = gym.make("Taxi-v4"), grid(slip=0.1, observation="image"), grid(observation="coords")
+    envs = gym.make("Taxi-v4"), grid(slip=0.1, observation="image"), grid(observation="coordinates")
     for model in (*map(Model.from_env, envs), walk):
         model.save(tmp_path / "model.npz")
         loaded, states = Model.load(tmp_path / "model.npz"), np.arange(model.n_states)

@@ -21,7 +21,7 @@ gammas = st.sampled_from(["0", "1/2", "9/10", "99/100", "9999/10000", "1"])
 def exits(*rewards):
     """One state with an exit for each reward but the last, which a self-loop pays."""
     transitions = np.eye(2)[[[1] * (len(rewards) - 1) + [0], [1] * len(rewards)]]
-    return Model.from_arrays(transitions, [rewards, [0] * len(rewards)], terminal=[1])
+    return Model.from_arrays(transitions, [rewards, [0] * len(rewards)], terminal=[1], axes="sas")
 
 
 @pytest.mark.parametrize("gamma", [0.5, 0.99, 1])
@@ -55,7 +55,7 @@ def test_cake_eating(method):
     sizes = np.linspace(0.01, 1, 100)
     eaten = sizes[:, None] - sizes + 0.001
     rewards = np.where(eaten > 0, np.sqrt(abs(eaten)), -1e10)
-    model = Model.from_arrays(np.tile(np.eye(100), (100, 1, 1)), rewards, start=99)
+    model = Model.from_arrays(np.tile(np.eye(100), (100, 1, 1)), rewards, start=99, axes="sas")
     values = np.zeros(100)
     for _ in range(4000):
         values = (rewards + 0.99 * values).max(axis=1)
@@ -105,7 +105,7 @@ def test_against_exact_fractions(seed, gamma):
 
 
 def verdicts(transitions, rewards, gamma, policy, start=0):
-    model = Model.from_arrays(transitions, rewards, start=start)
+    model = Model.from_arrays(transitions, rewards, start=start, axes="sas")
     result = evaluate(policy, model, gamma)
     return solve(model, gamma).optimal_actions, result.is_optimal, result.gap
 

@@ -267,9 +267,7 @@ class Model:
         if not Numbering.suits(space) or (numbering := Numbering(space)).size != self.n_states:
             return None
         states = np.arange(self.n_states)
-        return (
-            numbering if np.array_equal(numbering.numbers(self.present(states)), states) else None
-        )
+        return numbering if (numbering.numbers(self.present(states)) == states).all() else None
 
     @cached_property
     def _showing(self) -> dict[Hashable, list[int]]:

@@ -22,7 +22,8 @@ def each(space: Space | None, batch: Any) -> Iterator[Any]:
         parts = batch if isinstance(batch, tuple) else np.transpose(batch)
         return zip(*map(each, space, parts), strict=True)
     is_plain = space is None or isinstance(space, spaces.Discrete) or space.shape is None
-    return iter(np.asarray(batch).tolist() if is_plain else batch)
+    singles: Sequence[Any] = np.asarray(batch).tolist() if is_plain else batch
+    return iter(singles)
 
 
 def map_arrays(change: Callable[[Array], Any], batch: Any) -> Any:

@@ -24,7 +24,7 @@ def label_as_data(label: Hashable) -> Any:
     """A state in JSON's terms. One that is not made of plain values is kept as its `repr`."""
     for name, kind in _CONTAINERS.items():
         if isinstance(label, kind):
-            return {name: list(map(label_as_data, label))}  # type: ignore[call-overload]
+            return {name: list(map(label_as_data, label))}
     plain = label.item() if isinstance(label, np.generic) else label
     return plain if plain is None or isinstance(plain, int | float | str) else repr(plain)
 
@@ -53,7 +53,7 @@ def put_observations(space: Space, batch: Any, arrays: dict[str, Array]) -> dict
     elif isinstance(space, spaces.MultiDiscrete):
         kind, bounds = "multi-discrete", np.array([space.start, space.nvec])
     elif isinstance(space, spaces.MultiBinary):
-        kind = "multi-binary"
+        kind, bounds = "multi-binary", np.zeros((2, *space.shape))
     elif not all(isinstance(observation, str) for observation in batch):
         raise ValueError(f"A model with observations in {space} cannot be saved.")
     name = f"observations_{len(arrays)}"
@@ -79,9 +79,7 @@ def get_observations(
         "box": lambda: spaces.Box(low, high, dtype=low.dtype.type),
         "discrete": lambda: spaces.Discrete(int(high), start=int(low)),
         "multi-discrete": lambda: spaces.MultiDiscrete(high, high.dtype, start=low),
-        "multi-binary": lambda: spaces.MultiBinary(
-            batch.shape[1:] if batch.ndim > 2 else batch[0].size
-        ),
+        "multi-binary": lambda: spaces.MultiBinary(low.shape if low.ndim > 1 else low.size),
         "text": lambda: spaces.Text(max(map(len, batch)), min_length=0, charset="".join(batch)),
     }[kind]()  # type: ignore[no-untyped-call]
     if batch.shape != (n_states, *(space.shape or ())):

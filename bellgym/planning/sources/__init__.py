@@ -1,4 +1,4 @@
-"""Where models come from: arrays, functions, files, our envs, tables called `P`, wrappers and vector envs."""
+"""Where models come from: arrays, functions, files, envs, wrappers and vector envs."""
 
 from bellgym.planning.model import register_source
 from bellgym.planning.sources import arrays, envs, files, functions, toy_text

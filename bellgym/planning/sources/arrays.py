@@ -19,7 +19,7 @@ def without_idle_states(name: str, entries: Entries, legal: Bools) -> Bools:
     states = entries.rows // legal.shape[1]
     acts = legal.ravel()[entries.rows] & ((entries.successors != states) | (entries.rewards != 0))
     is_live = np.bincount(states[acts & (entries.probabilities != 0)], minlength=len(legal)) > 0
-    idle = entries.where(~is_live[states] & legal.any(axis=1)[states])
+    idle = entries.where(~is_live[states] & legal.ravel()[entries.rows])
     normalised(name, idle.rows, idle.probabilities, legal & ~is_live[:, None])
     return legal & is_live[:, None]
 
@@ -46,7 +46,7 @@ def _model(given: GivenArrays, reading: Reading) -> Model:
             "would never be paid. Give a reward for each transition instead."
         )
     name = "P" if is_table else "transitions"
-    start = start_distribution(given.start, ~legal.any(axis=1))
+    start = start_distribution(given.start, np.asarray(~legal.any(axis=1)))
     legal = without_idle_states(name, entries, legal)
     model = assembled(name, entries, legal, start, None if given.goal is None else goals)
     if expected is not None:  # Summing over the outcomes would round them.
@@ -62,16 +62,17 @@ def from_arrays(problem: Any) -> Model | None:
         problem = GivenArrays(problem.env, start=problem.start)
     elif not isinstance(problem, GivenArrays):
         return None
-    models, errors = {}, []
+    models, errors = {}, {}
     for axes, reading in readings(problem).items():
         try:
             models[axes] = _model(problem, reading)
         except ValueError as error:
-            errors.append(error)
+            errors[axes] = error
     if not models:
-        raise errors[0]
+        raise next(iter(errors.values()))
     first, *others = models.values()
-    if all(all(map(np.array_equal, what_defines(first), what_defines(x))) for x in others):
+    agree = all(all(map(np.array_equal, what_defines(first), what_defines(x))) for x in others)
+    if agree and not ("sas" in errors and "ass" in models):  # That may be a mistake in one row.
         return first
     raise ValueError(
         "There are as many actions as states, so the transitions can be read in several ways. "

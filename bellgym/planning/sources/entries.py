@@ -30,7 +30,7 @@ class Entries(NamedTuple):
         )
 
     def where(self, kept: Bools) -> "Entries":
-        return self if kept.all() else Entries(*(column[kept] for column in self))
+        return self if kept.all() else Entries._make(column[kept] for column in self)
 
     def defined(self, shape: tuple[int, int]) -> Bools:
         """(S, A) Which actions have outcomes."""

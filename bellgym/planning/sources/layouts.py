@@ -59,7 +59,8 @@ def _reading(transitions: Any, rewards: Any, axes: str, n_actions: int) -> Readi
     states, actions, successors = (split[axis] for axis in _AXES[axes])
     shape = n_states, _ = transitions.shape[-1 if len(places) == 2 else _AXES[axes][0]], n_actions
     rows, expected = states * n_actions + actions, None
-    if rewards.shape in ((n_states,), shape, (n_states * n_actions,) * (len(places) == 2)):
+    is_by_row = transitions.ndim == 2 and rewards.shape == transitions.shape[:1]
+    if rewards.shape in ((n_states,), shape) or is_by_row:
         dense = rewards.toarray() if sparse.issparse(rewards) else rewards
         expected = np.broadcast_to(dense.reshape(n_states, -1), shape)
         paid, allowed = expected[states, actions], expected != -np.inf
@@ -114,9 +115,7 @@ def read_table(table: Any, shape: tuple[int, int] | None = None) -> Reading:
     n_states, n_actions = shape = shape or (len(table), int(actions.max()) + 1)
     are_states = np.isin(np.r_[states, successors], np.arange(n_states)).all()
     if not are_states or not np.isin(actions, np.arange(n_actions)).all():
-        raise ValueError(
-            f"P must number its states from 0 to {n_states - 1}, and its actions from 0."
-        )
+        raise ValueError(f"P must number its {n_states} states, and its actions, from 0.")
     rows, endings = (states * n_actions + actions).astype(int), np.where(ends, FAILS, CONTINUES)
     entries = Entries(rows, successors.astype(int), chances, rewards, endings)
     return Reading(entries, entries.where(rewards != -np.inf).defined(shape))
@@ -131,18 +130,16 @@ def readings(given: GivenArrays) -> dict[str, Reading]:
     if given.pairs is not None:
         return {"sas": _of_pairs(transitions, rewards, given.pairs)}
     sizes = {}
-    if len(shape) == 3:
+    if len(shape) == 3 and all(shape):
         sizes = {name: shape[a] for name, (s, a, to) in _AXES.items() if shape[s] == shape[to]}
         if sparse.issparse(transitions) and not given.axes and "ass" in sizes:
             sizes = sizes if sparse.issparse(given.transitions) else {"ass": shape[0]}
-    elif len(shape) == 2 and shape[1] and shape[0] % shape[1] == 0:
+    elif len(shape) == 2 and all(shape) and shape[0] % shape[1] == 0:
         sizes = {"sas": shape[0] // shape[1]}
     if given.axes is not None:
         axes = checks.keyword("axes", given.axes, list(_AXES))
         sizes = {axes: sizes[axes]} if axes in sizes else {}
-    tried = {
-        axes: _reading(transitions, rewards, axes, n) for axes, n in sizes.items() if all(shape)
-    }
+    tried = {axes: _reading(transitions, rewards, axes, n) for axes, n in sizes.items()}
     if found := {axes: reading for axes, reading in tried.items() if reading}:
         return found
     raise ValueError(

@@ -79,4 +79,8 @@ def _read_table(env: Any) -> Model:
     is_live = np.bincount(states[~idle], minlength=n_states) > 0
     if (goals := _goals(env)) is None:
         entries = entries._replace(endings=np.where(entries.endings, SUCCEEDS, CONTINUES))
-    return assembled("P", entries, np.repeat(is_live[:, None], n_actions, axis=1), None, goals)
+    legal, anywhere = (
+        np.repeat(is_live[:, None], n_actions, axis=1),
+        np.full(n_states, 1 / n_states),
+    )
+    return assembled("P", entries, legal, anywhere, goals)
