@@ -11,11 +11,22 @@ import gymnasium
 from bellgym.core.errors import NoPath
 
 if TYPE_CHECKING:
+    from bellgym.envs.making import make_vec
     from bellgym.planning import Model, evaluate, evaluate_q, plan, solve
     from bellgym.wrappers import audit_shaping
 
 __version__ = "0.1.0"
-__all__ = ["ENV_IDS", "Model", "NoPath", "audit_shaping", "evaluate", "evaluate_q", "plan", "solve"]
+__all__ = [
+    "ENV_IDS",
+    "Model",
+    "NoPath",
+    "audit_shaping",
+    "evaluate",
+    "evaluate_q",
+    "make_vec",
+    "plan",
+    "solve",
+]
 
 _ENV_CLASSES = {
     "GridWorld-v0": "bellgym.envs.grid.env:GridWorldEnv",
@@ -29,6 +40,7 @@ _HOMES = {
     "audit_shaping": "wrappers",
     "evaluate": "planning",
     "evaluate_q": "planning",
+    "make_vec": "envs.making",
     "plan": "planning",
     "solve": "planning",
 }

@@ -66,8 +66,8 @@ def test_shaping_is_audited_and_the_gap_is_unshaped(bellgym):
 @pytest.mark.parametrize(
     ("words", "expected"),
     [
-        ("train Blackjack-v1 --steps 500", "fresh episodes"),
-        ("train Taxi-v4 --steps 1e3", "stepping TaxiEnv"),
+        ("train CartPole-v1 --agent linear-q --steps 500", "fresh episodes"),
+        ("train Taxi-v4 --steps 1e3", ", fused"),
         ("train --agent ppo --n-steps 64 --steps 64", "Optimal value  93.2065"),
         ("solve --layout windy --gamma 1", "-15 from the start"),
         ("solve FrozenLake-v1 --method policy_iteration --theta 0.01", "← ↑ ↑ ↑"),
@@ -75,6 +75,7 @@ def test_shaping_is_audited_and_the_gap_is_unshaped(bellgym):
         ("solve FrozenLake-v1 --map-name 8x8", "0.41464 from the start"),
         ("solve RobotArm-v0", "Optimal value"),
         ("solve Taxi-v4 --gamma 1", "7.93 from the start"),
+        ("solve Blackjack-v1 --gamma 1", "-0.0431131 from the start"),
         ("plan empty --moves 8 --goal 2 2", "2.82843 cells"),
         ("solve cliff --gamma 1", "-13 from the start"),
         ("solve puma560 --resolution 24", "Waypoints"),
@@ -124,7 +125,7 @@ def test_scenarios_are_reported_by_row(bellgym, tmp_path):
         ("train --steps -5", "--steps"),
         ("train --wrapper rdr:gamma=0.5", "gamma"),
         ("train CartPole-v1", "discretise"),
-        ("solve Blackjack-v1", "no exact model"),
+        ("solve CartPole-v1", "no exact model"),
         ("solve --gamma 2", "gamma"),
         ("plan nothing.scen", "no file"),
         ("sweep nothing.toml", "no file"),

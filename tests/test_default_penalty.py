@@ -21,6 +21,7 @@ from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction, vector
         ("TabularMDP-v0", {}, 0.01),
         ("FrozenLake-v1", {}, 0.01),
         ("Taxi-v4", {}, 0.2),
+        ("Blackjack-v1", {}, 0.01),
         ("CliffWalking-v1", {}, 0.01),
     ],
 )
@@ -45,7 +46,7 @@ def test_it_sees_through_wrappers_that_keep_the_rewards():
 def test_it_is_asked_for_where_the_scale_is_unknown():
     scaled = gym.wrappers.vector.TransformReward(gym.make_vec("GridWorld-v0", 2), abs)
     for wrap in (
-        lambda **given: BackstepPunishment(gym.make("Blackjack-v1"), **given),
+        lambda **given: BackstepPunishment(gym.make("CartPole-v1"), position=abs, **given),
         lambda **given: BackstepPunishment(gym.wrappers.ClipReward(grid(), 0, 1), **given),
         lambda **given: vector.BackstepPunishment(scaled, **given),
     ):

@@ -239,7 +239,7 @@ def test_envs_without_a_model_are_measured_over_episodes(tmp_path):
     assert curves.success_rate[:, -1].tolist() == [1, 1]
     assert curves.value[:, -1].tolist() == [100, 100]
     cards = run(small(env={"id": "Blackjack-v1"}), tmp_path / "b", report=True).curves("q-learning")
-    assert np.isnan(cards.success_rate).all()
+    assert (cards.gap >= 0).all()
     assert (abs(cards.value) <= 1).all()
 
 

@@ -65,7 +65,7 @@ class Binned(NamedTuple):
 
 def binned(world: World, layer: Any, bins: Bins) -> World | None:
     """`world` as a discretising layer shows it; None if that layer has to be called instead."""
-    is_continuous = layer.unwrapped.copies.states.ndim == 2  # A finite world observes a number.
+    is_continuous = not Numbering.suits(layer.env.observation_space)  # or else it sees a number
     fits = is_continuous and Numbering(layer.observation_space).size == bins.counts.prod()
     return Binned(world, bins) if fits else None
 

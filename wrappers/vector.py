@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.vector import (
@@ -63,13 +63,16 @@ class VectorShaping(FixedSettings, VectorWrapper):
         base = getattr(env, "unwrapped", None)
         if not isinstance(base, NativeVectorEnv):
             raise ValueError(
-                "The vector wrappers need one of bellgym's native vector envs. For other envs, "
+                "The vector wrappers need a native vector env from bellgym.make_vec. For others, "
                 + _USE_SINGLE
             )
         super().__init__(env)
         self._base, self._arguments = base, arguments
         self.recipe = self.around(base.prototype).recipe
-        if self.recipe.locate:
+        has_numbers = (
+            self.recipe.reads_numbers and base.task.numbers(base.copies.states) is not None
+        )
+        if self.recipe.locate and not has_numbers:
             raise NeedsPython(
                 "This wrapper would have to call a Python function for each copy. Instead, "
                 + _USE_SINGLE
@@ -86,7 +89,10 @@ class VectorShaping(FixedSettings, VectorWrapper):
         self, task: Task, chosen: Bools, stepped: Bools, terminated: Bools, bonuses: Floats
     ) -> None:
         states, _, elapsed = self._base.copies
-        arguments = chosen, stepped, self._base.arrived, terminated, states, elapsed, bonuses
+        arrived: Any = self._base.arrived
+        if self.recipe.locate:
+            arrived, states = task.numbers(arrived), cast(Array, task.numbers(states))
+        arguments = chosen, stepped, arrived, terminated, states, elapsed, bonuses
         if task not in self._shapers:
             if task not in self._rules:
                 self._rules[task] = self.recipe.rule(task, states[0], self.num_envs)
@@ -173,6 +179,7 @@ class BackstepPunishment(VectorShaping):
         if penalty is None and not _keeps_rewards(env):
             raise unknown_scale()
         super().__init__(env, {"penalty": penalty, "punish_bumps": punish_bumps})
+        self._arguments["penalty"] = self.recipe.penalty  # type: ignore[attr-defined]
 
 
 @known_layer

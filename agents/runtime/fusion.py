@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import gymnasium as gym
+
 from bellgym.agents.runtime.fusion_trial import agrees_with_steps
 from bellgym.core.support import support
 from bellgym.core.trials import env_stamp, once, stamp
@@ -9,15 +11,20 @@ from bellgym.core.users_code import is_ours, users_functions
 from bellgym.core.world import Env, is_known, layers
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.fusion import Fusion
+from bellgym.envs.standard.fusion import StandardFusion
+from bellgym.envs.standard.recognition import standard_task
 
 __all__ = ["Fusion", "fuse"]
 
 
 def _compiled(env: Env) -> Fusion | Env:
     base, *outer = layers(env)
-    if not (isinstance(base, CompiledEnv) and is_known(base) and Fusion.can_begin_with(base)):
+    if isinstance(base, CompiledEnv) and is_known(base) and Fusion.can_begin_with(base):
+        fusion = Fusion(base, base.default_task, base.copies)
+    elif task := standard_task(base):
+        fusion = StandardFusion(task)
+    else:
         return base
-    fusion = Fusion(base)
     return next((layer for layer in outer if not fusion.add(layer)), fusion)
 
 
@@ -25,7 +32,7 @@ def _needs_trial(layer: Env) -> bool:
     """Whether a user wrote the layer twice: once in Python, and once as a kernel."""
     if isinstance(layer, CompiledEnv):
         return not (is_ours(type(layer)) and is_ours(type(layer.default_task)))
-    return not is_ours(type(support(layer)))
+    return isinstance(layer, gym.Wrapper) and not is_ours(type(support(layer)))
 
 
 def fuse(env: Env) -> Fusion | Env:
@@ -38,7 +45,7 @@ def fuse(env: Env) -> Fusion | Env:
     if isinstance(fusion, Fusion):
         for layer in filter(_needs_trial, layers(env)):
             kernels = tuple(users_functions(fusion.world))
-            key = kernels, env_stamp(layer), stamp(vars(fusion.base.default_task))
+            key = kernels, env_stamp(layer), stamp(vars(fusion.task))
             if not once(key, partial(agrees_with_steps, layer, _compiled)):
                 return layer
     return fusion

@@ -14,6 +14,7 @@ from gymnasium import spaces
 from bellgym.core.spaces import Numbering
 from bellgym.core.trials import stamp, twin_of, unnoticed
 from bellgym.core.world import CONTINUES, Env, layers
+from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.finite import FiniteTask
 from bellgym.envs.shared.fusion import Fusion
 
@@ -28,7 +29,9 @@ class _Difference(ValueError):
 
 
 def _twin(env: Env) -> Any:
-    task: Any = env.unwrapped.default_task  # type: ignore[attr-defined]
+    if not isinstance(base := env.unwrapped, CompiledEnv):
+        return twin_of(env, shared=[vars(base).get("P")])
+    task = base.default_task
     if (twin := twin_of(env, shared=[task, task.origin])) and isinstance(task, FiniteTask):
         anywhere = task.copied(same_goals=True)
         anywhere.set_starts(np.flatnonzero(~task.terminal))
@@ -37,7 +40,7 @@ def _twin(env: Env) -> Any:
 
 
 def _draws(env: Any) -> Any:
-    """Changes when Python code draws a number. Our kernels have streams of their own."""
+    """Changes when Python code draws a number. Our envs have streams of their own."""
     numpys = np.random.get_state(legacy=False)  # noqa: NPY002
     own = [source.np_random.bit_generator.state for source in (env, env.action_space)]
     return stamp((own, numpys, random.getstate()))

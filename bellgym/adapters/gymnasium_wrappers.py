@@ -38,7 +38,7 @@ class _TimeLimit(Adapter, KeepsMoves):
         return replace(model, max_steps=min(model.max_steps or limit, limit))
 
     def join(self, fusion: Fusion) -> bool:
-        layer, elapsed = self.layer, fusion.base.copies.elapsed
+        layer, elapsed = self.layer, fusion.copies.elapsed
         records = any(type(x) is wrappers.RecordEpisodeStatistics for x in layers(layer.env))
         if layer._max_episode_steps < fusion.limit and records:
             return False  # The recorder inside would not see this layer end the episode.

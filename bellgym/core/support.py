@@ -19,6 +19,7 @@ Contract = TypeVar("Contract")
 #: The module that adapts each library. It is loaded only once the user has imported the library.
 ADAPTER_MODULES = {
     "gymnasium": "bellgym.adapters.gymnasium_wrappers",
+    "gymnasium.envs.toy_text": "bellgym.adapters.gymnasium_envs",
     "torch": "bellgym.adapters.torch_modules",
     "stable_baselines3": "bellgym.adapters.sb3_models",
 }
@@ -99,7 +100,8 @@ def support(layer: Any) -> object:
     """What implements the protocols for a layer; None if we cannot tell what the layer does."""
     if is_known(layer):
         return layer
-    load_adapters()
+    if type(layer) not in _adapters:
+        load_adapters()
     adapter = _adapters.get(type(layer))
     return adapter(layer) if adapter and not is_patched(layer) else None
 

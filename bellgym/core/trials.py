@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.utils import EzPickle
 
@@ -20,6 +21,7 @@ from bellgym.core.world import Env, layers
 _MOST_SURPRISE = 25.0  # Honest draws exceed it less than once in 10¹⁰ trials.
 _LONGEST_CONTAINER = 1000
 _MOST_REMEMBERED = 100
+_PLAIN = int, float, bool, str
 _passed: set[Hashable] = set()
 
 
@@ -61,6 +63,10 @@ def unnoticed() -> Iterator[None]:
 
 def stamp(value: Any) -> Any:
     """Something that changes when a number, a text, an array or a container of them does."""
+    if value is None:
+        return value
+    if type(value) in _PLAIN:
+        return repr(value)  # NaN equals itself this way.
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return value.shape, zlib.crc32(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
     if isinstance(value, dict | list | set | tuple):
@@ -81,7 +87,8 @@ def env_stamp(env: Env) -> Any:
 
 
 def _is_open_to_change(layer: Env) -> bool:
-    return not isinstance(layer, FixedSettings) and not isinstance(support(layer), Adapter)
+    is_adapted_wrapper = isinstance(layer, gym.Wrapper) and isinstance(support(layer), Adapter)
+    return not isinstance(layer, FixedSettings) and not is_adapted_wrapper
 
 
 def once(key: Hashable, trial: Callable[[], bool]) -> bool:

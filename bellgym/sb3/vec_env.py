@@ -17,10 +17,9 @@ from bellgym.core.arrays import Array, Bools
 from bellgym.core.frozen import FixedSettings, Unchangeable, writable
 from bellgym.core.support import single_envs
 from bellgym.core.world import Env, known_layer
+from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.wrappers.vector import VectorShaping
-
-_GOING_ON = {"is_success": False, "TimeLimit.truncated": False}
 
 
 @dataclass
@@ -47,6 +46,8 @@ class NativeVecEnv(FixedSettings, VecEnv):
         self._outer: Any = shaper or base
         self._returns, self._began = np.zeros(base.num_envs), time.time()
         self._pending = _Step()
+        self._going_on = {"is_success": False} if base.task.reports_success else {}
+        self._going_on["TimeLimit.truncated"] = False
         self._records = [array("d") for _ in range(base.num_envs)]  # return, length, time, ...
         self._stacks: dict[int, tuple[Env, Monitor[Any, Any]]] = {}
         self._tags: set[str] = set()
@@ -77,7 +78,7 @@ class NativeVecEnv(FixedSettings, VecEnv):
         rewards, flags, _ = base.advance(self._pending.actions)
         dones = flags[0] | flags[1]
         self._returns += rewards
-        infos = list(map(dict.copy, repeat(_GOING_ON, self.num_envs)))
+        infos = list(map(dict.copy, repeat(self._going_on, self.num_envs)))
         if task.has_info_entries:
             _spread(task.info_entries(base.copies.states), infos)
         if len(ended := dones.nonzero()[0]):
@@ -99,7 +100,8 @@ class NativeVecEnv(FixedSettings, VecEnv):
         base, seconds = self._base, round(time.time() - self._began, 6)
         for i in ended:
             info = infos[i]
-            info["is_success"] = flags.item(2, i)
+            if base.task.reports_success:
+                info["is_success"] = flags.item(2, i)
             info["TimeLimit.truncated"] = not flags.item(0, i)
             info["terminal_observation"] = base.observation_of(i)
             episode_return, length = round(self._returns.item(i), 6), base.copies.elapsed.item(i)
@@ -157,8 +159,8 @@ class NativeVecEnv(FixedSettings, VecEnv):
             raise ValueError("Call step() on the VecEnv itself.")
         if method_name == "reset":
             return [self._reset_copy(i, *args, **kwargs) for i in chosen]
-        if method_name == "action_masks":  # MaskablePPO asks at every step.
-            masks = self._base.action_masks()
+        if method_name == "action_masks" and isinstance(self._base.prototype, CompiledEnv):
+            masks = self._base.action_masks()  # MaskablePPO asks at every step.
             return [masks[i] for i in chosen]
         if method_name == "set_wrapper_attr":
             self.set_attr(*args, indices=chosen)  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """The Gymnasium env around any task."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -79,6 +80,12 @@ class CompiledEnv(FixedSettings, gym.Env[Any, Any]):
         self._restart: Callable[[], None] = _needs_reset
         self._observe: Callable[[], Any] = _needs_reset
         self._info_entries: Callable[[], dict[str, Any]] = _needs_reset
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "spec" and value and value.max_episode_steps is None:
+            # Wrappers such as `TimeAwareObservation` look for the episode limit there.
+            value = replace(value, max_episode_steps=self.default_task.max_steps)
+        super().__setattr__(name, value)
 
     @property
     def n_resets(self) -> int:

@@ -6,9 +6,9 @@ from typing import Any, Protocol, runtime_checkable
 from bellgym.core.support import KeepsMoves, Onlooker, WrapsWorld, implements, support
 from bellgym.core.trials import stamp
 from bellgym.core.users_code import is_ours
-from bellgym.core.world import World
+from bellgym.core.world import Env, World
 from bellgym.envs.shared.env import CompiledEnv
-from bellgym.envs.shared.task import NO_LIMIT
+from bellgym.envs.shared.task import NO_LIMIT, EpisodeArrays, Task
 
 
 @runtime_checkable
@@ -30,17 +30,22 @@ def _has_other_spaces(layer: Any, inner: Any) -> bool:
 class Fusion:
     """A stack of wrappers as one compiled world, which works on the layers' own arrays.
 
+    Args:
+        base: The bare env.
+        task: Its rules.
+        copies: The state of its episode.
+
     Attributes:
         world: The compiled stack.
         limit: The shortest episode limit in it.
         afterwards: Callbacks that bring the layers' Python state up to date after a run.
     """
 
-    def __init__(self, base: CompiledEnv) -> None:
-        self.base, self._task = base, base.default_task
-        self._task.verify(base.copies.states)
-        self.world: World = self._task.safe_world(base.copies)
-        self.limit = self._task.max_steps or NO_LIMIT
+    def __init__(self, base: Env, task: Task, copies: EpisodeArrays) -> None:
+        self.base, self.task, self.copies = base, task, copies
+        task.verify(copies.states)
+        self.world: World = task.safe_world(copies)
+        self.limit = self.task.max_steps or NO_LIMIT
         self.afterwards: list[Callable[[], None]] = []
         self._changeable: list[Any] = []
         self._settings: Any = []
@@ -75,7 +80,7 @@ class Fusion:
     def _wrapped(self, wrapper: WrapsWorld, layer: Any) -> World | None:
         if is_ours(type(wrapper)):
             return wrapper.wrap_world(self.world)
-        guard, copies = self._task.guard, self.base.copies
+        guard, copies = self.task.guard, self.copies
         world = wrapper.wrap_world(guard(self.world, layer.env, copies))
         return None if world is None else guard(world, layer, copies)
 
@@ -88,7 +93,7 @@ class Fusion:
 
     def hand_back(self, age: int) -> None:
         """Leave every layer as if it had been stepped from Python."""
-        self.base.copies.elapsed[0] = age
+        self.copies.elapsed[0] = age
         for update in self.afterwards:
             update()
         self._settings = self._stamp()

@@ -24,7 +24,7 @@ class EpisodeArrays(NamedTuple):
     """All that changes while n copies of a task run."""
 
     states: Array  # (n,) state numbers, or (n, k) floats
-    rngs: Random  # (n, 1)
+    rngs: Random  # (n, random_words)
     elapsed: Ints  # (n,) steps since the episode began
 
 
@@ -58,6 +58,10 @@ class Task(Sealable, ABC):
     observable_when_fused = True
     #: True if `info_entries` returns anything.
     has_info_entries = False
+    #: False if `info` has no `is_success`.
+    reports_success = True
+    #: How many numbers hold a copy's random stream.
+    random_words = 1
     _origin: Any = None
 
     @property
@@ -144,7 +148,16 @@ class Task(Sealable, ABC):
         states = self.blank_states(n)
         if len(states) != n:
             raise ValueError(f"blank_states({n}) must give {n} rows; got shape {states.shape}.")
-        return EpisodeArrays(states, np.zeros((n, 1), np.uint64), np.zeros(n, np.int64))
+        rngs = np.zeros((n, self.random_words), np.uint64)
+        return EpisodeArrays(states, rngs, np.zeros(n, np.int64))
+
+    def seed(self, rng: Random, seed: int | None) -> None:
+        """Start one copy's stream where a single env's starts after `reset(seed=seed)`."""
+        rng[0] = np.random.PCG64(seed).random_raw()
+
+    def numbers(self, states: Array) -> Ints | None:
+        """The numbers of the copies' observations, if a state is more than its number."""
+        return None
 
     def __repr__(self) -> str:
         shown = f"{self.observation_space}, {self.action_space}, max_steps={self.max_steps}"

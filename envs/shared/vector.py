@@ -129,7 +129,7 @@ class NativeVectorEnv(VectorCopies):
         task.seal()
         for i in np.flatnonzero(chosen if seed is not None else chosen & ~self._seeded):
             if seeds[i] is not None or not self._seeded[i]:
-                self.copies.rngs[i] = np.random.PCG64(seeds[i]).random_raw()
+                self.task.seed(self.copies.rngs[i], seeds[i])
         self._seeded |= chosen
         self._restart(task, chosen)
         return self.observations(), masked(self.task.info_entries(self.copies.states), chosen)
@@ -139,7 +139,8 @@ class NativeVectorEnv(VectorCopies):
         if not self._next_step:
             return self._step_in_other_mode(actions)
         rewards, flags, n_stepped = self.advance(actions)
-        info = {"is_success": flags[2], "_is_success": flags[3]} if n_stepped else {}
+        reports = n_stepped and self.task.reports_success
+        info = {"is_success": flags[2], "_is_success": flags[3]} if reports else {}
         if self.task.has_info_entries:
             info |= self._info_entries()
         seen = self.observations() if self.varied else self.task.observations(self.copies.states)
@@ -189,12 +190,13 @@ class NativeVectorEnv(VectorCopies):
             final = np.full(self.num_envs, None, object)
             for i in np.flatnonzero(ended).tolist():
                 final[i] = self.observation_of(i)
-            final_info = {"is_success": success.copy()} | self.task.info_entries(self.copies.states)
+            final_info = {"is_success": success.copy()} if self.task.reports_success else {}
+            final_info |= self.task.info_entries(self.copies.states)
             info = {"final_obs": final, "_final_obs": ended.copy(), "_final_info": ended.copy()}
             info["final_info"] = masked(final_info, ended)
             present, success = ~ended, np.zeros_like(ended)
         self.restart_ended(bool(restarts))
-        if np.count_nonzero(present):
+        if self.task.reports_success and np.count_nonzero(present):
             info |= {"is_success": success, "_is_success": present}
         if self.task.has_info_entries:
             info |= self._info_entries()
@@ -209,7 +211,10 @@ class NativeVectorEnv(VectorCopies):
             self._arrived = None
 
     def _info_entries(self) -> Info:
-        return masked(self.task.info_entries(self.copies.states), np.ones(self.num_envs, bool))
+        info = {}
+        for key, rows in self.task.info_entries(self.copies.states).items():
+            info[key], info[f"_{key}"] = rows, self._seeded.copy()  # Every copy has been seeded.
+        return info
 
     def _converted(self, actions: Any) -> Array:
         if not self._n_actions:

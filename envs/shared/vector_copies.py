@@ -32,20 +32,14 @@ class VectorCopies(FixedSettings, VectorEnv[Any, Any, Any]):
         *CompiledEnv.also_fixed,
         *("single_observation_space", "single_action_space", "prototype", "limit", "varied"),
     )
-    changeable = ("render_mode",)
+    changeable: ClassVar[tuple[str, ...]] = ("render_mode",)
 
     def __init__(
         self, num_envs: int, max_episode_steps: int | None, env_kwargs: dict[str, Any]
     ) -> None:
         self.num_envs = checks.integer("num_envs", num_envs, 1, 2**24)
-        self.prototype = type(self).env_class(**env_kwargs)
-        kind = type(self.prototype)
-        if kind.step is not CompiledEnv.step or kind.reset is not CompiledEnv.reset:
-            raise ValueError(
-                f"{kind.__name__} overrides step() or reset(), which a native vector env would "
-                'not call. Pass vectorization_mode="sync".'
-            )
-        self.task, self._env_kwargs = self.prototype.default_task, env_kwargs
+        self.prototype, self.task = self._env_and_task(env_kwargs)
+        self._env_kwargs = env_kwargs
         self.render_mode = self.prototype.render_mode
         if self.render_mode == "human":
             raise ValueError('A vector env has no window. Use render_mode="rgb_array".')
@@ -58,12 +52,24 @@ class VectorCopies(FixedSettings, VectorEnv[Any, Any, Any]):
             self.max_episode_steps = checks.integer("max_episode_steps", max_episode_steps, 1)
         self.limit = min(self.task.max_steps or NO_LIMIT, self.max_episode_steps or NO_LIMIT)
         self.copies = self.task.allocate(self.num_envs)
-        self._views: dict[int, CompiledEnv] = {}
+        self._views: dict[int, Env] = {}
         self.varied: dict[int, Task] = {}
         self._n_actions = self.task.n_discrete_actions
 
+    def _env_and_task(self, env_kwargs: dict[str, Any]) -> tuple[Any, Task]:
+        env = type(self).env_class(**env_kwargs)
+        if type(env).step is not CompiledEnv.step or type(env).reset is not CompiledEnv.reset:
+            raise ValueError(
+                f"{type(env).__name__} overrides step() or reset(), which a native vector env "
+                'would not call. Pass vectorization_mode="sync".'
+            )
+        return env, env.default_task
+
+    def _settings_of_env(self) -> frozenset[str]:
+        return frozenset(self.prototype._fixed)
+
     def _fixed_names(self) -> frozenset[str]:
-        return super()._fixed_names() | self.prototype._fixed
+        return super()._fixed_names() | self._settings_of_env()
 
     def observations(self) -> Any:
         """A fresh batch of observations."""
@@ -101,14 +107,18 @@ class VectorCopies(FixedSettings, VectorEnv[Any, Any, Any]):
     def _rows(self, i: int) -> EpisodeArrays:
         return EpisodeArrays._make(array[i : i + 1] for array in self.copies)
 
-    def view(self, i: int) -> CompiledEnv:
+    def _new_view(self, i: int) -> Env:
+        view: Env = self.prototype.view_of(self.task, self._rows(i))
+        bare = {"max_episode_steps": None, "order_enforce": False, "disable_env_checker": True}
+        view.spec = self.spec and replace(self.spec, kwargs=self._env_kwargs, **bare)  # type: ignore[arg-type]
+        return view
+
+    def view(self, i: int) -> Env:
         """A single env that shows copy i as it is now, and keeps that copy's own attributes."""
         i = range(self.num_envs)[i]
         task = self.varied.get(i, self.task)
         if i not in self._views:
-            self._views[i] = view = self.prototype.view_of(task, self._rows(i))
-            bare = {"max_episode_steps": None, "order_enforce": False, "disable_env_checker": True}
-            view.spec = self.spec and replace(self.spec, kwargs=self._env_kwargs, **bare)  # type: ignore[arg-type]
+            self._views[i] = self._new_view(i)
         vars(self._views[i]).update(task=task, render_mode=self.render_mode)
         return self._views[i]
 
