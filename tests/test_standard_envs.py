@@ -201,10 +201,10 @@ def paying_five(step):
     return patched
 
 
-@pytest.mark.parametrize("whole_class", [False, True])
-def test_a_step_that_is_patched_between_two_calls_is_the_one_that_runs(monkeypatch, whole_class):
+@pytest.mark.parametrize("where", ["class", "env", "wrapper"])
+def test_a_step_that_is_patched_between_two_calls_is_the_one_that_runs(monkeypatch, where):
     agent = QLearning("FrozenLake-v1", seed=0).learn(100)
-    owner = FrozenLakeEnv if whole_class else agent.env.unwrapped
+    owner = {"class": FrozenLakeEnv, "env": agent.env.unwrapped, "wrapper": agent.env.env}[where]
     monkeypatch.setattr(owner, "step", paying_five(owner.step))
     assert not agent.learn(300).fused
     assert agent.episode_returns[-1] == 5 * agent.episode_lengths[-1]

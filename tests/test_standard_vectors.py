@@ -134,10 +134,8 @@ def test_make_vec_env_takes_all_of_sb3s_arguments(tmp_path):
     assert make_vec_env(grid, 2, env_kwargs={"layout": [".SG"]}).reset().tolist() == [1, 1]
     assert type(make_vec_env("GridWorld-v0", vec_env_cls=DummyVecEnv)) is DummyVecEnv
 
-    keys = {"info_keywords": ("is_success",)}
-    envs = make_vec_env(
-        "GridWorld-v0", 2, 0, 4, tmp_path, None, {"layout": ["SG"]}, None, None, keys
-    )
+    files = {"monitor_dir": tmp_path, "monitor_kwargs": {"info_keywords": ("is_success",)}}
+    envs = make_vec_env("GridWorld-v0", 2, env_kwargs={"layout": ["SG"]}, start_index=4, **files)
     envs.reset(), envs.step(np.array([3, 3])), envs.close()
     assert sorted(file.name for file in tmp_path.iterdir()) == ["4.monitor.csv", "5.monitor.csv"]
     assert (tmp_path / "5.monitor.csv").read_text().split()[-1].endswith(",True")

@@ -22,6 +22,7 @@ from bellgym.envs.shared.task import Task
 from bellgym.envs.shared.vector import Info, NativeVectorEnv, masked
 from bellgym.wrappers.shaping import single as shaping
 from bellgym.wrappers.shaping.bonuses import Bonus
+from bellgym.wrappers.shaping.recipes import BackstepRecipe
 from bellgym.wrappers.shaping.reward_scale import unknown_scale
 
 _PLAIN_STEPS = (VectorWrapper.step, VectorActionWrapper.step, VectorObservationWrapper.step)
@@ -179,7 +180,8 @@ class BackstepPunishment(VectorShaping):
         if penalty is None and not _keeps_rewards(env):
             raise unknown_scale()
         super().__init__(env, {"penalty": penalty, "punish_bumps": punish_bumps})
-        self._arguments["penalty"] = self.recipe.penalty  # type: ignore[attr-defined]
+        if self.recipe.locate:  # The view of one copy cannot tell what Gymnasium's env pays.
+            self._arguments["penalty"] = cast(BackstepRecipe, self.recipe).penalty
 
 
 @known_layer

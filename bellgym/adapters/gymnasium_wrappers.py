@@ -42,7 +42,9 @@ class _TimeLimit(Adapter, KeepsMoves):
         records = any(type(x) is wrappers.RecordEpisodeStatistics for x in layers(layer.env))
         if layer._max_episode_steps < fusion.limit and records:
             return False  # The recorder inside would not see this layer end the episode.
-        fusion.limit = min(fusion.limit, layer._max_episode_steps)
+        limit = layer._max_episode_steps
+        fusion.limit = min(fusion.limit, limit)
+        fusion.conditions.append(lambda: layer._max_episode_steps == limit)
         fusion.afterwards.append(lambda: setattr(layer, "_elapsed_steps", elapsed.item(0)))
         return True
 

@@ -1,7 +1,7 @@
 """Refusing changes that could not take effect, because compiled code has read the old values."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, wraps
 from typing import Any, ClassVar, TypeVar
 
@@ -11,6 +11,7 @@ from bellgym.core.users_code import is_ours
 from bellgym.core.world import is_known
 
 Value = TypeVar("Value")
+_MAY_HOLD_ARRAYS = np.ndarray, tuple
 
 
 class Unchangeable(AttributeError, ValueError):
@@ -41,9 +42,14 @@ def read_only(value: Value) -> Value:
     if isinstance(value, np.ndarray):
         value.setflags(write=False)
     elif isinstance(value, tuple) and _may_look_into(type(value)):
-        for part in value:
-            read_only(part)
+        _lock_each(value)
     return value
+
+
+def _lock_each(parts: Iterable[Any]) -> None:
+    for part in parts:
+        if isinstance(part, _MAY_HOLD_ARRAYS):
+            read_only(part)
 
 
 def _snapshot(array: Any) -> Any:
@@ -130,8 +136,7 @@ class Sealable:
     def seal(self) -> None:
         """Refuse changes from now on. A user's subclass may still add working space."""
         if not self._sealed and is_ours(type(self)):
-            for value in vars(self).values():
-                read_only(value)
+            _lock_each(vars(self).values())
         elif not self._sealed:
             self._settings = frozenset(name for name, x in vars(self).items() if x is not None)
         self._sealed = True

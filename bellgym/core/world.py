@@ -59,12 +59,14 @@ def is_known(layer: object) -> bool:
 
 def is_patched(layer: object) -> bool:
     """Whether someone has replaced, on this very instance, a method that defines the task."""
-    own = vars(layer).keys() & _DEFINING_METHODS
-    return bool(own) and not own.isdisjoint(dir(type(layer)))
+    if (own := vars(layer).keys()).isdisjoint(_DEFINING_METHODS):
+        return False
+    return not (own & _DEFINING_METHODS).isdisjoint(dir(type(layer)))
 
 
 def layers(env: Env) -> Iterator[Env]:
     """The bare env, then each wrapper from the inside out."""
-    if isinstance(env, gym.Wrapper):
-        yield from layers(env.env)
-    yield env
+    stack = [env]
+    while isinstance(env, gym.Wrapper):
+        stack.append(env := env.env)
+    return reversed(stack)

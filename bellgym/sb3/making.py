@@ -39,14 +39,15 @@ def make_vec_env(
     env_id: str | Callable[..., Env],
     n_envs: int = 1,
     seed: int | None = None,
+    env_kwargs: dict[str, Any] | None = None,
+    wrapper_class: Callable[..., Env] | None = None,
+    wrapper_kwargs: dict[str, Any] | None = None,
+    *,
     start_index: int = 0,
     monitor_dir: str | None = None,
-    wrapper_class: Callable[..., Env] | None = None,
-    env_kwargs: dict[str, Any] | None = None,
     vec_env_cls: type[DummyVecEnv | SubprocVecEnv] | None = None,
     vec_env_kwargs: dict[str, Any] | None = None,
     monitor_kwargs: dict[str, Any] | None = None,
-    wrapper_kwargs: dict[str, Any] | None = None,
 ) -> VecEnv:
     """SB3's `make_vec_env`, but native wherever `bellgym.make_vec` is, also with our shaping.
 
@@ -57,14 +58,14 @@ def make_vec_env(
         env_id: A registered id, or a function that makes an env.
         n_envs: How many copies to run.
         seed: Copy i is seeded with `seed + i` at the first reset.
+        env_kwargs: The env's arguments.
+        wrapper_class: A wrapper for each copy.
+        wrapper_kwargs: Its arguments.
         start_index: The number of the first copy's monitor file.
         monitor_dir: A folder for a monitor file of each copy.
-        wrapper_class: A wrapper for each copy.
-        env_kwargs: The env's arguments.
         vec_env_cls: One of SB3's classes, to use in any case.
         vec_env_kwargs: Its arguments.
         monitor_kwargs: The arguments of each `Monitor`.
-        wrapper_kwargs: The arguments of each wrapper.
 
     Returns:
         A `VecEnv` with a monitor.

@@ -142,8 +142,8 @@ class NativeVecEnv(FixedSettings, VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Tag copies with an attribute of your own. One that the envs would ignore is refused."""
-        self.refuse_if_fixed(attr_name)
         self._base.require_tag(attr_name)
+        self.refuse_if_fixed(attr_name)
         if attr_name not in self._tags and self._stack(0).has_wrapper_attr(attr_name):
             raise Unchangeable(f"{attr_name} cannot be set in a native VecEnv. Use a DummyVecEnv.")
         self._tags.add(attr_name)

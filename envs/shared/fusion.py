@@ -1,12 +1,13 @@
 """A stack of wrappers as one compiled world."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, Protocol, runtime_checkable
 
 from bellgym.core.support import KeepsMoves, Onlooker, WrapsWorld, implements, support
 from bellgym.core.trials import stamp
 from bellgym.core.users_code import is_ours
-from bellgym.core.world import Env, World
+from bellgym.core.world import Env, World, is_patched
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.task import NO_LIMIT, EpisodeArrays, Task
 
@@ -20,11 +21,8 @@ class JoinsFusion(Protocol):
 
 
 def _has_other_spaces(layer: Any, inner: Any) -> bool:
-    pairs = (
-        (layer.observation_space, inner.observation_space),
-        (layer.action_space, inner.action_space),
-    )
-    return any(one is not other and one != other for one, other in pairs)
+    own = layer.observation_space, layer.action_space
+    return bool(own != (inner.observation_space, inner.action_space))
 
 
 class Fusion:
@@ -39,6 +37,7 @@ class Fusion:
         world: The compiled stack.
         limit: The shortest episode limit in it.
         afterwards: Callbacks that bring the layers' Python state up to date after a run.
+        conditions: Callbacks that tell whether a layer still has the settings that it joined with.
     """
 
     def __init__(self, base: Env, task: Task, copies: EpisodeArrays) -> None:
@@ -47,6 +46,8 @@ class Fusion:
         self.world: World = task.safe_world(copies)
         self.limit = self.task.max_steps or NO_LIMIT
         self.afterwards: list[Callable[[], None]] = []
+        self.conditions: list[Callable[[], bool]] = []
+        self._layers: list[Any] = [base]
         self._changeable: list[Any] = []
         self._settings: Any = []
 
@@ -64,18 +65,18 @@ class Fusion:
     def add(self, layer: Any) -> bool:
         """Compile the next wrapper in, or return False if it has to be stepped from Python."""
         wrapper = support(layer)
-        if not is_ours(type(layer)) and not isinstance(wrapper, Onlooker):
-            self._changeable.append(layer)
+        self._layers.append(layer)
         if isinstance(wrapper, KeepsMoves) and _has_other_spaces(layer, layer.env):
             return False
-        if implements(wrapper, WrapsWorld):
-            world = self._wrapped(wrapper, layer)
-            self.world = self.world if world is None else world
-            added = world is not None
-        else:
-            added = implements(wrapper, JoinsFusion) and wrapper.join(self)
-        self._settings = self._stamp()
-        return added
+        if not implements(wrapper, WrapsWorld):
+            return implements(wrapper, JoinsFusion) and wrapper.join(self)
+        if (world := self._wrapped(wrapper, layer)) is None:
+            return False
+        self.world = world
+        if not isinstance(wrapper, Onlooker) and not is_ours(type(layer)):
+            self._changeable.append(layer)
+            self._settings = self._stamp()
+        return True
 
     def _wrapped(self, wrapper: WrapsWorld, layer: Any) -> World | None:
         if is_ours(type(wrapper)):
@@ -89,11 +90,17 @@ class Fusion:
 
     def is_current(self) -> bool:
         """False if a wrapper has been changed since the last run. Ours refuse changes."""
-        return bool(self._settings == self._stamp()) and self.base.render_mode != "human"
+        return (
+            self.base.render_mode != "human"
+            and not any(map(is_patched, self._layers))
+            and all(map(operator.call, self.conditions))
+            and not (self._changeable and self._settings != self._stamp())
+        )
 
     def hand_back(self, age: int) -> None:
         """Leave every layer as if it had been stepped from Python."""
         self.copies.elapsed[0] = age
         for update in self.afterwards:
             update()
-        self._settings = self._stamp()
+        if self._changeable:
+            self._settings = self._stamp()
