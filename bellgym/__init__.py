@@ -34,6 +34,17 @@ _ENV_CLASSES = {
     "RobotArm-v0": "bellgym.envs.arm.env:RobotArmEnv",
     "TabularMDP-v0": "bellgym.envs.tabular:TabularMDPEnv",
     "VisualPositioning-v0": "bellgym.envs.camera.env:VisualPositioningEnv",
+    "AccessControl-v0": "bellgym.envs.textbook.access_control:AccessControlEnv",
+    "Baird-v0": "bellgym.envs.textbook.baird:BairdEnv",
+    "Bandit-v0": "bellgym.envs.textbook.bandit:BanditEnv",
+    "CarRental-v0": "bellgym.envs.textbook.car_rental:CarRentalEnv",
+    "DeepSea-v0": "bellgym.envs.textbook.deep_sea:DeepSeaEnv",
+    "Gambler-v0": "bellgym.envs.textbook.gambler:GamblerEnv",
+    "MaximizationBias-v0": "bellgym.envs.textbook.maximization_bias:MaximizationBiasEnv",
+    "Racetrack-v0": "bellgym.envs.textbook.racetrack:RacetrackEnv",
+    "RandomWalk-v0": "bellgym.envs.textbook.random_walk:RandomWalkEnv",
+    "RiverSwim-v0": "bellgym.envs.textbook.river_swim:RiverSwimEnv",
+    "ShortCorridor-v0": "bellgym.envs.textbook.short_corridor:ShortCorridorEnv",
 }
 _HOMES = {
     "Model": "planning",

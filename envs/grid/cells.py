@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym.core.arrays import Array, Ints
-from bellgym.envs.grid.layout import FREE, START, check_size
+from bellgym.envs.grid.layout import FREE, check_size
 from bellgym.envs.grid.legend import EMPTY, UNKNOWN, Legend, name_of, spelled
 
 
@@ -44,21 +44,14 @@ def tiles_of(rows: Iterable[Row], legend: Legend, source: str) -> Ints:
         raise ValueError(f"{source} holds no map.")
     if tiles.max() == EMPTY:
         tiles = _without_empty_cells(tiles, places, source)
-    return with_one_start(tiles, source)
+    return tiles
 
 
 def tiles_of_numbers(array: Array, legend: Legend, source: str) -> Ints:
     """`tiles_of` a 2-D array of numbers, all at once unless there is a fault to point at."""
     if (tiles := legend.tiles(array)).max() < EMPTY:
-        return with_one_start(tiles, source)
+        return tiles
     return tiles_of(numbered(array), legend, source)
-
-
-def with_one_start(tiles: Ints, source: str) -> Ints:
-    """The tiles, unless they have several starts."""
-    if np.count_nonzero(tiles == START) > 1:
-        raise ValueError(f'{source} has more than one S. Keep one, or use start="random".')
-    return tiles
 
 
 def _without_empty_cells(tiles: Ints, places: list[str], source: str) -> Ints:

@@ -11,12 +11,12 @@ import numpy as np
 from PIL import Image
 
 from bellgym.core import checks
-from bellgym.core.arrays import Array
+from bellgym.core.arrays import Array, Ints
 from bellgym.core.files import is_binary, read_text
 from bellgym.core.pictures import opened_picture
 from bellgym.envs.grid.cells import numbered, tiles_of, tiles_of_numbers
 from bellgym.envs.grid.generators import GENERATORS
-from bellgym.envs.grid.layout import MAX_SIDE, Layout, check_size
+from bellgym.envs.grid.layout import MAX_SIDE, START, Layout, check_size
 from bellgym.envs.grid.legend import Legend
 from bellgym.envs.grid.picture_maps import as_picture, is_picture, picture_layout
 from bellgym.envs.grid.presets import PRESETS
@@ -51,10 +51,27 @@ def load_layout(
             return _generated(layout, shape or (5, 5), seed, wall_density)
     _refuse(layout_seed=seed, wall_density=wall_density)
     if not isinstance(layout, Layout):
-        return replace(_read(layout, legend, shape), read_with=(legend, shape))
+        loaded = _read(layout, legend, shape)
+        if np.count_nonzero(loaded.tiles == START) > 1:
+            is_file = isinstance(layout, str | os.PathLike) and os.path.isfile(layout)  # noqa: PTH113
+            source = layout if is_file else "layout"
+            raise ValueError(f'{source} has more than one S. Keep one, or use start="random".')
+        return replace(loaded, read_with=(legend, shape))
     if layout.read_with != (legend, shape):
         raise ValueError("This layout is loaded already, with another legend or shape.")
     return layout
+
+
+def load_tiles(name: str, given: Any, legend: object, named: Mapping[str, str]) -> Ints:
+    """The tiles of another env's argument `name`: one of its `named` maps, or the user's own."""
+    if isinstance(given, str) and not _is_text(given, legend) and not os.path.isfile(given):  # noqa: PTH113
+        if given not in named:
+            raise ValueError(
+                f"{name} {given!r} is neither a file nor one of {', '.join(named)}."
+                + checks.suggestion(given, named)
+            )
+        _refuse(legend=legend)
+    return _read(named.get(given, given) if isinstance(given, str) else given, legend, None).tiles
 
 
 def _refuse(**arguments: object) -> None:

@@ -5,7 +5,6 @@ from PIL import Image, ImageOps
 
 from bellgym.core.arrays import Array, Ints
 from bellgym.core.pictures import eight_bit
-from bellgym.envs.grid.cells import with_one_start
 from bellgym.envs.grid.layout import FREE, WALL, Layout, check_size
 from bellgym.envs.grid.legend import Legend, Name
 
@@ -68,7 +67,7 @@ def picture_layout(
     tiles = np.array(grey.point(by_level))
     if shape:
         tiles = _merged(tiles, shape, source)
-    return Layout(with_one_start(tiles, source), unknown=unknown)
+    return Layout(tiles, unknown=unknown)
 
 
 def _merged(pixels: Ints, shape: tuple[int, int], source: str) -> Ints:

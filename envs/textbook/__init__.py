@@ -1,0 +1,1 @@
+"""The small problems of Sutton and Barto's book, and two that test exploration."""
