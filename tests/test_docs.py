@@ -1,5 +1,7 @@
 """Every example, and every page's Python blocks, run as written."""
 
+import doctest
+import importlib
 import re
 from pathlib import Path
 
@@ -31,10 +33,36 @@ def test_it_runs(path, tmp_path):
     assert finished.returncode == 0, finished.stderr
 
 
+def modules_with_examples():
+    for package in ("bellgym", "agents", "envs", "wrappers"):
+        for path in sorted((ROOT / package).rglob("*.py")):
+            if ">>>" in path.read_text("utf-8"):
+                parts = path.relative_to(ROOT).with_suffix("").parts
+                name = ".".join(parts if package == "bellgym" else ("bellgym", *parts))
+                yield name.removesuffix(".__init__")
+
+
+@pytest.mark.parametrize("name", sorted(set(modules_with_examples())))
+def test_the_examples_in_docstrings_print_what_they_show(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for example in doctest.DocTestFinder().find(importlib.import_module(name), globs={}):
+        runner.run(example)
+    assert runner.tries > 0
+    assert runner.failures == 0
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"
 
 
 def test_the_studies_load(tmp_path):

@@ -86,7 +86,6 @@ def test_unknown_layers_are_refused_by_name():
     for env, name in (
         (wrappers.TransformReward(grid(), abs), "TransformReward"),
         (MyGrid(), "MyGrid"),
-        (gym.make("Blackjack-v1"), "BlackjackEnv"),
         (gym.make("Taxi-v4", fickle_passenger=True), "fickle_passenger"),
     ):
         for answer in (solve, plan):

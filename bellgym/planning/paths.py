@@ -160,7 +160,8 @@ def plan(problem: Any, metric: str = "euclidean", **options: Any) -> Plan:
         metric: "euclidean" measures cells or degrees; "steps" counts moves, as `solve` does.
             A problem without coordinates always counts moves.
         **options: `start` and `goal`, in place of the env's own. On a ROS map, `start_xy` and
-            `goal_xy` give them in metres.
+            `goal_xy` give them in metres. `shorten=True` pulls the path taut, on a map or for
+            an arm.
 
     Raises:
         NoPath: If there is none.

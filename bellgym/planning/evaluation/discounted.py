@@ -61,7 +61,12 @@ class Evaluation:
     gamma: float
     mistakes: Ints = field(repr=False)
     policy: Floats = field(repr=False)
-    model: Model = field(repr=False)
+    model: Model
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What must be known of the model to read this, such as that its starts were sampled."""
+        return self.model.notes
 
     @cached_property
     def reached(self) -> Chain:

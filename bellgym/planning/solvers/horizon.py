@@ -69,6 +69,11 @@ class FiniteHorizon:
         optimal: Bools = by_time(self._optimal_at, self.horizon)
         return optimal
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What must be known of the model to read this, such as that its starts were sampled."""
+        return self.model.notes
+
     def _values_at(self, time: int) -> Floats:
         return self.stages.stage(self.horizon - time)[:, 0].copy()
 

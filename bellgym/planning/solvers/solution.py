@@ -10,7 +10,6 @@ from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.errors import NoPath
 from bellgym.planning.model import Model
-from bellgym.planning.observations import each
 from bellgym.planning.solvers.bellman import action_values, bellman_of
 from bellgym.planning.solvers.optimum import Optimum
 
@@ -84,6 +83,11 @@ class Solution:
         starts = self.model.start_states
         return float(self.model.start[starts] @ self.values[starts])
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What must be known of the model to read this, such as that its starts were sampled."""
+        return self.model.notes
+
     def path(self, start: int | None = None) -> Ints:
         """The states from `start` (by default the likeliest one) to the episode's end.
 
@@ -108,22 +112,7 @@ class Solution:
         deterministic: bool = True,
     ) -> tuple[Array, None]:
         """The optimal action for an observation or a batch, as Stable-Baselines3 asks for it."""
-        if self.model.numbering:
-            return self.policy[self.model.numbering.numbers(observation)], None
-        space: Any = self.model.observation_space
-        given = np.asarray(observation, space.dtype)
-        try:
-            states = [self._states[one.tobytes()] for one in given.reshape(-1, *space.shape)]
-        except (KeyError, ValueError):
-            raise ValueError("The observation is not one that this task can give.") from None
-        return self.policy[states].reshape(given.shape[: -len(space.shape)]), None
-
-    @cached_property
-    def _states(self) -> dict[bytes, int]:
-        model = self.model
-        states = np.argsort(~model.terminal, kind="stable")
-        observations = each(model.observation_space, model.present(states))
-        return {one.tobytes(): int(state) for state, one in zip(states, observations, strict=True)}
+        return self.model.actions_for(observation, self.policy, lambda: self.optimal_actions), None
 
 
 @dataclass(frozen=True, eq=False)
