@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.world import SUCCEEDS
 from bellgym.envs.arm.task import ArmTask
+from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.envs.grid.layout import CLIFF, GOAL, HOLE, WALL
 from bellgym.envs.grid.rules import MOVES
 from bellgym.envs.grid.task import GridTask
@@ -45,7 +46,8 @@ def degree_ticks(most: int) -> MaxNLocator:
 
 def task_of(env: Any) -> Any:
     """The task of one of our envs or vector envs; None for any other."""
-    return getattr(single_envs(env)[0].unwrapped, "task", None)
+    base = single_envs(env)[0].unwrapped
+    return base.maze if isinstance(base, GridWorldEnv) else getattr(base, "task", None)
 
 
 def map_of(env: Any) -> Map | None:

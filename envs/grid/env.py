@@ -3,15 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gymnasium.wrappers import TimeLimit
+
 from bellgym.core import checks
-from bellgym.core.world import known_layer
+from bellgym.core.world import Env, known_layer
+from bellgym.envs.grid.changes import ChangingMaze, changing_maze, checked_changes
 from bellgym.envs.grid.ground import Ground
 from bellgym.envs.grid.loading import load_layout
 from bellgym.envs.grid.plans import GridPlan
 from bellgym.envs.grid.specs import SerializableSpec
 from bellgym.envs.grid.task import GridTask
 from bellgym.envs.shared.finite import FiniteEnv
+from bellgym.envs.shared.task import NO_LIMIT
 from bellgym.envs.shared.vector import NativeVectorEnv
+from bellgym.planning.model import Model
 
 
 @known_layer
@@ -57,6 +62,9 @@ class GridWorldEnv(FiniteEnv):
         cell_rewards: {cell: reward} for entering particular cells, exits included.
         portals: A list of (source, target, reward). Every action in a source leads to its target.
         wind: Cells of upward push for each column or cell, or (down, right) for each cell.
+        reward_noise: The standard deviation of normal noise on each reward.
+        changes: {step: layout} for a maze that changes after so many steps. They are counted
+            across episodes, from the last seeded reset. For a preset that changes, just the step.
         robot_radius: How far every path stays from every wall's square: metres on a ROS map, or
             else cells.
         unknown: Whether the unexplored cells of a ROS map are "blocked" or "free".
@@ -98,6 +106,8 @@ class GridWorldEnv(FiniteEnv):
         cell_rewards: Any = None,
         portals: Any = None,
         wind: Any = None,
+        reward_noise: float = 0.0,
+        changes: Any = None,
         robot_radius: float = 0.0,
         unknown: str = "blocked",
         observation: str = "index",
@@ -119,15 +129,52 @@ class GridWorldEnv(FiniteEnv):
             "cell_rewards": cell_rewards,
             "portals": portals,
             "wind": wind,
+            "reward_noise": reward_noise,
         }
         loaded = load_layout(layout, shape, layout_seed, wall_density, legend)
         ground = Ground(loaded, robot_radius, unknown)
         settings = loaded.settings | {key: x for key, x in given.items() if x is not None}
-        super().__init__(GridTask(ground, settings, observation, max_steps), render_mode)
+        task = GridTask(ground, settings, observation, max_steps)
+        if later := checked_changes(changes, settings.get("changes", [])):
+
+            def ground_of(layout: Any) -> Ground:
+                its_legend, its_shape = loaded.read_with
+                return Ground(
+                    load_layout(layout, its_shape, legend=its_legend), robot_radius, unknown
+                )
+
+            task = changing_maze(task, settings, later, ground_of, observation)
+        super().__init__(task, render_mode)
+
+    @property
+    def maze(self) -> GridTask:
+        """The current episode's maze, as it is now."""
+        return self.task.current(self.copies.rngs[0])
+
+    @property
+    def model_changes(self) -> bool:
+        """Whether the exact model depends on how many steps have been taken."""
+        return isinstance(self.task, ChangingMaze)
+
+    def catch_up_with(self, other: "GridWorldEnv") -> None:
+        """Count as many steps as an env with the same arguments, and so show the same maze."""
+        self.copies.rngs[0, 1:] = other.copies.rngs[0, 1:]
+
+    def exact_model(self) -> Model:
+        """The model of the maze as it is now."""
+        return self.maze.current_model()
+
+    def render(self) -> Any:
+        """The maze as it is now."""
+        if self.maze is self.task:
+            return super().render()
+        view = self.view_of(self.maze, self.copies)
+        view._window = self._window
+        return view.render()
 
     def shortest_path(self, metric: str, **options: Any) -> GridPlan:
         """See `bellgym.plan`."""
-        return self.task.shortest_path(metric, **options)
+        return self.maze.shortest_path(metric, **options)
 
     def cell_at(self, x: float, y: float) -> tuple[int, int]:
         """The cell of a ROS map that holds a point, given in metres.
@@ -148,3 +195,16 @@ class GridWorldEnv(FiniteEnv):
 class GridWorldVectorEnv(NativeVectorEnv):
     env_class = GridWorldEnv
     spec: Any = SerializableSpec()
+
+    def single_envs(self) -> list[Env]:
+        """If the maze changes, one env for each copy, since each counts its own steps."""
+        envs = super().single_envs()
+        if not isinstance(self.task, ChangingMaze):
+            return envs
+        views = map(self.view, range(self.num_envs))
+        return [view if self.limit == NO_LIMIT else TimeLimit(view, self.limit) for view in views]
+
+    def render(self) -> Any:
+        """A picture or a text for each copy, with its maze as it is now."""
+        is_changing = self.render_mode and isinstance(self.task, ChangingMaze)
+        return self.call("render") if is_changing else super().render()

@@ -4,6 +4,11 @@ from typing import Any
 
 _EACH_STEP_COSTS_ONE = {"step_reward": -1.0, "goal_reward": -1.0}
 
+
+def _wall_across(wall: str) -> str:
+    return f"........G\n.........\n.........\n{wall}\n.........\n...S....."
+
+
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     # Sutton, Precup and Singh (1999)
     "four-rooms": (
@@ -50,6 +55,15 @@ PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
         .........
         """,
         {"goal_reward": 1.0},
+    ),
+    # Examples 8.2 and 8.3
+    "blocking-maze": (
+        _wall_across("########."),
+        {"goal_reward": 1.0, "changes": [(1000, _wall_across(".########"))]},
+    ),
+    "shortcut-maze": (
+        _wall_across(".########"),
+        {"goal_reward": 1.0, "changes": [(3000, _wall_across(".#######."))]},
     ),
     # Russell and Norvig, 4th edition, section 17.1
     "russell-norvig": (

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from bellgym.envs.grid.layout import Layout, letters_of
+from bellgym.envs.grid.changes import ChangingMaze
+from bellgym.envs.grid.layout import letters_of
 from bellgym.envs.grid.legend import spelled
+from bellgym.envs.grid.task import GridTask
 
-_OF_THE_MAP = ("layout", "legend")
+_OF_THE_MAP = ("layout", "legend", "changes")
 _MOST_LISTED = 10**5  # Every wrapper copies the spec, which is slow for long lists.
 
 
@@ -27,11 +29,16 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _serializable(spec: EnvSpec, loaded: Layout) -> EnvSpec:
+def _serializable(spec: EnvSpec, task: GridTask) -> EnvSpec:
     """A spec that makes the same env, from lists, numbers and text."""
     kwargs = {key: x if key in _OF_THE_MAP else _plain(x) for key, x in spec.kwargs.items()}
-    layout = kwargs.get("layout", "")
-    if isinstance(layout, str | os.PathLike):
+    layout, loaded = kwargs.get("layout", ""), task.ground.layout
+    is_named = isinstance(layout, str | os.PathLike)
+    if isinstance(task, ChangingMaze) and "changes" in kwargs and loaded.unknown is None:
+        later = (letters_of(maze.ground.layout.tiles) for maze in task.mazes[1:])
+        kwargs["changes"] = list(map(list, zip(task.change_steps.tolist(), later, strict=True)))
+        is_named &= loaded.read_with == (None, None)  # A legend would misread those letters.
+    if is_named:
         kwargs |= {"layout": os.fspath(layout)} if layout else {}
         if legend := kwargs.get("legend"):
             kwargs["legend"] = {spelled(symbol): letter for symbol, letter in legend.items()}
@@ -48,4 +55,4 @@ class SerializableSpec:
         return None if env is None else vars(env).get("spec")
 
     def __set__(self, env: Any, spec: EnvSpec | None) -> None:
-        vars(env)["spec"] = spec and _serializable(spec, env.task.ground.layout)
+        vars(env)["spec"] = spec and _serializable(spec, env.task)

@@ -11,6 +11,7 @@ from scipy import ndimage
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Ints
 from bellgym.core.errors import NoPath
+from bellgym.core.random import Random
 from bellgym.core.world import SUCCEEDS
 from bellgym.envs.grid import drawing
 from bellgym.envs.grid.arguments import checked_rules
@@ -20,6 +21,7 @@ from bellgym.envs.grid.layout import FREE, GOAL, START, WALL, Cell, letters_of
 from bellgym.envs.grid.plans import GridPlan, grid_plan
 from bellgym.envs.grid.rules import MOVES, build_lattice
 from bellgym.envs.shared.lattice import Axes, LatticeTask
+from bellgym.envs.shared.noise import NoisyTask, spreads_for
 from bellgym.envs.shared.task import step_limit
 from bellgym.planning import graph
 from bellgym.planning.paths import shortest_path
@@ -27,7 +29,7 @@ from bellgym.planning.paths import shortest_path
 _SMALLEST_IMAGE = 36  # what Stable-Baselines3's CnnPolicy needs
 
 
-class GridTask(LatticeTask):
+class GridTask(LatticeTask, NoisyTask):
     """See `GridWorldEnv` for the settings.
 
     Attributes:
@@ -43,6 +45,7 @@ class GridTask(LatticeTask):
         marked_start = np.flatnonzero(self.tiles == START)
         self.tiles.flat[marked_start] = FREE
         self.rules = checked_rules(settings, ground)
+        self.spreads = spreads_for(settings.get("reward_noise", 0.0))
         self.goal_reward, self.step_reward = self.rules.goal_reward, self.rules.step_reward
         moves = MOVES[: self.rules.n_moves]
         self.axes = Axes(self.tiles.shape, np.ones(2), np.zeros(2, bool), moves)
@@ -72,6 +75,10 @@ class GridTask(LatticeTask):
         self._choose_observation(observation)
         self._viable = self._viable_starts()
         self._place_start(self._cell(self._home) if start is None else start)
+
+    def current(self, rng: Random) -> "GridTask":
+        """The maze as it is now, for the copy that has this stream."""
+        return self
 
     def _state(self, cell: Cell) -> int:
         return int(cell[0] * self.tiles.shape[1] + cell[1])
