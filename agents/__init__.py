@@ -6,7 +6,8 @@ from bellgym.agents.bases.linear import LinearAgent
 from bellgym.agents.bases.predictor import Predictor
 from bellgym.agents.bases.tabular import TabularAgent
 from bellgym.agents.methods.control.double_q import DoubleQ
-from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsa
+from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsa, LinearExpectedSarsa
+from bellgym.agents.methods.control.monte_carlo import MonteCarlo
 from bellgym.agents.methods.control.q_learning import LinearQ, QLearning
 from bellgym.agents.methods.control.sarsa import LinearSarsa, Sarsa
 from bellgym.agents.methods.planning.dyna_q import DynaQ
@@ -54,9 +55,11 @@ __all__ = [
     "IntervalEstimation",
     "Kesten",
     "LinearAgent",
+    "LinearExpectedSarsa",
     "LinearQ",
     "LinearSarsa",
     "LinearSchedule",
+    "MonteCarlo",
     "Normalized",
     "OneHot",
     "Predictor",

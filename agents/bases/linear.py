@@ -1,12 +1,11 @@
 """The base of temporal-difference methods whose action values are linear in features."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from bellgym.agents.bases.td import TDAgent
-from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration
+from bellgym.agents.parts.exploration import Exploration
 from bellgym.agents.parts.replay import Replay
 from bellgym.agents.parts.step_sizes import LearningRate
-from bellgym.agents.protocols import Values
 from bellgym.agents.values.default_features import GivenFeatures, checked_features
 from bellgym.core.world import Env
 
@@ -29,6 +28,8 @@ class LinearAgent(TDAgent):
         trace_decay: λ, for eligibility traces.
     """
 
+    fixed_settings: ClassVar[tuple[str, ...]] = ("seed", "features")
+
     def __init__(
         self,
         env: Env | str,
@@ -47,9 +48,3 @@ class LinearAgent(TDAgent):
 
     def features_for(self, features: GivenFeatures | None) -> Any:
         return checked_features(features, self.env)
-
-    def default_exploration(self) -> Exploration:
-        return EpsilonGreedy(0.1)
-
-    def value_store(self) -> Values:
-        return self.new_values("weights", self.learning_rate)

@@ -3,12 +3,9 @@
 from typing import ClassVar
 
 from bellgym.agents.bases.td import TDAgent
-from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration
+from bellgym.agents.parts.exploration import Exploration
 from bellgym.agents.parts.replay import Replay
-from bellgym.agents.parts.schedules import LinearSchedule
 from bellgym.agents.parts.step_sizes import Kesten, LearningRate
-from bellgym.agents.protocols import Values
-from bellgym.core import checks
 from bellgym.core.world import Env
 
 
@@ -43,19 +40,8 @@ class TabularAgent(TDAgent):
         initial_q: float = 0.0,
     ) -> None:
         learning_rate = Kesten() if learning_rate is None else learning_rate
-        super().__init__(env, gamma, learning_rate, exploration, replay, seed, None, trace_decay)
-        self.initial_q = checks.number("initial_q", initial_q)
+        shared = env, gamma, learning_rate, exploration, replay, seed
+        super().__init__(*shared, None, trace_decay, initial_q)
 
     def features_for(self, features: object) -> None:
         return None
-
-    @property
-    def exploration_span(self) -> int:
-        """The steps over which the default exploration fades: more for a larger table."""
-        return 2000 * self.n_states * self.n_actions
-
-    def default_exploration(self) -> Exploration:
-        return EpsilonGreedy(LinearSchedule(1.0, 0.1, self.exploration_span))
-
-    def value_store(self) -> Values:
-        return self.new_values("q", self.learning_rate, initial=self.initial_q)

@@ -1,16 +1,16 @@
 """The base of temporal-difference control: action values, exploration, traces and replay."""
 
-from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
 
 from bellgym.agents.bases.action_values import ActionValueAgent
-from bellgym.agents.parts.exploration import Exploration, exploring_policy
+from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration, exploring_policy
 from bellgym.agents.parts.replay import Replay, replay_of
+from bellgym.agents.parts.schedules import LinearSchedule
 from bellgym.agents.parts.step_sizes import LearningRate
 from bellgym.agents.parts.traces import Traces, traced_steps, with_traces
-from bellgym.agents.protocols import Policy, Rule
+from bellgym.agents.protocols import Policy, Rule, Values
 from bellgym.agents.runtime.guards import users_arrays
 from bellgym.agents.values.default_features import GivenFeatures
 from bellgym.agents.values.representations import Demands
@@ -20,7 +20,7 @@ from bellgym.core.world import Env
 
 
 class TDAgent(ActionValueAgent):
-    """What `TabularAgent` and `LinearAgent` share.
+    """Action values, in a table or on features, and a way to explore with them.
 
     Attributes:
         traces: How `trace_decay` applies to the rule, if it does.
@@ -28,6 +28,7 @@ class TDAgent(ActionValueAgent):
             method says so, that is taken to hold just if its rule keeps no state.
     """
 
+    fixed_settings: ClassVar[tuple[str, ...]] = ("seed", "features", "initial_q")
     traces: ClassVar[Traces | None] = None
     replayable: bool | None = None
 
@@ -41,16 +42,31 @@ class TDAgent(ActionValueAgent):
         seed: int | None,
         features: GivenFeatures | None,
         trace_decay: float,
+        initial_q: float = 0.0,
     ) -> None:
         super().__init__(env, gamma, seed, features)
         self.learning_rate = learning_rate
         self.exploration = self.default_exploration() if exploration is None else exploration
         self.replay = replay_of(replay)
         self.trace_decay = checks.number("trace_decay", trace_decay, 0, 1)
+        self.initial_q = checks.number("initial_q", initial_q)
+        if self.initial_q and self.features is not None:
+            raise ValueError("initial_q is for tables. On features, assign to the agent's weights.")
 
-    @abstractmethod
+    @property
+    def exploration_span(self) -> int:
+        """The steps over which a table's default exploration fades: more for a larger table."""
+        return int(2000 * self.n_states * self.n_actions)
+
     def default_exploration(self) -> Exploration:
         """What `exploration=None` comes to."""
+        if self.features is not None:
+            return EpsilonGreedy(0.1)
+        return EpsilonGreedy(LinearSchedule(1.0, 0.1, self.exploration_span))
+
+    def value_store(self) -> Values:
+        name = "q" if self.features is None else "weights"
+        return self.new_values(name, self.learning_rate, initial=self.initial_q)
 
     def behavior(self) -> Policy:
         return exploring_policy(self.exploration, self.memory, self.n_states, self.n_actions)

@@ -6,7 +6,7 @@ is made again, and whatever is computed from the setting follows it.
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from functools import wraps
 from typing import Any, ClassVar
 
@@ -84,6 +84,7 @@ def _recording(constructor: Callable[..., None]) -> Callable[..., None]:
         arguments = vars(self).setdefault("_arguments", Arguments())
         if not arguments.is_complete:
             if ours:  # Python's own error would suggest nothing.
+                self.require_sensible(kwargs.keys() - names)
                 checks.known_keys(type(self).__name__, kwargs, names)
             arguments.record(signature.bind(self, *args, **kwargs), ours)
         constructor(self, *args, **kwargs)
@@ -135,12 +136,21 @@ class Configurable(ABC):
 
     #: The settings that only matter at the start, and so cannot be assigned later.
     fixed_settings: ClassVar[tuple[str, ...]] = ()
+    #: Settings of other methods that make no sense for this one, each with the reason.
+    refused_settings: ClassVar[dict[str, str]] = {}
     _arguments: Arguments
     _is_built = False
 
     def __init_subclass__(cls) -> None:
         if cls.__init__ not in _recorders:
             cls.__init__ = _recording(cls.__init__)  # type: ignore[method-assign]
+
+    @classmethod
+    def require_sensible(cls, names: Iterable[str]) -> None:
+        """Refuse any of these settings that is among the `refused_settings`."""
+        for name in names:
+            if reason := cls.refused_settings.get(name):
+                raise ValueError(f"{cls.__name__} cannot use {name}: {reason}.")
 
     @abstractmethod
     def _finish(self) -> None:
@@ -171,6 +181,7 @@ class Configurable(ABC):
             return self._change({name: value})
         if isinstance(descriptor, property) and descriptor.fset:
             return super().__setattr__(name, value)
+        self.require_sensible([name])
         free = [setting for setting in settings if setting not in self.fixed_settings]
         hint = "" if name in dir(self) else checks.suggestion(name, settings)
         raise Unchangeable(

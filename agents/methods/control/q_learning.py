@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from bellgym.agents.bases.linear import LinearAgent
-from bellgym.agents.bases.tabular import TabularAgent
+from bellgym.agents.bases.n_step import NStepAgent, NStepLinearAgent, NStepTabularAgent
+from bellgym.agents.methods.control.tree_backup import TreeBackupRule
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values, highest
 from bellgym.core.jit import kernel
 
@@ -17,13 +17,23 @@ class QLearningRule(NamedTuple):
         return Update(values.move_toward(step, step.reward + self.gamma * future), UNDECIDED)
 
 
-class QLearning(TabularAgent):
+class QLearningVariants(NStepAgent):
+    """The choice between one step, n steps and traces."""
+
+    traces = "until exploring"
+
+    def update_rule(self) -> Rule:
+        if self.n_steps > 1:
+            return TreeBackupRule(self.gamma, True, self.latest_steps())
+        return QLearningRule(self.gamma)
+
+
+class QLearning(QLearningVariants, NStepTabularAgent):
     """Q(s, a) ← Q(s, a) + β·(r + γ·max Q(s′, ·) − Q(s, a)).
 
     It learns Q* whatever it does, if it keeps trying every action and β decreases suitably. In a
-    deterministic world β = 1 will do. `trace_decay` gives Watkins's Q(λ).
-
-    The arguments are `TabularAgent`'s.
+    deterministic world β = 1 will do. `trace_decay` gives Watkins's Q(λ), and `n_steps` gives tree
+    backup for the greedy policy. The other arguments are `TabularAgent`'s.
 
     Example:
         >>> from bellgym.agents import QLearning
@@ -32,22 +42,12 @@ class QLearning(TabularAgent):
         100.0
     """
 
-    traces = "until exploring"
 
-    def update_rule(self) -> Rule:
-        return QLearningRule(self.gamma)
-
-
-class LinearQ(LinearAgent):
-    """Q-learning on features. The arguments are `LinearAgent`'s.
+class LinearQ(QLearningVariants, NStepLinearAgent):
+    """Q-learning on features. The arguments are `LinearAgent`'s, and `n_steps`.
 
     Example:
         >>> from bellgym.agents import LinearQ
         >>> LinearQ("CartPole-v1", seed=0).learn(100).q_values([0, 0, 0, 0]).shape
         (2,)
     """
-
-    traces = "until exploring"
-
-    def update_rule(self) -> Rule:
-        return QLearningRule(self.gamma)

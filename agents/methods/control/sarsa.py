@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from bellgym.agents.bases.linear import LinearAgent
+from bellgym.agents.bases.n_step import NStepAgent
 from bellgym.agents.bases.tabular import TabularAgent
-from bellgym.agents.bases.td import TDAgent
-from bellgym.agents.methods.control.n_step_sarsa import n_step_sarsa
+from bellgym.agents.methods.control.n_step_sarsa import NStepSarsaRule
 from bellgym.agents.methods.control.true_online_sarsa import true_online_sarsa
 from bellgym.agents.parts.exploration import Exploration
 from bellgym.agents.parts.replay import Replay
@@ -30,27 +30,20 @@ class SarsaRule(NamedTuple):
         return Update(values.move_toward(step, step.reward + self.gamma * future), next_action)
 
 
-class SarsaVariants(TDAgent):
+class SarsaVariants(NStepAgent):
     """The choice between one step, n steps and the two kinds of traces."""
 
     traces = "always"
 
     def choose_variant(self, n_steps: int, true_online: bool) -> None:
-        self.n_steps = checks.integer("n_steps", n_steps, 1, 10**6)
         self.true_online = checks.flag("true_online", true_online)
-        if self.n_steps > 1 and (self.trace_decay or self.true_online):
-            raise ValueError("n_steps and traces are two ways to look ahead. Use one of them.")
-        self.replayable = None if self.n_steps == 1 and not self.true_online else False
-
-    @property
-    def looks_back(self) -> int:
-        return max(super().looks_back, self.n_steps - 1)
+        self.look_ahead(n_steps, has_traces=self.true_online)
 
     def update_rule(self) -> Rule:
         if self.true_online:
             return true_online_sarsa(self)
         if self.n_steps > 1:
-            return n_step_sarsa(self.memory, self.gamma, self.n_steps)
+            return NStepSarsaRule(self.gamma, self.latest_steps())
         return SarsaRule(self.gamma)
 
     def with_traces(self, rule: Rule) -> Rule:
