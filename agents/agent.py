@@ -54,6 +54,10 @@ class Agent(Rebuildable, RecordsEpisodes):
     def sense(self, observation: Any) -> Any:
         """Check one observation, and give it the type that the fused world's `observe` has."""
 
+    def perceive(self, observation: Any, info: dict[str, Any]) -> Any:
+        """`sense` what a step from Python has given, and take note of its `info`."""
+        return self.sense(observation)
+
     @abstractmethod
     def actions(self, observation: Any, deterministic: bool) -> Array:
         """The action for one observation, or for each in a batch. Must not disturb learning."""
@@ -158,9 +162,12 @@ class Agent(Rebuildable, RecordsEpisodes):
             if not self._has_seeded_env:
                 seeds = np.random.SeedSequence([self.seed, self.num_timesteps, 1])
                 seed = int(seeds.generate_state(1)[0])
-            self._training = Training(self.env, self.sense, seed, self._record)
+            self._training = Training(self.env, self.perceive, seed, self._record)
             self._has_seeded_env = True
-        if not self._training.is_attached(self.learner):
+        if self.memory.seen and self.memory.make_room():  # A reset may have shown something new.
+            self._change({})
+            self.prepare()
+        elif not self._training.is_attached(self.learner):
             stop = self.memory.flags if self.memory.may_pause else None
             self._training.attach(self.learner, stop, not self.needs_python)
 

@@ -1,5 +1,6 @@
 """The base of every method that learns action values."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from bellgym.agents.bases.answering import AgentReader
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.core.arrays import Floats
+from bellgym.core.frozen import read_only
 from bellgym.planning.evaluation.readers import register_policy
 from bellgym.planning.model import Model
 
@@ -38,3 +40,11 @@ class ActionValueAgent(DiscreteAgent):
 class _Reader(AgentReader):
     def q_table(self, model: Model) -> Any:
         return self.policy.for_each_state(model, self.policy.rows)
+
+    def learned_model(self, problem: Any) -> Model:
+        """Taxi's model allows the actions that its `info` advises against, and the agent skips."""
+        model = super().learned_model(problem)
+        if not self.policy.representation.masks.come_in_info:
+            return model
+        legal = model.action_mask & (self.q_table(model) > -np.inf)
+        return dataclasses.replace(model, action_mask=read_only(legal))

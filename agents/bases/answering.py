@@ -10,9 +10,10 @@ from gymnasium import spaces
 
 from bellgym.agents.agent import Agent
 from bellgym.agents.runtime.learner import RuleLearner, draw_actions, probabilities_of
+from bellgym.agents.values.legality import among_legal, checked_masks
 from bellgym.agents.values.representations import Batch, Representation
-from bellgym.core.arrays import Array, Floats
-from bellgym.core.spaces import space_signature
+from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.spaces import Numbering, space_signature
 from bellgym.planning.evaluation.readers import PolicyReader, by_state, register_policy
 from bellgym.planning.model import Model
 
@@ -38,6 +39,22 @@ class AnsweringAgent(Agent):
         """A table, or features."""
 
     @property
+    def grows(self) -> bool:
+        """Whether the table has rows only for what was seen, in the order that it came."""
+        return self.memory.seen is not None
+
+    @property
+    def observations(self) -> list[Any]:
+        """The observation that each row of `q` or `v` belongs to."""
+        if self.n_states is None:
+            raise AttributeError(f"{type(self).__name__} has no numbered states on this env.")
+        return list((self.memory.seen or Numbering(self.env.observation_space)).each())
+
+    @property
+    def _n_rows(self) -> Any:
+        return self.memory.seen.count if self.memory.seen else self.n_states
+
+    @property
     def _stores(self) -> tuple[str, ...]:
         """The names of the stores whose mean the policy acts on."""
         assert self.learner  # A subclass's constructor may get here before the learner is built.
@@ -46,22 +63,25 @@ class AnsweringAgent(Agent):
     def rows(self, batch: Batch) -> Floats:
         """The values that the policy acts on, with a row for each observation."""
         rows = [self.representation.read(name, batch) for name in self._stores]
-        return rows[0] if len(rows) == 1 else np.mean(rows, axis=0)
+        mean = rows[0] if len(rows) == 1 else np.mean(rows, axis=0)
+        return mean if batch.legal is None else among_legal(mean, batch.legal)
 
     def all_rows(self) -> Floats:
         """Those of every state: the table itself, or else a copy that cannot be written to."""
         if self.n_states is None:
             raise AttributeError(f"{type(self).__name__} has no numbered states on this env.")
         if self.features is None and len(self._stores) == 1:
-            return self.representation.expose(self._stores[0])
-        rows = self.rows(Batch(None, np.arange(self.n_states), (self.n_states,)))
+            return self.representation.expose(self._stores[0])[: self._n_rows]
+        rows = self.rows(Batch(None, np.arange(self._n_rows), (self._n_rows,)))
         rows.flags.writeable = False
         return rows
 
     def write_weights(self, name: str, given: Any, view: Callable[[Floats], Floats]) -> None:
         """Assign to each store's weights as `view` shows them. −∞ is allowed in a table."""
         for store in self._stores:
-            target, numbers = view(self.representation.expose(store)), np.asarray(given, float)
+            whole, numbers = self.representation.expose(store), np.asarray(given, float)
+            is_for_seen = self.grows and numbers.shape not in ((), view(whole).shape)
+            target = view(whole[: self._n_rows] if is_for_seen else whole)
             is_allowed = numbers < np.inf if self.features is None else np.isfinite(numbers)
             if numbers.shape not in ((), target.shape) or not is_allowed.all():
                 raise ValueError(f"{name} must be finite numbers of shape {target.shape}.")
@@ -86,7 +106,35 @@ class AnsweringAgent(Agent):
         return probabilities_of(self.learner.policy, rows, batch.states, self.num_timesteps)
 
     def actions(self, observation: Any, deterministic: bool) -> Array:
+        return self._actions_in(self.representation.batch(observation), deterministic)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+        action_masks: Any = None,
+    ) -> tuple[Array, None]:
+        """Choose an action without learning.
+
+        Args:
+            observation: One observation, or a batch.
+            state: Ignored, like `episode_start`. Stable-Baselines3 passes both.
+            deterministic: Take the greedy action, and not one that explores.
+            action_masks: Which actions are legal, with a row for each observation of a batch.
+                Without it, an agent only knows the masks of numbered states that it has been in.
+
+        Returns:
+            The action or actions, and None.
+        """
+        if action_masks is None:
+            return self.actions(observation, deterministic), None
         batch = self.representation.batch(observation)
+        legal = checked_masks(action_masks, (*batch.shape, self.n_actions))
+        return self._actions_in(batch._replace(legal=legal), deterministic), None
+
+    def _actions_in(self, batch: Batch, deterministic: bool) -> Array:
         chosen = self.choices(batch, deterministic)
         chosen = chosen if chosen.ndim == 1 else draw_actions(chosen, self._predict_rng)
         return (chosen + self._first_action).reshape(batch.shape)[()]
@@ -101,12 +149,18 @@ class AnsweringAgent(Agent):
             self._judged_on = model, self._states_of(model)
         if (whole := self._judged_on[1]) is not None:
             return answer(whole)
-        return by_state(model, lambda some: answer(self.representation.batch(model.present(some))))
+        return by_state(model, lambda some: answer(self._batch_of(model, some)))
+
+    def _batch_of(self, model: Model, states: Ints) -> Batch:
+        batch = self.representation.batch(model.present(states))
+        if self.representation.masks.learns_on_arrival:  # So it would be told them, in any state.
+            return batch._replace(legal=checked_masks(model.action_mask[states]))
+        return batch
 
     def _states_of(self, model: Model) -> Batch | None:
-        """All of them, or None if their observations may be too large to hold at once."""
+        """All of them, or None if their observations may be too large, or their rows may change."""
         ours, theirs = self._spaces["observations"], model.observation_space
-        is_bare = theirs is None and model.n_states == self.n_states
+        is_bare = theirs is None and model.n_states == self.n_states and not self.grows
         shown = space_signature(spaces.Discrete(model.n_states) if theirs is None else theirs)
         if model.n_actions != self.n_actions or not (is_bare or shown == ours):
             raise ValueError(
@@ -116,7 +170,7 @@ class AnsweringAgent(Agent):
         states = np.arange(model.n_states)
         if is_bare:
             return Batch(None, states, states.shape)
-        return None if self.n_states is None else self.representation.batch(model.present(states))
+        return None if self.n_states is None or self.grows else self._batch_of(model, states)
 
 
 @register_policy(AnsweringAgent)

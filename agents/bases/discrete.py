@@ -11,10 +11,13 @@ from bellgym.agents.parts.step_sizes import LearningRate
 from bellgym.agents.protocols import Policy, Rule, Values
 from bellgym.agents.runtime import guards
 from bellgym.agents.runtime.learner import RuleLearner
+from bellgym.agents.runtime.seen_states import SeenStates
 from bellgym.agents.values.default_features import GivenFeatures, checked_features
 from bellgym.agents.values.feature_representations import represent_with_features
 from bellgym.agents.values.representations import Demands, Representation, Tables
+from bellgym.agents.values.table_rows import rows_of_table
 from bellgym.core import checks
+from bellgym.core.countable import is_countable
 from bellgym.core.spaces import Numbering
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env
@@ -36,7 +39,8 @@ class DiscreteAgent(AnsweringAgent):
 
     Attributes:
         n_actions: How many actions there are.
-        n_states: How many states there are, or None if they cannot be numbered.
+        n_states: How many states there are, or None if they cannot be numbered. If the table
+            `grows`, how many it has room for.
     """
 
     fixed_settings: ClassVar[tuple[str, ...]] = ("seed", "features")
@@ -50,15 +54,16 @@ class DiscreteAgent(AnsweringAgent):
             raise ValueError(f"{type(self).__name__} needs Discrete actions; got {actions}.")
         self.n_actions, self._first_action = int(actions.n), int(actions.start)
         self.features = self.features_for(features)
-        is_numbered = self.features is None or Numbering.suits(observations)
-        self._numbering = Numbering(observations) if is_numbered else None
-        self.n_states = (
-            self._numbering.size if self._numbering and not callable(self.features) else None
-        )
+        self._numbering: Numbering | SeenStates | None = None
+        if self.features is None:
+            self._numbering = rows_of_table(self.env, self.n_actions, self.memory)
+        elif Numbering.suits(observations) and not callable(self.features):
+            self._numbering = Numbering(observations)
+        self.n_states = self._numbering.size if self._numbering else None
 
     def features_for(self, features: GivenFeatures | None) -> Any:
         """What the `features` argument comes to. None means a table."""
-        if features is None and Numbering.suits(self.env.observation_space):
+        if features is None and is_countable(self.env.observation_space):
             return None
         return checked_features(features, self.env)
 
@@ -98,9 +103,8 @@ class DiscreteAgent(AnsweringAgent):
     def represent(self) -> Representation:
         if self._numbering and self.features is None:
             return Tables(self._numbering, self.n_actions, self.memory)
-        space = self.env.observation_space
         return represent_with_features(
-            space, self.n_actions, self.memory, self.features, self.demands()
+            self.env, self.n_actions, self.memory, self.features, self.demands()
         )
 
     def new_values(
@@ -139,13 +143,26 @@ class DiscreteAgent(AnsweringAgent):
 
     @property
     def needs_python(self) -> bool:
-        return super().needs_python or self.representation.needs_python
+        represented = self.representation
+        return (
+            super().needs_python
+            or self.grows
+            or represented.needs_python
+            or represented.masks.needs_python
+        )
 
     def sense(self, observation: Any) -> Any:
         return self.representation.sense(observation)
 
+    def perceive(self, observation: Any, info: dict[str, Any]) -> Any:
+        sensed, masks = self.sense(observation), self.representation.masks
+        if not self._has_seeded_env:
+            masks.on_first_reset(info)
+        masks.on_arrival(sensed, info)
+        return sensed
+
     def follow_env(self) -> None:
-        self.representation.follow(self.env)
+        self.representation.masks.follow(self.env)
 
     def notice_edits(self) -> None:
         self.representation.notice_edits()

@@ -11,7 +11,7 @@ from bellgym.agents.parts.step_sizes import Kesten, LearningRate
 from bellgym.agents.protocols import Policy, Values
 from bellgym.agents.runtime.learner import draw_actions
 from bellgym.agents.values.default_features import GivenFeatures
-from bellgym.agents.values.masks import legality_of
+from bellgym.agents.values.legality import legality_of
 from bellgym.agents.values.representations import Batch
 from bellgym.core.arrays import Array, Floats
 from bellgym.core.world import Env
@@ -48,7 +48,8 @@ class Predictor(DiscreteAgent):
         features: GivenFeatures | None = None,
     ) -> None:
         super().__init__(env, gamma, seed, features)
-        self.policy = checked_policy(policy, self.env, self.gamma, self.n_states, self.n_actions)
+        n_listed = None if self.grows else self.n_states
+        self.policy = checked_policy(policy, self.env, self.gamma, n_listed, self.n_actions)
         self.learning_rate = learning_rate
 
     def value_store(self) -> Values:
@@ -62,7 +63,7 @@ class Predictor(DiscreteAgent):
         if isinstance(self.policy, np.ndarray):
             self._chances = self.policy.copy()
         elif isinstance(self.policy, str):
-            known, self._ask_legal = legality_of(self.env, self.n_states)
+            known, self._ask_legal, *_ = legality_of(self.env, self.n_states)
             is_varied = known is not None
             self._chances = self.memory.scratch(
                 "chances", (self.n_states if is_varied else 1, self.n_actions)
@@ -106,7 +107,7 @@ class Predictor(DiscreteAgent):
     def policy_table(self, model: Model, deterministic: bool) -> Array:
         table = super().policy_table(model, deterministic)
         if isinstance(self.policy, str):
-            return _evenly(model.action_mask)
+            return _evenly(model.action_mask & (self._ask is not None or table > 0))
         return action_probabilities(self.policy, model) if self._ask else table
 
     @property

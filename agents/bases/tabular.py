@@ -13,8 +13,8 @@ class TabularAgent(TDAgent):
     """A table of action values. A new method only has to give its `update_rule`.
 
     Args:
-        env: Any env with `Discrete` actions and `Discrete`, `MultiDiscrete` or tuple-of-`Discrete`
-            observations, or its id. If it has `action_masks()`, only legal actions are used.
+        env: Any env with `Discrete` actions and observations made of whole numbers or texts, or its
+            id. If it gives action masks, only legal actions are used.
         gamma: The discount.
         learning_rate: β: a constant, a schedule, `VisitDecay()`, or by default `Kesten()`.
         exploration: By default ε-greedy, with ε falling over a span that suits the table's size.

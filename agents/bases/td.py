@@ -18,6 +18,8 @@ from bellgym.core import checks
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env
 
+_SPAN_IF_GROWING = 500_000
+
 
 class TDAgent(ActionValueAgent):
     """Action values, in a table or on features, and a way to explore with them.
@@ -56,7 +58,7 @@ class TDAgent(ActionValueAgent):
     @property
     def exploration_span(self) -> int:
         """The steps over which a table's default exploration fades: more for a larger table."""
-        return int(2000 * self.n_states * self.n_actions)
+        return _SPAN_IF_GROWING if self.grows else int(2000 * self.n_states * self.n_actions)
 
     def default_exploration(self) -> Exploration:
         """What `exploration=None` comes to."""

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym.agents.parts.lists import GrowingList, Pause
+from bellgym.agents.runtime.seen_states import SeenStates
 from bellgym.core.arrays import Array
+from bellgym.core.keys import Space
 from bellgym.core.random import Random
 
 MAX_BYTES = 16e9
@@ -23,6 +25,8 @@ class Earlier(NamedTuple):
     scratch: Mapping[str, Array] = {}
     lists: Mapping[str, GrowingList] = {}
     is_from_file: bool = False
+    seen: SeenStates | None = None
+    is_outgrown: bool = False  # whether tables now get more rows
 
 
 def _zeros(name: str, shape: int | tuple[int, ...], dtype: type) -> Array:
@@ -48,12 +52,15 @@ class Memory:
         flags: Those of `pause`.
         may_pause: Whether any kernel can set them.
         continues_episode: Whether all that concerns the current episode was carried over.
+        seen: The observations so far, if tables have rows only for those.
     """
 
     def __init__(self, seed: int, earlier: Earlier) -> None:
         self.flags = np.zeros(2, np.int64)
         self.may_pause = False
         self.continues_episode = True
+        self.seen: SeenStates | None = None
+        self._is_outgrown = False
         self._earlier: Earlier | None = earlier
         self._seeds = np.random.SeedSequence(seed)
         self._names = {"header", "episode_returns", "episode_lengths", "file", "allow_pickle"}
@@ -61,6 +68,7 @@ class Memory:
         self._scratch: dict[str, Array] = {}
         self._lists: dict[str, GrowingList] = {}
         self._saved_lists: list[str] = []
+        self._optional: list[str] = []
         self._adopted: dict[str, tuple[Array, bytes]] = {}
 
     @property
@@ -86,6 +94,7 @@ class Memory:
         fill: float = 0,
         valid: Callable[[Array], Any] | None = None,
         refit: Callable[[Array], Array] | None = None,
+        optional: bool = False,
     ) -> Array:
         """An array that is saved with the agent.
 
@@ -93,17 +102,20 @@ class Memory:
             fill: What it holds at first.
             valid: Says of each entry from a file whether compiled code can trust it.
             refit: Brings the earlier array to the new shape, if settings can change that.
+            optional: Whether files leave it out while it holds only zeros.
         """
         earlier, array = self._claim(name), _zeros(name, shape, dtype)
         if name in earlier.arrays:
             kept = earlier.arrays[name]
+            kept = _extended(kept, array) if earlier.is_outgrown and not refit else kept
             kept = refit(kept) if refit and kept.shape != array.shape else kept
             array = _fitting(name, kept, array, valid if earlier.is_from_file else None)
-        elif earlier.is_from_file:
+        elif earlier.is_from_file and not optional:
             raise ValueError(f"its {name} is missing")
         elif fill:
             array[...] = fill
         self._arrays[name] = array
+        self._optional += [name] * optional
         return array
 
     def random(self, name: str) -> Random:
@@ -113,7 +125,10 @@ class Memory:
 
     def scratch(self, name: str, shape: int | tuple[int, ...], dtype: type = float) -> Array:
         """Zeros for use within an episode. They are not saved, as a loaded agent starts anew."""
-        kept, array = self._claim(name).scratch.get(name), _zeros(name, shape, dtype)
+        earlier, array = self._claim(name), _zeros(name, shape, dtype)
+        kept = earlier.scratch.get(name)
+        if kept is not None and earlier.is_outgrown:
+            kept = _extended(kept, array)
         fits = kept is not None and kept.shape == array.shape
         self.continues_episode &= fits
         self._scratch[name] = kept if kept is not None and fits else array
@@ -155,8 +170,16 @@ class Memory:
         kept = (self._earlier.lists if self._earlier else self._lists).get(name)
         return _FIRST_ROWS if kept is None else len(kept.rows)
 
+    def seen_states(self, space: Space, is_wanted: Callable[[], bool]) -> SeenStates | None:
+        """Numbers for observations as they come, if those are wanted. An agent never switches."""
+        earlier = self._claim(SeenStates.NAME)
+        if SeenStates.NAME in earlier.arrays or (not earlier.arrays and is_wanted()):
+            self.seen = SeenStates(space, self.flags)
+            self.seen.take_over(earlier.arrays, earlier.seen, earlier.is_outgrown)
+        return self.seen
+
     def make_room(self) -> bool:
-        """Double the lists that are nearly full. If there are any, the agent must be rebuilt."""
+        """Double the lists and tables that are nearly full. If any, the agent must be rebuilt."""
         crowded = {name: rows for name, rows in self._lists.items() if rows.is_crowded()}
         for name, rows in crowded.items():
             if name not in self._saved_lists and rows.size() > _LONGEST_EPISODE:
@@ -165,7 +188,8 @@ class Memory:
                     "This method needs episodes that end: give the env a time limit."
                 )
             self._lists[name] = self._list_of(name, rows.rows[: rows.size()], 2 * len(rows.rows))
-        return bool(crowded)
+        self._is_outgrown = self.seen is not None and self.seen.is_crowded()
+        return bool(crowded) or self._is_outgrown
 
     def adopt(self, name: str, array: Array) -> None:
         """Look after an array that a user's code made itself.
@@ -178,28 +202,39 @@ class Memory:
         owned += [known for known, _ in self._adopted.values()]
         is_new = not any(np.may_share_memory(array, one) for one in owned)
         if is_new and array.size and array.flags.writeable:
-            kept = self._claim(name).arrays.get(name)
+            earlier = self._claim(name)
             self._adopted[name] = array, _digest(array)
-            if kept is not None:
-                array[...] = _fitting(name, kept, array)
+            if (kept := earlier.arrays.get(name)) is not None:
+                has_grown = earlier.is_outgrown and kept.shape != array.shape
+                place = array[tuple(map(slice, kept.shape))] if has_grown else array
+                place[...] = _fitting(name, kept, place)
 
     def close(self) -> None:
         """End the building, and let go of the earlier arrays that nothing has asked for."""
         self._earlier = None
+        self.may_pause |= self.seen is not None
 
     @property
     def arrays(self) -> dict[str, Array]:
         """All that is saved."""
         lists = {name: self._lists[name] for name in self._saved_lists}
         return (
-            self._arrays
+            {name: a for name, a in self._arrays.items() if name not in self._optional or a.any()}
+            | (self.seen.arrays() if self.seen else {})
             | {name: rows.rows[: rows.size()] for name, rows in lists.items()}
             | {name: a for name, (a, at_first) in self._adopted.items() if _digest(a) != at_first}
         )
 
     def handed_on(self) -> Earlier:
         """Everything, for the same agent with other settings."""
-        return Earlier(self.arrays, self._scratch, self._lists)
+        is_outgrown, self._is_outgrown = self._is_outgrown, False
+        return Earlier(self.arrays, self._scratch, self._lists, False, self.seen, is_outgrown)
+
+
+def _extended(kept: Array, wanted: Array) -> Array:
+    """New rows are copies of the last, which belongs to no state and so stands for any new one."""
+    more = [(0, max(0, new - old)) for old, new in zip(kept.shape, wanted.shape, strict=False)]
+    return np.pad(kept, more, "edge") if kept.size and any(map(any, more)) else kept
 
 
 def _fitting(

@@ -16,23 +16,23 @@ from bellgym.core.world import CONTINUES, FAILS, Env, Outcome
 
 
 class SteppedWorld:
-    """A Gymnasium env as a world. `sense` checks an observation and converts it for the learner."""
+    """A Gymnasium env as a world. `sense` turns an observation and its info into the learner's."""
 
-    def __init__(self, env: Env, sense: Callable[[Any], Any]) -> None:
+    def __init__(self, env: Env, sense: Callable[[Any, Any], Any]) -> None:
         self._env, self._sense = env, sense
         self._observation: Any = None
         space = env.action_space
         self._first_action = int(space.start) if isinstance(space, spaces.Discrete) else None
 
     def reset(self, i: int, seed: int | None = None) -> None:
-        self._observation = self._sense(self._env.reset(seed=seed)[0])
+        self._observation = self._sense(*self._env.reset(seed=seed))
 
     def step(self, i: int, action: Any) -> Outcome:
         action = np.array(action) if self._first_action is None else action + self._first_action
-        observation, reward, terminated, truncated, _ = self._env.step(action)
+        observation, reward, terminated, truncated, info = self._env.step(action)
         if not math.isfinite(reward):
             raise ValueError(f"The env gave the reward {reward}. Rewards must be finite.")
-        self._observation = self._sense(observation)
+        self._observation = self._sense(observation, info)
         return Outcome(
             float(reward), FAILS if terminated else TIMES_OUT if truncated else CONTINUES
         )

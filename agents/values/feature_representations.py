@@ -15,12 +15,14 @@ from bellgym.agents.values.bases import Basis, IdentityBasis
 from bellgym.agents.values.feature_sources import FeatureRows, recent_observations
 from bellgym.agents.values.features import Features, OneHot
 from bellgym.agents.values.linear_values import LinearStores, weighted_sum
+from bellgym.agents.values.recent_masks import RecentMasks
 from bellgym.agents.values.representations import Batch, Demands, NumberedStates, Representation
 from bellgym.core import boxes, checks
 from bellgym.core.arrays import Array, Floats, all_finite
 from bellgym.core.bsplines import active_features
 from bellgym.core.jit import hot_loop
 from bellgym.core.spaces import Numbering
+from bellgym.core.world import Env
 
 _MOST_MATRIX_ENTRIES = 10**8
 
@@ -62,7 +64,7 @@ class StateFeatures(NumberedStates):
         self._stores = LinearStores(memory, self.n_features, demands.gamma)
         self._damping = _damping(demands)
         masks = memory.array("masks", (self.n_states, n_actions), valid=lambda masks: masks <= 0)
-        self._masks.cover(masks, 0.0)
+        self.masks.cover(masks, 0.0)
         largest_square = float(matrix.multiply(matrix).sum(axis=1).max())
         indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
         self._rows = FeatureRows(*indices, matrix.data, largest_square, masks)
@@ -105,7 +107,13 @@ class ComputedFeatures(Representation):
     """Features that a basis computes from each observation."""
 
     def __init__(
-        self, box: spaces.Box, basis: Basis, default_step: float, memory: Memory, demands: Demands
+        self,
+        box: spaces.Box,
+        basis: Basis,
+        default_step: float,
+        memory: Memory,
+        demands: Demands,
+        env: Env,
     ) -> None:
         super().__init__()
         self._box, self._basis, self._default_step = box, basis, default_step
@@ -116,13 +124,16 @@ class ComputedFeatures(Representation):
         self._recent = recent_observations(
             memory, basis, box.low.size, demands.looks_back, demands.replayed_steps
         )
+        self.masks: RecentMasks = RecentMasks(env, memory, self._recent)
 
     def new_values(
         self, name: str, columns: int, rate: LearningRate | None, initial: float, masked: bool
     ) -> Values:
         damping = self._damping if rate is None else 1.0
         rate = Normalized(self._default_step) if rate is None else rate
-        values = self._stores.new(name, self._recent, columns, rate, damping)
+        values = self._stores.new(
+            name, self.masks.source if masked else self._recent, columns, rate, damping
+        )
         self.weights[name] = values.weights
         return values
 
@@ -154,16 +165,16 @@ class FunctionFeatures(ComputedFeatures):
 
     def __init__(
         self,
-        space: spaces.Space[Any],
+        env: Env,
         function: Callable[[Any], Any],
         memory: Memory,
         demands: Demands,
     ) -> None:
-        self._space, self._function = copy.deepcopy(space), function
+        self._space, self._function = copy.deepcopy(env.observation_space), function
         self._space.seed(0)
         size = np.size(function(self._space.sample()))
         vectors = spaces.Box(-np.inf, np.inf, (size,), np.float64)
-        super().__init__(vectors, IdentityBasis(size, size), 0.1, memory, demands)
+        super().__init__(vectors, IdentityBasis(size, size), 0.1, memory, demands, env)
 
     def sense(self, observation: Any) -> Floats:
         given = self._function(observation)
@@ -183,13 +194,14 @@ class FunctionFeatures(ComputedFeatures):
 
 
 def represent_with_features(
-    space: spaces.Space[Any], n_actions: int, memory: Memory, features: Any, demands: Demands
+    env: Env, n_actions: int, memory: Memory, features: Any, demands: Demands
 ) -> Representation:
     """The representation for features that `checked_features` has passed."""
+    space = env.observation_space
     if callable(features):
-        return FunctionFeatures(space, features, memory, demands)
+        return FunctionFeatures(env, features, memory, demands)
     if Numbering.suits(space):
         return StateFeatures(Numbering(space), n_actions, memory, features, demands)
     assert isinstance(features, Features)
     box = boxes.require_box(space, type(features).__name__)
-    return ComputedFeatures(box, features.basis(box), features.default_step, memory, demands)
+    return ComputedFeatures(box, features.basis(box), features.default_step, memory, demands, env)

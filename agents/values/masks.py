@@ -1,41 +1,67 @@
 """Keeping the values of illegal actions at −∞, whichever env the agent is on."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
 from bellgym.agents.runtime.fusion import Fusion, fuse
 from bellgym.agents.runtime.memory import Memory
+from bellgym.agents.values.legality import Legality, checked_masks, legality_of
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import hot_loop
-from bellgym.core.world import Env, layers
-from bellgym.envs.shared.env import CompiledEnv
+from bellgym.core.world import Env
+
+_MOST_REMEMBERED = 2**16
 
 
-class Legality(NamedTuple):
-    """What an env tells of its legal actions. Both are None if all actions are legal."""
+class Masks(ABC):
+    """Follows an env's action masks.
 
-    known: Bools | None = None  # (states, actions), if it tells them all at once
-    ask: Callable[[], Any] | None = None  # if it must be asked at each step
+    Attributes:
+        legality: How the env tells them.
+    """
 
+    def __init__(self, n_actions: int) -> None:
+        self.legality, self._n_actions = Legality(), n_actions
+        self._info_had_masks = False
+        self._checked: dict[Any, Bools] = {}
 
-def legality_of(env: Env, n_states: int | None) -> Legality:
-    """How to find out which of the env's actions are legal."""
-    if not env.has_wrapper_attr("action_masks"):
-        return Legality()
-    base, ask = env.unwrapped, env.get_wrapper_attr("action_masks")
-    if not isinstance(base, CompiledEnv) or ask != base.action_masks:
-        return Legality(None, ask)
-    task = base.default_task
-    if task.legal_actions(base.copies.states) is None:
-        return Legality()
-    is_renumbered = any(isinstance(layer, gym.ObservationWrapper) for layer in layers(env))
-    if is_renumbered or n_states is None or getattr(task, "n_states", None) != n_states:
-        return Legality(None, ask)
-    known = np.array(task.legal_actions(np.arange(n_states)), bool, order="C")
-    return Legality(known, None if isinstance(fuse(env), Fusion) else ask)
+    @abstractmethod
+    def follow(self, env: Env) -> None:
+        """Take on the masks of this env, and drop those of any other."""
+
+    @abstractmethod
+    def on_arrival(self, state: Any, info: dict[str, Any]) -> None:
+        """The env, stepped from Python, is now in this state."""
+
+    def on_first_reset(self, info: dict[str, Any]) -> None:  # noqa: B027
+        """The agent has met this env for the first time."""
+
+    @property
+    def learns_on_arrival(self) -> bool:
+        """Whether a state's mask, if there are any, is unknown until the env is in that state."""
+        return self.legality.known is None and (self.legality.is_given or self.legality.in_info)
+
+    @property
+    def come_in_info(self) -> bool:
+        """Whether the env is known to give masks in `info`, where its model may not show them."""
+        return self.legality.in_info and (self.legality.is_given or self._info_had_masks)
+
+    @property
+    def needs_python(self) -> bool:
+        """Whether the env gives masks that a compiled loop would miss."""
+        return self.legality.known is None and self.legality.is_given
+
+    def flags_of(self, mask: Any) -> Bools:
+        """(1, actions) A checked mask. Equal masks give the same object, and quickly."""
+        given = np.asarray(mask)
+        key = given.tobytes(), given.shape
+        if (flags := self._checked.get(key)) is None:
+            flags = checked_masks(mask, (self._n_actions,))
+            if len(self._checked) < _MOST_REMEMBERED and not given.dtype.hasobject:
+                self._checked[key] = flags
+        return flags
 
 
 @hot_loop
@@ -50,31 +76,49 @@ def _rule_out(q: Floats, first_state: int, legal: Bools, initial_q: float) -> No
                 row[action] = initial_q
 
 
-class Masks:
+class StateMasks(Masks):
     """Applies an env's masks to tables. An action that becomes legal starts at its first value."""
 
     def __init__(self, memory: Memory, n_states: int, n_actions: int) -> None:
+        super().__init__(n_actions)
         self._shape = n_states, n_actions
         self._tables: list[tuple[Floats, float]] = []
-        self._were_applied = memory.array("has_masks", 1, bool)
-        self._legality, self._is_exposed = Legality(), False
+        self._were_given = memory.array("has_masks", 1, bool)
+        self._were_in_info = memory.array("has_masks_from_info", 1, bool, optional=True)
+        self._latest: dict[int, Bools] = {}  # what states' rows are known to hold already
+        self._is_exposed = False
 
     def cover(self, table: Floats, initial: float) -> None:
         self._tables.append((table, initial))
 
     def follow(self, env: Env) -> None:
-        """Take on the masks of this env, and drop those of any other."""
-        self._legality = known, ask = legality_of(env, self._shape[0])
-        if known is not None:
-            self._apply(0, known)
-        elif ask is None and self._were_applied[0]:
+        self.legality = legality = legality_of(env, self._shape[0])
+        is_open = legality.in_info and not legality.is_given
+        may_go_on = is_open and self._were_in_info[0] and not isinstance(fuse(env), Fusion)
+        if legality.known is not None:
+            self._apply(0, legality.known)
+        elif not (legality.is_given or may_go_on) and (self._were_given | self._were_in_info)[0]:
             self._apply(0, np.ones(self._shape, bool))
-        self._were_applied[0] = known is not None or ask is not None
+        self._were_given[0] = legality.is_given
+        self._were_in_info[0] = self._info_had_masks = bool(may_go_on)
+        self._latest.clear()
 
-    def on_arrival(self, state: int) -> None:
-        """The env, stepped from Python, is now in this state."""
-        if self._legality.ask:
-            self._apply(state, self._legality.ask())
+    def on_first_reset(self, info: dict[str, Any]) -> None:
+        if self._info_had_masks and self.legality.now(info) is None:
+            self._apply(0, np.ones(self._shape, bool))
+            self._were_in_info[0] = self._info_had_masks = False
+
+    def on_arrival(self, state: int, info: dict[str, Any]) -> None:
+        if (mask := self.legality.now(info)) is None:
+            if not self._info_had_masks:
+                return
+            mask = np.ones(self._n_actions, bool)
+        if self._latest.get(state) is not (flags := self.flags_of(mask)):
+            self._apply(state, flags)
+            self._were_in_info[0] = self._info_had_masks = not self.legality.is_given
+            if len(self._latest) >= _MOST_REMEMBERED:
+                self._latest.clear()
+            self._latest[state] = flags
 
     def expose(self) -> None:
         """From now on a user may write over the −∞ in a table."""
@@ -82,18 +126,19 @@ class Masks:
 
     def restore(self, states: Ints | None = None) -> None:
         """Undo that, in these states or in all."""
-        known = self._legality.known
-        if known is None or not self._is_exposed:
+        if not self._is_exposed:
+            return
+        self._latest.clear()
+        if (known := self.legality.known) is None:
             return
         if states is None or len(states) > 1:
             self._apply(0, known)
         elif len(states):
-            self._apply(int(states[0]), known[states[0]])
+            self._apply(int(states[0]), known[states])
 
-    def _apply(self, first_state: int, masks: Any) -> None:
-        """Apply one state's mask, or a row for each state from that one on."""
-        legal: Bools = np.array(masks, bool, copy=None, ndmin=2, order="C")
+    def _apply(self, first_state: int, legal: Bools) -> None:
+        """Apply a row of flags to each state from that one on."""
         if legal.shape[1:] != self._shape[1:] or first_state + len(legal) > self._shape[0]:
-            raise ValueError(f"action_masks() must give {self._shape[1]} flags; got {masks!r}.")
+            raise ValueError(f"The env's masks have shape {legal.shape}, not {self._shape}.")
         for table, initial in self._tables:
             _rule_out(table, first_state, legal, initial)

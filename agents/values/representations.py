@@ -8,11 +8,11 @@ import numpy as np
 from bellgym.agents.parts.step_sizes import Kesten, LearningRate, step_sizes
 from bellgym.agents.protocols import Values
 from bellgym.agents.runtime.memory import Memory
-from bellgym.agents.values.masks import Masks
+from bellgym.agents.runtime.seen_states import SeenStates
+from bellgym.agents.values.masks import Masks, StateMasks
 from bellgym.agents.values.table import Table
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.spaces import Numbering
-from bellgym.core.world import Env
 
 
 class Demands(NamedTuple):
@@ -30,6 +30,7 @@ class Batch(NamedTuple):
     inputs: Any
     states: Ints
     shape: tuple[int, ...]
+    legal: Bools | None = None  # a row of flags for each, if the asker gives them
 
 
 class Representation(ABC):
@@ -42,6 +43,7 @@ class Representation(ABC):
         groups_states: Whether every state has a single feature, which is 1.
         weights: Each store's (features, columns) array, by name.
         needs_python: Whether `sense` calls a user's function.
+        masks: Keeps the stores from illegal actions.
     """
 
     n_states: int | None = None
@@ -49,6 +51,7 @@ class Representation(ABC):
     most_active = 1
     groups_states = True
     needs_python = False
+    masks: Masks
 
     def __init__(self) -> None:
         self.weights: dict[str, Floats] = {}
@@ -71,9 +74,6 @@ class Representation(ABC):
     def read(self, name: str, batch: Batch) -> Floats:
         """A store's values, with a fresh row for each observation."""
 
-    def follow(self, env: Env) -> None:  # noqa: B027
-        """Take on the env's action masks."""
-
     def expose(self, name: str) -> Floats:
         """A view of a store's weights, which the user may write to."""
         return self.weights[name].view()
@@ -89,23 +89,19 @@ class NumberedStates(Representation):
     """The states of a finite space, whose illegal actions are known or can be asked for."""
 
     n_states: int
+    masks: StateMasks
 
-    def __init__(self, numbering: Numbering, n_actions: int, memory: Memory) -> None:
+    def __init__(self, numbering: Numbering | SeenStates, n_actions: int, memory: Memory) -> None:
         super().__init__()
         self.numbering, self.n_states, self._memory = numbering, numbering.size, memory
-        self._masks = Masks(memory, self.n_states, n_actions)
+        self.masks = StateMasks(memory, self.n_states, n_actions)
 
     def sense(self, observation: Any) -> int:
-        state = self.numbering.number(observation)
-        self._masks.on_arrival(state)
-        return state
+        return self.numbering.number(observation)
 
     def batch(self, observation: Any) -> Batch:
         numbers = self.numbering.numbers(observation)
         return Batch(None, numbers.ravel(), numbers.shape)
-
-    def follow(self, env: Env) -> None:
-        self._masks.follow(env)
 
 
 class Tables(NumberedStates):
@@ -122,16 +118,16 @@ class Tables(NumberedStates):
         q = self._memory.array(name, shape, fill=initial, valid=lambda q: q < np.inf)
         self.weights[name] = q
         if masked:
-            self._masks.cover(q, initial)
+            self.masks.cover(q, initial)
         return Table(q, step_sizes(Kesten() if rate is None else rate, self._memory, shape, name))
 
     def read(self, name: str, batch: Batch) -> Floats:
-        self._masks.restore(batch.states)
+        self.masks.restore(batch.states)
         return self.weights[name].take(batch.states, axis=0)
 
     def expose(self, name: str) -> Floats:
-        self._masks.expose()
+        self.masks.expose()
         return super().expose(name)
 
     def notice_edits(self) -> None:
-        self._masks.restore()
+        self.masks.restore()

@@ -3,13 +3,24 @@
 import hashlib
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from bellgym.core.arrays import Array, Ints
+from bellgym.core.countable import as_columns, outside, singles, whole_bounds
+from bellgym.core.keys import (
+    MISFITS,
+    Space,
+    key_function,
+    leaves,
+    put_together,
+    taken_apart,
+)
+
+_MOST_REMEMBERED = 2**16  # observations whose numbers are looked up, and not computed
 
 
 def discrete_action(action: Any, n_actions: int) -> int:
@@ -52,30 +63,39 @@ def _bounds_text(bounds: Array) -> str:
 
 
 class Numbering:
-    """Row-major numbers for a `Discrete`, `MultiDiscrete` or tuple-of-`Discrete` space."""
+    """Row-major numbers for all elements of a finite space, however it is nested.
 
-    def __init__(self, space: spaces.Space[Any]) -> None:
-        self.space = space
-        if isinstance(space, spaces.Discrete):
-            sizes, lows = np.array(space.n), np.array(space.start)
-        elif isinstance(space, spaces.MultiDiscrete):
-            sizes, lows = space.nvec, space.start
-        elif self.suits(space):
-            parts: Any = space
-            sizes, lows = np.array([p.n for p in parts]), np.array([p.start for p in parts])
-        else:
-            raise ValueError(
-                f"A table needs Discrete, MultiDiscrete or tuple-of-Discrete observations; got "
-                f'{space}. Use observation="index", or discretise the observations.'
-            )
-        self.shape: tuple[int, ...] = sizes.shape
-        self.sizes: list[int] = sizes.ravel().tolist()
-        self.lows: list[int] = lows.ravel().tolist()
+    Attributes:
+        lows: The lowest value of each entry of an observation, with its parts laid end to end.
+        sizes: How many values each of those entries has.
+        size: How many elements there are.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.space, self._leaves = space, [leaf for _, leaf in leaves(space)]
+        self.lows: list[int] = []
+        self.sizes: list[int] = []
+        for leaf in self._leaves:
+            if (bounds := whole_bounds(leaf)) is None:
+                raise ValueError(f"Only a finite space can be numbered; got {space}.")
+            lows, highs = (side.ravel().tolist() for side in bounds)
+            self.lows += map(int, lows)
+            self.sizes += [high - low + 1 for low, high in zip(lows, highs, strict=True)]
         self.size = math.prod(self.sizes)
+        self._is_discrete = isinstance(space, spaces.Discrete)
+        self._is_row = isinstance(space, spaces.Tuple) and self.suits(space)
+        self._key = key_function(space)
+        self._remembered: dict[Hashable, int] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Numbering, (self.space,)
 
     @staticmethod
-    def suits(space: spaces.Space[Any]) -> bool:
-        """Whether `space` can be numbered."""
+    def suits(space: Space) -> bool:
+        """Whether compiled code and features see this space's elements as numbers.
+
+        Those are `Discrete`, `MultiDiscrete` and tuples of `Discrete`. They see a `Box` as a point.
+        """
         if isinstance(space, spaces.Tuple):
             return all(isinstance(part, spaces.Discrete) for part in space)
         return isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
@@ -83,46 +103,64 @@ class Numbering:
     def number(self, observation: Any) -> int:
         """The number of one observation."""
         try:
-            if not self.shape:
+            if self._is_discrete:
                 if 0 <= (state := operator.index(observation) - self.lows[0]) < self.size:
                     return state
                 raise ValueError
-            state, is_tuple = 0, type(observation) is tuple
-            parts = observation if is_tuple else np.asarray(observation).ravel().tolist()
-            if len(parts) != len(self.sizes):
+            if (known := self._remembered.get(key := self._key(observation))) is not None:
+                return known
+            state = self._computed(observation)
+        except MISFITS:
+            raise outside(self.space, observation) from None
+        if len(self._remembered) < _MOST_REMEMBERED:
+            self._remembered[key] = state
+        return state
+
+    def _computed(self, observation: Any) -> int:
+        entries: list[Any] = []
+        for part in observation if self._is_row else taken_apart(self.space, observation):
+            entries += [part] if type(part) is int else np.asarray(part).ravel().tolist()
+        state = 0
+        for entry, low, size in zip(entries, self.lows, self.sizes, strict=True):
+            if not 0 <= (index := int(entry) - low) < size:
                 raise ValueError
-            for axis, part in enumerate(parts):
-                if not 0 <= (index := operator.index(part) - self.lows[axis]) < self.sizes[axis]:
-                    raise ValueError
-                state = state * self.sizes[axis] + index
-            return state
-        except (TypeError, ValueError):
-            raise ValueError(f"The observation {observation!r} is not in {self.space}.") from None
+            state = state * size + index
+        return state
 
     def numbers(self, observations: Any) -> Ints:
         """The number of one observation (as a 0-d array), or of each in a batch."""
-        given = np.asarray(observations)
-        if not self.shape and given.dtype.kind in "iu" and given.ndim <= 1 and given.size:
-            states = np.asarray(given.astype(np.int64) - self.lows[0])
-            if states.min() >= 0 and states.max() < self.size:
-                return states
-        if isinstance(self.space, spaces.Tuple) and isinstance(observations, tuple):
-            given = given.T  # Gymnasium batches a tuple as a tuple of arrays.
-        batch = given.shape[: given.ndim - len(self.shape)]
-        if given.dtype.kind in "iub" and given.shape == batch + self.shape and len(batch) <= 1:
-            parts = given.reshape(-1, len(self.sizes)).astype(np.int64) - self.lows
-            if ((parts >= 0) & (parts < self.sizes)).all():
-                return np.asarray(np.ravel_multi_index(tuple(parts.T), self.sizes)).reshape(batch)
-        raise ValueError(f"The observation {observations!r} is not in {self.space}.")
+        try:
+            # Gymnasium batches a tuple as a tuple of arrays. We also take a row for each.
+            are_rows = self._is_row and not isinstance(observations, tuple)
+            given = np.transpose(observations) if are_rows else observations
+            columns, batch = as_columns(self.space, given)
+            states, axis = np.zeros(math.prod(batch), np.int64), 0
+            for column in columns:
+                for entries in column.reshape(len(states), math.prod(column.shape[1:])).T:
+                    indices = entries.astype(np.int64) - self.lows[axis]
+                    if np.count_nonzero(indices.view(np.uint64) >= self.sizes[axis]):
+                        raise ValueError
+                    states, axis = states * self.sizes[axis] + indices, axis + 1
+            return states.reshape(batch)
+        except MISFITS:
+            raise outside(self.space, observations) from None
 
-    def observations(self, states: Ints) -> Array:
+    def _columns(self, states: Ints) -> list[Array]:
+        entries, rest = np.empty((len(states), len(self.sizes)), np.int64), states
+        for axis in reversed(range(len(self.sizes))):
+            rest, entries[:, axis] = np.divmod(rest, self.sizes[axis])
+        shapes = [leaf.shape or () for leaf in self._leaves]
+        blocks = np.split(entries + self.lows, np.cumsum(list(map(math.prod, shapes))), axis=1)
+        return [
+            block.reshape(len(states), *shape).astype(leaf.dtype)
+            for block, shape, leaf in zip(blocks, shapes, self._leaves, strict=False)
+        ]
+
+    def observations(self, states: Ints) -> Any:
         """The observations that have the given numbers, as a batch."""
-        parts = np.stack(np.unravel_index(states, self.sizes), axis=-1) + self.lows
-        return parts.reshape(len(states), *self.shape).astype(self.space.dtype or np.int64)
+        columns = self._columns(states)
+        return np.stack(columns, -1) if self._is_row else put_together(self.space, iter(columns))
 
     def each(self) -> Iterator[Any]:
         """Every observation in the order of their numbers, as an env would give it."""
-        batch = self.observations(np.arange(self.size))
-        if isinstance(self.space, spaces.Tuple):
-            return map(tuple, batch.tolist())
-        return iter(batch if self.shape else batch.tolist())
+        return singles(self.space, self._columns(np.arange(self.size)))
