@@ -75,6 +75,9 @@ def _migrate_version_1(header: dict[str, Any], arrays: dict[str, Array], asker: 
         header["agent"] = f"__main__:{header['agent']}"
     if "model_slots" in arrays:
         header["settings"].setdefault("model", "latest")
+    if (visits := arrays.get("exploration_visits")) is not None:
+        shapes = {"onward": visits.shape, "hopes": len(visits), "scale": 1}
+        arrays |= {f"exploration_{name}": np.zeros(shape) for name, shape in shapes.items()}
     if "q" in arrays:
         arrays["has_masks"] = np.array([np.isneginf(arrays["q"]).any()])
 
