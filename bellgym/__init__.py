@@ -55,7 +55,17 @@ _HOMES = {
     "plan": "planning",
     "solve": "planning",
 }
-_SUBPACKAGES = ("agents", "envs", "experiments", "planning", "plots", "sb3", "vision", "wrappers")
+_SUBPACKAGES = (
+    "agents",
+    "envs",
+    "experiments",
+    "planning",
+    "plots",
+    "robots",
+    "sb3",
+    "vision",
+    "wrappers",
+)
 ENV_IDS = tuple(_ENV_CLASSES)
 
 

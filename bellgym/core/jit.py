@@ -1,4 +1,4 @@
-"""Compilation: with `cache` and `inlining`, the only module that knows numba's corners.
+"""Compilation: with `cache`, `inlining` and `lanes`, the only module that knows numba's corners.
 
 * `@kernel` makes the methods of a `NamedTuple` callable from compiled code.
 * `@inlined` does the same for a plain function.

@@ -17,9 +17,10 @@ import numpy as np
 
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import compiled, inlined, kernel
-from bellgym.envs.arm.distances import point, squared_to_segment
+from bellgym.envs.arm.distances import squared_to_segment
 from bellgym.envs.arm.kinematics import Linkage
 from bellgym.envs.arm.obstacles import Obstacles
+from bellgym.robots.vectors import point
 
 OBSTACLES = -1  # In place of a check's other link.
 # Stretches halve, and none is split once it sweeps less than the margin: 2^64 is never reached.

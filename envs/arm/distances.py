@@ -3,37 +3,9 @@
 Points are (x, y, z) tuples, which compiled code keeps in registers. In the plane, z is 0.
 """
 
-from typing import TypeAlias
-
 from bellgym.core.arrays import Floats
 from bellgym.core.jit import inlined
-
-Point: TypeAlias = tuple[float, float, float]
-
-
-@inlined
-def point(points: Floats, row: int) -> Point:
-    return points[row, 0], points[row, 1], points[row, 2]
-
-
-@inlined
-def minus(a: Point, b: Point) -> Point:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
-
-
-@inlined
-def moved(a: Point, direction: Point, amount: float) -> Point:
-    return a[0] + amount * direction[0], a[1] + amount * direction[1], a[2] + amount * direction[2]
-
-
-@inlined
-def dot(a: Point, b: Point) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inlined
-def cross(a: Point, b: Point) -> Point:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+from bellgym.robots.vectors import Point, cross, dot, minus, moved, point
 
 
 @inlined
@@ -63,7 +35,8 @@ def squared_to_segment(a: Point, b: Point, c: Point, d: Point) -> float:
 @inlined
 def _side(a: Point, b: Point, p: Point) -> float:
     """Positive if p lies to the left of the line from a to b, in the plane."""
-    return (b[0] - a[0]) * (p[1] - a[1]) - (b[1] - a[1]) * (p[0] - a[0])
+    side: float = (b[0] - a[0]) * (p[1] - a[1]) - (b[1] - a[1]) * (p[0] - a[0])
+    return side
 
 
 @inlined

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import compiled, inlined, kernel
-from bellgym.envs.arm.distances import Point, moved
+from bellgym.robots.vectors import Point, moved
 
 MAX_ANGLE = 36_000.0
 

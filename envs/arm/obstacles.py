@@ -9,15 +9,12 @@ import numpy as np
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import compiled, inlined, kernel
 from bellgym.envs.arm.distances import (
-    Point,
-    dot,
-    minus,
-    point,
     squared_to_box,
     squared_to_point,
     squared_to_polygon,
     squared_to_segment,
 )
+from bellgym.robots.vectors import Point, dot, minus, point
 
 
 class Ball(NamedTuple):

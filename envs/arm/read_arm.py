@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from bellgym.core import checks
-from bellgym.envs.arm import fields
 from bellgym.envs.arm.kinematics import MAX_ANGLE, Arm
 from bellgym.envs.arm.presets import ARMS
+from bellgym.robots import fields
 
 MAX_LINKS = 64
 _KEYS = (

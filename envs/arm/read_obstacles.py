@@ -8,8 +8,8 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
-from bellgym.envs.arm import fields
 from bellgym.envs.arm.obstacles import Ball, Box, Obstacle, Polygon, touching_edges
+from bellgym.robots import fields
 
 MAX_OBSTACLES = 1000
 MAX_VERTICES = 1000

@@ -13,12 +13,12 @@ import numpy as np
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.core.files import read_toml
-from bellgym.envs.arm import fields
 from bellgym.envs.arm.kinematics import MAX_ANGLE, Arm
 from bellgym.envs.arm.obstacles import Obstacle
 from bellgym.envs.arm.presets import SCENES
 from bellgym.envs.arm.read_arm import read_arm
 from bellgym.envs.arm.read_obstacles import read_obstacles
+from bellgym.robots import fields
 
 VERSION = 1
 MIN_RESOLUTION, MAX_RESOLUTION = 3, 1_000_000

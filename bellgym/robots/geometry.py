@@ -1,0 +1,169 @@
+"""A robot's shapes, arranged for quick checks.
+
+Each shape is covered by spheres, and the spheres form *groups*, each within one bounding ball.
+A group is either one shape that is no sphere, or several shapes that are.
+"""
+
+from collections import defaultdict
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from bellgym.core.arrays import Floats, Ints
+from bellgym.robots.convex import gaps_of, packed
+from bellgym.robots.covers import ball_around, cover, principal_axes
+from bellgym.robots.description import Description
+from bellgym.robots.kinematics import Kinematics
+from bellgym.robots.shapes import Shape, transformed
+
+#: A gap of at most this many metres counts as contact; on a huge robot, this share of its reach.
+CONTACT, _CONTACT_SHARE = 1e-4, 1e-5
+_MOST_IN_GROUP = 12
+_TRIAL_POSES = 4, 1000
+#: Grid points per joint, to prove that spheres with up to three joints between them never meet.
+_GRID_POINTS = {1: 128, 2: 40, 3: 12}
+
+
+class Group(NamedTuple):
+    body: int
+    shapes: range
+    spheres: range
+    is_exact: bool  # whether its spheres are the shapes themselves
+    ball: Floats  # (4,) round its spheres, in the body's frame
+    levers: Floats  # (bodies,) see `Kinematics.envelope`
+    territory: Floats  # (4,) a ball that it never leaves
+
+
+class GroupPair(NamedTuple):
+    groups: tuple[int, int]
+    sphere_pairs: Ints  # (n, 2)
+    levers: Floats  # (joints,)
+
+
+def _clusters(spheres: list[tuple[str, Shape]]) -> list[list[tuple[str, Shape]]]:
+    if len(spheres) <= _MOST_IN_GROUP:
+        return [spheres]
+    centers = np.concatenate([shape.vertices for _, shape in spheres])
+    halves = np.array_split((centers @ principal_axes(centers)[-1]).argsort(), 2)
+    return [cluster for half in halves for cluster in _clusters([spheres[k] for k in half])]
+
+
+class Geometry:
+    """The shapes of all links, in their bodies' frames, and the pairs of them that can meet.
+
+    Attributes:
+        owners: Each shape's link.
+        spheres: (n, 4) Centres and radii.
+        contact: A gap of at most this counts as contact.
+        exempt: The pairs of links that are never checked, each with the reason.
+        shape_pairs: (n, 2) The pairs of shapes that must not touch.
+    """
+
+    def __init__(self, description: Description, kinematics: Kinematics) -> None:
+        self.kinematics = kinematics
+        self.shapes: list[Shape] = []
+        self.owners: list[str] = []
+        self.groups: list[Group] = []
+        self.spheres = np.zeros((0, 4))
+        self._sphere_shapes: list[int] = []
+        for members in self._grouped(description):
+            self._add_group(members)
+        if not self.groups:
+            raise ValueError("The robot has no <collision> shapes, so nothing can be checked.")
+        self.bodies = np.array([kinematics.links[link][0] for link in self.owners])
+        moving = [group.territory for group in self.groups if group.body]
+        reach = max((np.linalg.norm(ball[:3]) + ball[3] for ball in moving), default=0.0)
+        self.contact = max(CONTACT, _CONTACT_SHARE * float(reach))
+        self.exempt = dict.fromkeys(description.neighbours(), "they meet at a joint")
+        self.exempt |= description.exempt
+        self.exempt |= dict.fromkeys(self._always_touching(), "they touch in every pose")
+        self.shape_pairs = self._shape_pairs()
+        checked = np.zeros((len(self.shapes),) * 2, bool)
+        checked[*self.shape_pairs.T] = True
+        self._checked_spheres = checked[np.ix_(self._sphere_shapes, self._sphere_shapes)]
+        pairs = (self._pair(*pair) for pair in combinations(range(len(self.groups)), 2))
+        self.pairs = [pair for pair in pairs if pair]
+
+    def _grouped(self, description: Description) -> list[list[tuple[str, Shape]]]:
+        # Exact distances are taken between whole groups, so only spheres alone may mix links.
+        mixes = all(shape.is_sphere for shapes in description.links.values() for shape in shapes)
+        groups, spheres = [], defaultdict(list)
+        for link, (body, mount) in self.kinematics.links.items():
+            for shape in description.links[link]:
+                if shape.is_sphere:
+                    spheres[body if mixes else link].append((link, shape.at(mount)))
+                else:
+                    groups.append([(link, shape.at(mount))])
+        groups += [cluster for members in spheres.values() for cluster in _clusters(members)]
+        return sorted(groups, key=lambda members: self.kinematics.links[members[0][0]][0])
+
+    def _add_group(self, members: list[tuple[str, Shape]]) -> None:
+        first_shape, first_sphere = len(self.shapes), len(self.spheres)
+        for link, shape in members:
+            self.spheres = np.concatenate([self.spheres, spheres := cover(shape)])
+            self._sphere_shapes += [len(self.shapes)] * len(spheres)
+            self.shapes.append(shape)
+            self.owners.append(link)
+        body, shapes = self.kinematics.links[link][0], self.shapes[first_shape:]
+        # Growing a shape by a radius does not make its distances change any faster.
+        points = np.concatenate([shape.outline() for shape in shapes])
+        levers, center, reach = self.kinematics.envelope(body, points, 0.0)
+        balls = [np.insert(shape.outline(), 3, shape.radius, axis=1) for shape in shapes]
+        self.groups.append(
+            Group(
+                body,
+                range(first_shape, len(self.shapes)),
+                range(first_sphere, len(self.spheres)),
+                shape.is_sphere,
+                ball_around(np.concatenate(balls)),
+                levers,
+                np.append(center, reach + max(shape.radius for shape in shapes)),
+            )
+        )
+
+    def _shape_pairs(self) -> Ints:
+        links, owner = np.unique(self.owners, return_inverse=True)
+        exempt = np.array([[frozenset((a, b)) in self.exempt for a in links] for b in links])
+        return np.argwhere((self.bodies[:, None] < self.bodies) & ~exempt[np.ix_(owner, owner)])
+
+    def _always_touching(self) -> set[frozenset[str]]:
+        """The pairs of links that touch in each of a thousand random poses."""
+        pairs, solids, rng = self._shape_pairs(), packed(self.shapes), np.random.default_rng(0)
+        links, owner = np.unique(self.owners, return_inverse=True)
+        for count in _TRIAL_POSES:
+            poses = self.kinematics.body_poses(self.kinematics.random_configurations(rng, count))
+            gaps = gaps_of(solids, self.bodies, pairs, poses, self.contact)
+            kinds, kind = np.unique(owner[pairs] @ (len(links), 1), return_inverse=True)
+            touch = np.zeros((len(kinds), count), bool)
+            np.logical_or.at(touch, kind, self.contact >= gaps.T)
+            pairs = pairs[touch[kind].all(axis=1)]
+        return {frozenset((self.owners[a], self.owners[b])) for a, b in pairs}
+
+    def _pair(self, first: int, second: int) -> GroupPair | None:
+        """What two groups must check, without the spheres that provably never meet."""
+        one, other, kinematics = self.groups[first], self.groups[second], self.kinematics
+        checked = self._checked_spheres[np.ix_(one.spheres, other.spheres)]
+        if not checked.any():
+            return None
+        # Joints that move both leave the gap between them as it is.
+        between = sorted({*kinematics.chain(one.body)} ^ {*kinematics.chain(other.body)})
+        levers = np.zeros(len(kinematics.bodies))
+        levers[between] = (one.levers + other.levers)[between]
+        levers = kinematics.per_joint(levers)
+        columns = np.flatnonzero(levers)
+        is_covered = (kinematics.wraps | np.isfinite(kinematics.limits[:, 0]))[columns].all()
+        if (count := _GRID_POINTS.get(len(columns))) and is_covered:
+            spans = kinematics.spans()
+            grid = np.tile(spans.mean(axis=1), (count ** len(columns), 1))
+            grid[:, columns] = list(product(*(np.linspace(a, b, count) for a, b in spans[columns])))
+            slack = levers @ np.ptp(spans, axis=1) / (count - 1) / 2
+            poses = kinematics.body_poses(grid)
+            ours, theirs = self.spheres[one.spheres], self.spheres[other.spheres]
+            a = transformed(poses[:, one.body], ours[:, :3])
+            b = transformed(poses[:, other.body], theirs[:, :3])
+            squared = (a * a).sum(axis=2)[:, :, None] + (b * b).sum(axis=2)[:, None] - 2 * a @ b.mT
+            reach = ours[:, 3:] + theirs[:, 3] + slack + self.contact
+            checked &= squared.min(axis=0) <= reach**2
+        sphere_pairs = np.argwhere(checked.T)[:, ::-1] + (one.spheres.start, other.spheres.start)
+        return GroupPair((first, second), sphere_pairs, levers) if len(sphere_pairs) else None

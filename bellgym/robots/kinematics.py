@@ -1,0 +1,154 @@
+"""Where a robot's links are, and how fast they can move.
+
+Links that no moving joint parts form one *body*. Body 0 stands still. Each other body turns about
+its own z axis, or slides along it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from bellgym.core.arrays import Floats
+from bellgym.robots.description import Description, Joint, Mimic
+from bellgym.robots.shapes import transformed
+
+
+class Body(NamedTuple):
+    """Its joint's value is `multiplier` × configuration[`column`] + `offset`."""
+
+    parent: int
+    origin: Floats  # (4, 4) in the parent's frame, at the value 0
+    slides: bool = False
+    column: int = 0
+    multiplier: float = 0.0
+    offset: float = 0.0
+
+
+def _along_z(values: Floats, slides: bool) -> Floats:
+    motion = np.zeros((*values.shape, 4, 4))
+    motion[...] = np.eye(4)
+    if slides:
+        motion[..., 2, 3] = values
+    else:
+        motion[..., 0, 0] = motion[..., 1, 1] = np.cos(values)
+        motion[..., 1, 0] = np.sin(values)
+        motion[..., 0, 1] = -motion[..., 1, 0]
+    return motion
+
+
+def _first_leader(joint: Joint, joints: Mapping[str, Joint]) -> Mimic:
+    """The joint's value in terms of a joint that mimics no other."""
+    found = Mimic(joint.name)
+    for _ in joints:
+        if not (step := joints[found.leader].mimic):
+            return found
+        if step.leader not in joints:
+            raise ValueError(f"Joint {found.leader!r} mimics {step.leader!r}, which is missing.")
+        offset = found.offset + found.multiplier * step.offset
+        found = Mimic(step.leader, found.multiplier * step.multiplier, offset)
+    raise ValueError(f"Joint {joint.name!r} mimics joints that mimic each other.")
+
+
+class Kinematics:
+    """A description, with the joints that move and the values of the others.
+
+    Attributes:
+        bodies: Each after its parent.
+        links: For each link, its body and its (4, 4) pose in that body's frame.
+        limits: (joints, 2)
+    """
+
+    def __init__(
+        self, description: Description, moving: Sequence[str], locked: Mapping[str, float]
+    ) -> None:
+        joints = {joint.name: joint for joint in description.joints}
+        self.limits = np.array([joints[name].limits for name in moving], np.float64)
+        #: Whether a whole turn of each joint leaves the robot as it was.
+        self.repeats = np.ones(len(moving), bool)
+        self.bodies = [Body(0, np.eye(4))]
+        self.links = {description.root: (0, np.eye(4))}
+        for joint in description.joints:
+            body, pose = self.links[joint.parent]
+            pose = pose @ joint.origin
+            if joint.kind != "fixed":
+                to_axis, slides = np.eye(4), joint.kind == "prismatic"
+                to_axis[:3, :3] = Rotation.align_vectors(joint.axis, (0, 0, 1))[0].as_matrix()
+                leader, multiplier, offset = _first_leader(joint, joints)
+                if leader in moving:
+                    column = moving.index(leader)
+                    self.repeats[column] &= not slides and multiplier == round(multiplier)
+                    self.bodies.append(
+                        Body(body, pose @ to_axis, slides, column, multiplier, offset)
+                    )
+                    body, pose = len(self.bodies) - 1, to_axis.T
+                else:
+                    value = np.array(multiplier * locked.get(leader, 0.0) + offset)
+                    pose = pose @ to_axis @ _along_z(value, slides) @ to_axis.T
+            self.links[joint.child] = body, pose
+        self.wraps = self.repeats & np.isinf(self.limits[:, 0])
+        if any(x.slides and np.isinf(self.limits[x.column]).any() for x in self.bodies):
+            raise ValueError("A prismatic joint mimics a continuous one, and so has no limits.")
+
+    def chain(self, body: int) -> list[int]:
+        """The bodies whose joints move this one, from itself back toward the base."""
+        bodies = []
+        while body:
+            bodies.append(body)
+            body = self.bodies[body].parent
+        return bodies
+
+    def spans(self) -> Floats:
+        """(joints, 2) The limits, with one turn for a joint that has none."""
+        return np.where(np.isinf(self.limits), (-np.pi, np.pi), self.limits)
+
+    def random_configurations(self, rng: np.random.Generator, count: int) -> Floats:
+        low, high = self.spans().T
+        return rng.uniform(low, high, (count, len(low)))
+
+    def body_poses(self, q: Floats) -> Floats:
+        """(..., bodies, 4, 4) for configurations of shape (..., joints)."""
+        poses = np.empty((len(self.bodies), *q.shape[:-1], 4, 4))
+        poses[0] = np.eye(4)
+        for k, body in enumerate(self.bodies[1:], 1):
+            motion = _along_z(body.multiplier * q[..., body.column] + body.offset, body.slides)
+            poses[k] = poses[body.parent] @ body.origin @ motion
+        return np.moveaxis(poses, 0, -3)
+
+    def pose_and_jacobian(self, q: Floats, link: str) -> tuple[Floats, Floats]:
+        """A link's (..., 4, 4) pose, and its (..., 6, joints) velocity: linear, then angular."""
+        poses, (carrier, mount) = self.body_poses(q), self.links[link]
+        pose, jacobian = poses[..., carrier, :, :] @ mount, np.zeros((*q.shape, 6))
+        for k in self.chain(carrier):
+            body = self.bodies[k]
+            axis, arm = body.multiplier * poses[..., k, :3, 2], (pose - poses[..., k, :, :])
+            linear = axis if body.slides else np.cross(axis, arm[..., :3, 3])
+            jacobian[..., body.column, :3] += linear
+            jacobian[..., body.column, 3:] += axis * (not body.slides)
+        return pose, jacobian.mT
+
+    def envelope(self, body: int, points: Floats, radius: float) -> tuple[Floats, Floats, float]:
+        """Bounds, over all configurations, on balls that a body carries.
+
+        Returns:
+            For each body's joint, the most that any point of the balls moves per unit of its
+            column's value. Then the centre and the radius of a ball that they never leave.
+        """
+        levers, radii = np.zeros(len(self.bodies)), np.full(len(points), radius)
+        for k in self.chain(body):
+            joint = self.bodies[k]
+            if joint.slides:
+                ends = joint.multiplier * self.limits[joint.column] + joint.offset
+                points, radii = np.add(points, (0, 0, ends.mean())), radii + np.ptp(ends) / 2
+            else:
+                points, radii = points * (0, 0, 1), radii + np.hypot(points[:, 0], points[:, 1])
+            levers[k] = abs(joint.multiplier) * (1.0 if joint.slides else radii.max())
+            points = transformed(joint.origin, points)
+        center = points.mean(axis=0)
+        return levers, center, float((np.linalg.norm(points - center, axis=1) + radii).max())
+
+    def per_joint(self, levers: Floats) -> Floats:
+        """Levers for each body, summed for each column of a configuration."""
+        columns = [body.column for body in self.bodies]
+        return np.bincount(columns, levers, len(self.limits)).astype(np.float64)

@@ -1,0 +1,203 @@
+"""Planning certified motions by sampling."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bellgym.core import checks
+from bellgym.core.arrays import Floats
+from bellgym.core.errors import NoPath
+from bellgym.core.jit import entry_point, hot_loop
+from bellgym.core.random import Random
+from bellgym.robots.certify import Certifier, can_move
+from bellgym.robots.collisions import Collisions
+from bellgym.robots.goals import ToolTarget, ways_round
+from bellgym.robots.inverse import TOLERANCE
+from bellgym.robots.obstacles import Obstacle
+from bellgym.robots.robot import Robot
+from bellgym.robots.search import CAPACITY, Trees, distance, grow, new_trees
+from bellgym.robots.shortening import shorten
+
+#: Attempts between two looks at the clock, and before other goals for the tool are first tried.
+_ATTEMPTS, _ATTEMPTS_PER_GOALS = 500, 10_000
+_BLOCKED_END = -1
+_NO_PROOF = "This is not a proof that there is none: try a longer time_limit or another seed."
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """A certified motion.
+
+    Attributes:
+        waypoints: (k, joints) From the start to the goal, safe to interpolate linearly. A
+            continuous joint may end whole turns away from the goal's angle.
+        length: Along the waypoints, in radians. A prismatic joint counts in metres.
+    """
+
+    waypoints: Floats
+    length: float
+
+    def __repr__(self) -> str:
+        return f"<Motion: {len(self.waypoints)} waypoints, {self.length:.4g} long>"
+
+
+class _Workspace(NamedTuple):
+    trees: Trees
+    limits: Floats
+    path: Floats
+    spare: Floats
+    rng: Random
+
+
+@hot_loop
+def _search(
+    certifier: Certifier, work: _Workspace, ends: Floats, attempts: int, shortens: bool
+) -> tuple[int, float]:
+    """Search on for a while. Returns the rows of `work.path`, 0 if none yet, and their length."""
+    trees, limits, path, spare, rng = work
+    count = 0
+    if not attempts:
+        for k in range(2):
+            if not can_move(certifier, ends[k], ends[k]):
+                return _BLOCKED_END, 0.0
+        trees.plant(ends)
+        if can_move(certifier, ends[0], ends[1]):
+            count = trees.write_path(0, CAPACITY, path)
+    if not count:
+        count = grow(certifier, trees, ends, limits, rng, (attempts, attempts + _ATTEMPTS), path)
+    if shortens and count > 2:
+        count = shorten(certifier, path, count, spare, rng)
+    length = 0.0
+    for row in range(1, count):
+        length += distance(path[row - 1], path[row])
+    return count, length
+
+
+class Planner(Collisions):
+    """Plans motions that are proved free of collisions, by RRT-Connect and then shortening.
+
+    Args:
+        robot: The arm.
+        obstacles: Dicts as in a scene, in the frame of the robot's root link.
+        clearance: How far every link must stay from every obstacle.
+
+    Attributes:
+        contact_distance: A gap of less than this counts as a collision.
+
+    Example:
+        >>> from bellgym.robots import Planner, Robot
+        >>> post = {"type": "sphere", "center": [1.2, 0.9, 0], "radius": 0.2}
+        >>> planner = Planner(Robot.planar([1.0, 0.8], radius=0.02), [post])
+        >>> planner.can_move([0, 0], [1.5, 0])
+        False
+        >>> planner.plan([0, 0], [1.5, 0]).waypoints[-1].tolist()
+        [1.5, 0.0]
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        obstacles: Sequence[Mapping[str, Any] | Obstacle] = (),
+        clearance: float = 0.0,
+    ) -> None:
+        super().__init__(robot, obstacles, clearance)
+        self._has_continuous_joints = robot.kinematics.wraps.any()
+        self._idle: list[tuple[_Workspace, Any]] = []  # One for each thread that has planned.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_idle": []}
+
+    def _workspace(self) -> tuple[_Workspace, Any]:
+        """Working memory, and `_search` compiled for it."""
+        if self._idle:
+            return self._idle.pop()
+        limits = self.robot.limits
+        path, spare = np.empty((2, 2 * CAPACITY, len(limits)))
+        rng = np.zeros(1, np.uint64)
+        work = _Workspace(new_trees(len(limits)), limits.copy(), path, spare, rng)
+        return work, entry_point(_search, self.certifier, work, path, 0, True)
+
+    def _require_free(self, name: str, q: Floats) -> None:
+        if contact := self.contact(q):
+            raise ValueError(f"The {name} is in collision: {contact}.")
+
+    def plan(
+        self,
+        start: ArrayLike,
+        goal: ArrayLike | None = None,
+        *,
+        position: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+        tolerance: float = TOLERANCE,
+        seed: int = 0,
+        shorten: bool = True,
+        time_limit: float = 10.0,
+    ) -> Motion:
+        """A motion from `start` to one of `goal`, `position` and `pose`.
+
+        Args:
+            start: A configuration.
+            goal: A configuration.
+            position: (3,) A place for the tool, in any orientation.
+            pose: (4, 4) A frame for the tool, like those of `Robot.tool_pose`.
+            tolerance: How far the tool may miss, in metres and radians.
+            seed: The same seed gives the same motion.
+            shorten: Whether to pull the motion taut.
+            time_limit: The seconds after which the search gives up.
+
+        Returns:
+            The motion.
+
+        Raises:
+            NoPath: If none was found in time.
+            ValueError: If the start or the goal is outside the limits, or in collision.
+        """
+        if (goal is None) + (position is None) + (pose is None) != 2:
+            raise ValueError("Give exactly one of goal, position and pose.")
+        seed, shorten = checks.integer("seed", seed), checks.flag("shorten", shorten)
+        time_limit = checks.number("time_limit", time_limit, above=0)
+        first = self.robot.checked(start, "start")
+        if goal is not None:
+            return self._join(self._ends(first, goal), None, seed, shorten, time_limit)
+        self._require_free("start", first)
+        target = ToolTarget(self, position, pose, tolerance, seed)
+        return self._join(first[None], target, seed, shorten, time_limit)
+
+    def _ends(self, start: Floats, goal: ArrayLike) -> Floats:
+        last = self.robot.checked(goal, "goal")
+        if self.scenery.closed_meshes:  # The search would not notice a link inside one.
+            self._require_free("start", start)
+            self._require_free("goal", last)
+        if self._has_continuous_joints:
+            return np.vstack([start, ways_round(self.robot, start, last)])
+        return np.array([start, last])
+
+    def _join(
+        self, ends: Floats, target: ToolTarget | None, seed: int, shorten: bool, time_limit: float
+    ) -> Motion:
+        """A motion from the first of `ends` to another, or to a goal that `target` offers."""
+        work, search = borrowed = self._workspace()
+        try:
+            work.rng[0], deadline = seed, time.monotonic() + time_limit
+            attempts, patience = 0, _ATTEMPTS_PER_GOALS // 2
+            while True:
+                wants_goals = len(ends) == 1 or attempts >= patience
+                if target and wants_goals and len(goals := target.more_goals(ends[0])):
+                    ends, attempts, patience = np.vstack([ends[0], goals]), 0, 2 * patience
+                if len(ends) > 1:
+                    count, length = search(self.certifier, work, ends, attempts, shorten)
+                    if count > 0:
+                        return Motion(work.path[:count].copy(), length)
+                    if count == _BLOCKED_END:
+                        self._require_free("start", ends[0])
+                        self._require_free("goal", ends[1])
+                    attempts += _ATTEMPTS
+                if time.monotonic() > deadline:
+                    cause = f": {target.obstruction()}" if target and len(ends) == 1 else ""
+                    raise NoPath(f"No path was found in {time_limit:g} s{cause}. {_NO_PROOF}")
+        finally:
+            self._idle.append(borrowed)

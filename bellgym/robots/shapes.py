@@ -1,0 +1,102 @@
+"""Convex shapes, of which links and obstacles are made."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial.transform import Rotation
+
+from bellgym.core.arrays import Floats
+
+CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
+_PRISM_SIDES = 16
+
+
+def transform(position: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Floats:
+    """(4, 4) Turns about the fixed x, y and z axes, in radians, and then a shift."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = Rotation.from_euler("xyz", rpy).as_matrix(), position
+    return matrix
+
+
+def transformed(pose: Floats, points: Floats) -> Floats:
+    """(..., points, 3) Points of a frame, where the frame has the given (..., 4, 4) poses."""
+    return np.asarray(points @ pose[..., :3, :3].mT + pose[..., None, :3, 3])
+
+
+def hull_of(points: Floats) -> ConvexHull:
+    """The convex hull of four or more points, even if they lie in a plane."""
+    try:
+        return ConvexHull(points)
+    except QhullError:
+        return ConvexHull(points, qhull_options="QJ")
+
+
+def corners_of(points: Floats) -> Floats:
+    """The points that span the convex hull of all."""
+    return points if len(points) <= 4 else np.asarray(points[hull_of(points).vertices])
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """The convex hull of some points, grown by a radius.
+
+    Attributes:
+        vertices: (n, 3) One for a sphere, two for a capsule or a cylinder, eight for a box.
+        radius: By how much the hull is grown in every direction.
+        disc: A cylinder's radius, by which its two vertices are grown across its axis only.
+        surface: (triangles, 3, 3) The mesh that the hull encloses, if there is one, for pictures.
+    """
+
+    vertices: Floats
+    radius: float = 0.0
+    disc: float = 0.0
+    surface: Floats | None = None
+
+    @property
+    def is_sphere(self) -> bool:
+        return len(self.vertices) == 1
+
+    def at(self, pose: Floats) -> "Shape":
+        """The shape, moved by a (4, 4) transform."""
+        surface = None if self.surface is None else transformed(pose, self.surface)
+        return replace(self, vertices=transformed(pose, self.vertices), surface=surface)
+
+    def outline(self) -> Floats:
+        """Points whose hull, grown by `radius`, encloses the shape. A cylinder gives a prism."""
+        if not self.disc:
+            return self.vertices
+        across = np.linalg.svd(np.diff(self.vertices, axis=0))[2][1:]
+        angles = np.arange(_PRISM_SIDES) * 2 * np.pi / _PRISM_SIDES
+        ring = np.column_stack([np.cos(angles), np.sin(angles)]) @ across
+        ring *= self.disc / np.cos(np.pi / _PRISM_SIDES)
+        return np.asarray(self.vertices[:, None] + ring).reshape(-1, 3)
+
+
+def _ends(length: float) -> Floats:
+    return np.array([[0, 0, -length / 2], [0, 0, length / 2]])
+
+
+def sphere(radius: float) -> Shape:
+    return Shape(np.zeros((1, 3)), radius)
+
+
+def capsule(radius: float, length: float) -> Shape:
+    """Along z. The length is that between the centres of its round ends."""
+    return Shape(_ends(length), radius)
+
+
+def cylinder(radius: float, length: float) -> Shape:
+    """Along z."""
+    return Shape(_ends(length), disc=radius)
+
+
+def box(size: ArrayLike) -> Shape:
+    return Shape(CORNERS * size / 2)
+
+
+def wrapped(triangles: Floats) -> Shape:
+    """The convex hull of a mesh."""
+    return Shape(corners_of(triangles.reshape(-1, 3)), surface=triangles)

@@ -1,0 +1,73 @@
+"""The sampling planner on MotionBenchMaker's problems: speed, length and truth.
+
+    python benchmarks/robots.py            times and lengths, with spheres and with meshes
+    python benchmarks/robots.py --judge    also recheck every path, which takes minutes
+
+BELLGYM_DATA names the folder that holds `arms`. For a processor with 8 lanes, set
+NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+fma.
+"""
+
+import sys
+import time
+
+import numpy as np
+from arm_judges import Judge, along
+from arm_problems import FOLDER, MESH_ARMS, example_robots, mesh_problems, problems, sphere_robot
+
+from bellgym.robots import Planner, Robot
+
+#: VAMP 0.6.4 has no wheel, so these are stated: the mean seconds per call, and the mean length.
+VAMP = {"panda": (354e-6, 5.17), "ur5": (398e-6, 6.69)}
+#: The median seconds of OMPL's RRTConnect with Pinocchio on the meshes, also stated.
+OMPL = 64e-3
+
+
+def solve_all(robot, listed):
+    """The seconds (the best of three), the obstacles and the motion of each with free ends."""
+    results = []
+    for seed, (obstacles, start, goal) in enumerate(listed):
+        planner, seconds = Planner(robot, obstacles), []
+        if planner.is_free([start, goal]).all():
+            for _ in range(3):
+                before = time.thread_time()
+                motion = planner.plan(start, goal, seed=seed)
+                seconds.append(time.thread_time() - before)
+            results.append((min(seconds), obstacles, motion))
+    return zip(*results, strict=True)
+
+
+def with_spheres(name, judges):
+    robot = sphere_robot(name)
+    seconds, scenes, motions = solve_all(robot, problems(name))
+    mean, length = np.mean(seconds), np.mean([motion.length for motion in motions])
+    print(
+        f"{name}, spheres: {len(motions)} solved, mean {mean * 1e6:.0f} us "
+        f"({VAMP[name][0] / mean:.2f} times VAMP's speed), "
+        f"median {np.median(seconds) * 1e6:.0f} us, length {length:.2f} (VAMP {VAMP[name][1]})"
+    )
+    if judges:
+        judge = Judge(FOLDER / f"{name}_spherized.urdf", robot)
+        paths = (along(motion.waypoints, 1 / 1600) for motion in motions)
+        gaps = np.array(list(map(judge.sphere_gap, scenes, paths)))
+        print(f"  {(gaps <= 0).sum()} collide; the least gap is {gaps.min() * 1e3:.3f} mm")
+
+
+def with_meshes(name, judges):
+    urdf, srdf, locked = MESH_ARMS[name]
+    robot = Robot.from_urdf(example_robots() / urdf, example_robots() / srdf, locked=locked)
+    seconds, scenes, motions = solve_all(robot, mesh_problems(name))
+    median = np.median(seconds)
+    print(
+        f"{name}, meshes: {len(motions)} solved, median {median * 1e3:.2f} ms "
+        f"({OMPL / median:.0f} times OMPL's speed), mean {np.mean(seconds) * 1e3:.2f} ms"
+    )
+    if judges:
+        tests = map(Judge(example_robots() / urdf, robot).collision_test, scenes)
+        paths = (along(motion.waypoints, 1 / 100) for motion in motions)
+        print(f"  {sum(any(map(*x)) for x in zip(tests, paths, strict=True))} collide, by coal")
+
+
+if __name__ == "__main__":
+    for measure in (with_spheres, with_meshes):
+        for name in VAMP:
+            measure(name, "--judge" in sys.argv)
