@@ -13,10 +13,11 @@ from bellgym.envs.grid.layout import WALL
 ROOMS = {"layout": "four-rooms"}
 
 
-def compare(job, ours, peer, theirs, n_envs, target):
+def compare(job, ours, peer, theirs, n_envs, target, n_actions=4):
     rng = np.random.default_rng(0)
     mine, others = (
-        list(rng.integers(4, size=(total // n_envs + 20, n_envs))) for total in (10**6, 10**5)
+        list(rng.integers(n_actions, size=(total // n_envs + 20, n_envs)))
+        for total in (10**6, 10**5)
     )
     ours.reset()
     theirs.reset()
@@ -45,6 +46,10 @@ def rows():
     native = bellgym.sb3.make_vec_env("GridWorld-v0", 256, env_kwargs=ROOMS)
     dummy = DummyVecEnv([lambda: gym.make("FrozenLake-v1")] * 256)
     yield compare("SB3 VecEnv of 256", native, "DummyVecEnv FrozenLake", dummy, 256, 50)
+
+    native, numpys = bellgym.make_vec("CartPole-v1", 256), gym.make_vec("CartPole-v1", 256)
+    peer = "Gymnasium's NumPy vector env"
+    yield compare("CartPole, vector of 256", native, peer, numpys, 256, 3, n_actions=2)
 
 
 if __name__ == "__main__":

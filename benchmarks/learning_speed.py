@@ -1,6 +1,7 @@
 """Tabular learning, beside its peers: python benchmarks/learning_speed.py
 
-For the JAX row, set GYMNAX_PYTHON to the Python of a venv that has gymnax.
+For the JAX row, set GYMNAX_PYTHON to the Python of a venv that has gymnax. For the row against
+C, see `c_peer.py`.
 """
 
 import os
@@ -9,37 +10,34 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
-import numpy as np
+from c_peer import beside_c
 from timing import Row, best_seconds, print_rows
 
 from bellgym.agents import EpsilonGreedy, QLearning
 from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction
 
-STEPS, NUMPY_STEPS = 10_000_000, 30_000
+STEPS = 20_000_000
 
 
-def numpy_q_learning():
-    env, rng, q = gym.make("FrozenLake8x8-v1"), np.random.default_rng(0), np.zeros((64, 4))
-    state, _ = env.reset(seed=0)
-    for _ in range(NUMPY_STEPS):
-        best = np.arange(4) if rng.random() < 0.1 else (q[state] == q[state].max()).nonzero()[0]
-        action = int(best[int(rng.random() * len(best))])
-        next_state, reward, terminated, truncated, _ = env.step(action)
-        target = reward + (0 if terminated else 0.99 * q[next_state].max())
-        q[state, action] += 0.5 * (target - q[state, action])
-        state = env.reset()[0] if terminated or truncated else next_state
-
-
-def learn(env):
-    QLearning(env, learning_rate=0.5, exploration=EpsilonGreedy(0.1), seed=0).learn(STEPS)
+def learn(env, **settings):
+    return lambda: QLearning(env, seed=0, **settings).learn(STEPS)
 
 
 def rows():
+    plain = {"learning_rate": 0.5, "exploration": EpsilonGreedy(0.1)}
+    empty = learn(gym.make("GridWorld-v0", shape=(13, 13)), **plain)
+    yield from beside_c("Q-learning, empty 13×13", empty, STEPS, "q-learning", 0.66)
+
+    for env_id in ("FrozenLake8x8-v1", "Taxi-v4"):
+        envs = gym.make(env_id), gym.make("TabularMDP-v0", model=env_id)
+        ours, model = (STEPS / seconds for seconds in best_seconds(*map(learn, envs), repeats=3))
+        peer = "the same on its `TabularMDP-v0`"
+        yield Row(f"Q-learning on Gymnasium's {env_id}", ours, peer, model, "steps/s", 0.5)
+
     env = gym.make("GridWorld-v0", layout="four-rooms")
     shaped = BackstepPunishment(RewardDistanceReduction(env))
-    plain, both, loop = best_seconds(lambda: learn(env), lambda: learn(shaped), numpy_q_learning)
-    job, rate = "Q-learning, 13×13", STEPS / plain
-    yield Row(job, rate, "a NumPy loop on FrozenLake", NUMPY_STEPS / loop, "steps/s", 600)
+    unshaped, both = best_seconds(learn(env, **plain), learn(shaped, **plain))
+    job, rate = "Q-learning, four rooms", STEPS / unshaped
     if python := os.environ.get("GYMNAX_PYTHON"):
         script = Path(__file__).with_name("jax_peer.py")
         jax_rate = float(subprocess.check_output([python, script]))

@@ -7,10 +7,13 @@ from typing import NamedTuple
 from bellgym.agents.parts.schedules import Ramp
 from bellgym.agents.protocols import Experience, highest
 from bellgym.core.arrays import Floats, Ints
+from bellgym.core.inlining import keep_branch
 from bellgym.core.jit import inlined, kernel
-from bellgym.core.random import Random, below, uniform
+from bellgym.core.random import Random, happens, random_bits, uniform
 
 _ANY_LEGAL = -sys.float_info.max
+_DRAW_BITS = 40
+_FEW = 8
 
 
 @inlined
@@ -22,14 +25,43 @@ def _count_from(q: Floats, threshold: float) -> int:
 
 
 @inlined
-def draw_from(q: Floats, threshold: float, rng: Random) -> int:
-    """One of the actions that are worth at least `threshold`, each equally likely."""
-    # Whole numbers keep this short, and the next step has to wait for it.
-    skip, choice = (below(2**40, rng) * _count_from(q, threshold)) >> 40, 0
+def _place(draw: int, n: int) -> int:
+    """Which of n things a draw picks. Whole numbers keep this short, and the next step waits."""
+    return draw * n >> _DRAW_BITS
+
+
+@inlined
+def _pick_from(q: Floats, threshold: float, draw: int) -> int:
+    skip, choice = _place(draw, _count_from(q, threshold)), 0
     for action in range(len(q) - 1):
         skip -= q[action] >= threshold
         choice += skip >= 0
     return choice
+
+
+@inlined
+def draw_from(q: Floats, threshold: float, rng: Random) -> int:
+    """One of the actions that are worth at least `threshold`, each equally likely."""
+    return _pick_from(q, threshold, random_bits(_DRAW_BITS, rng))
+
+
+@inlined
+def _pick_best(q: Floats, draw: int) -> int:
+    """One of the best actions, each equally likely.
+
+    Among a few actions the processor soon learns which are best, and guesses them from branches.
+    """
+    if len(q) > _FEW:
+        return _pick_from(q, highest(q), draw)
+    best, n_ties, ties = q[0], 1, 0  # Each hexadecimal digit of `ties` is an action.
+    for action in range(1, len(q)):
+        if q[action] > best:
+            keep_branch()
+            best, n_ties, ties = q[action], 1, action
+        elif q[action] == best:
+            keep_branch()
+            n_ties, ties = n_ties + 1, ties | action << 4 * n_ties
+    return ties >> 4 * _place(draw, n_ties) & 15
 
 
 @inlined
@@ -50,8 +82,9 @@ class EpsilonGreedyPolicy(NamedTuple):
     scratch: Floats
 
     def choose(self, q: Floats, state: int, time: int) -> int:
-        explores = uniform(self.rng) < self.epsilon.at(time)
-        return draw_from(q, _ANY_LEGAL if explores else highest(q), self.rng)
+        explores = happens(self.epsilon.at(time), self.rng)
+        draw = random_bits(_DRAW_BITS, self.rng)
+        return _pick_from(q, _ANY_LEGAL, draw) if explores else _pick_best(q, draw)
 
     def probabilities(self, q: Floats, state: int, time: int) -> Floats:
         epsilon, best = self.epsilon.at(time), highest(q)
@@ -108,8 +141,7 @@ class IntervalPolicy(NamedTuple):
         return self.scratch
 
     def choose(self, q: Floats, state: int, time: int) -> int:
-        bounds = self.upper_bounds(q, state)
-        return draw_from(bounds, highest(bounds), self.rng)
+        return _pick_best(self.upper_bounds(q, state), random_bits(_DRAW_BITS, self.rng))
 
     def probabilities(self, q: Floats, state: int, time: int) -> Floats:
         bounds = self.upper_bounds(q, state)

@@ -1,4 +1,4 @@
-"""The one training loop. It runs compiled on our envs, and as plain Python on any other."""
+"""The one training loop. It runs compiled on envs that fuse, and as plain Python on any other."""
 
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -63,20 +63,20 @@ def interact(
     """
     decision, is_decided, time, age, total = position
     n_episodes = 0
-    while time < until and not stop[0]:
+    while time < until and not stop[0] and n_episodes < len(returns):
         if not is_decided:
             decision, is_decided = learner.decide(world.observe(0), time), True
-        reward, ending = world.step(0, learner.command(decision))
-        terminated, truncated = ending > CONTINUES, ending == TIMES_OUT or age + 1 >= limit
-        feedback = Feedback(reward, terminated, truncated, age, time)
-        decision = learner.advance(decision, world.observe(0), feedback)
-        time, age, total = time + 1, age + 1, total + reward
-        if terminated or truncated:
+        is_over = False
+        while time < until and not stop[0] and not is_over:
+            reward, ending = world.step(0, learner.command(decision))
+            terminated, truncated = ending > CONTINUES, ending == TIMES_OUT or age + 1 >= limit
+            feedback = Feedback(reward, terminated, truncated, age, time)
+            decision = learner.advance(decision, world.observe(0), feedback)
+            time, age, total, is_over = time + 1, age + 1, total + reward, terminated or truncated
+        if is_over:
             returns[n_episodes], lengths[n_episodes] = total, age
             world.reset(0)
             n_episodes, age, total, is_decided = n_episodes + 1, 0, 0.0, False
-            if n_episodes == len(returns):
-                break
     return decision, is_decided, time, age, total, n_episodes
 
 

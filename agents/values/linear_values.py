@@ -60,8 +60,17 @@ class LinearValues(NamedTuple):
 
     def row(self, state: int) -> Floats:
         indices, levels, _ = self.source.active(state)
-        for action in range(len(self.scratch)):
-            self.scratch[action] = weighted_sum(self.weights, action, indices, levels)
+        last = len(self.scratch) - 1
+        for first in range(0, last + 1, 3):  # Three sums side by side take no longer than one.
+            a, b = np.uint64(first), np.uint64(min(first + 1, last))
+            c = np.uint64(min(first + 2, last))
+            sum_a = sum_b = sum_c = 0.0
+            for k in range(len(indices)):
+                weights = self.weights[np.uint64(indices[k])]
+                sum_a += weights[a] * levels[k]
+                sum_b += weights[b] * levels[k]
+                sum_c += weights[c] * levels[k]
+            self.scratch[a], self.scratch[b], self.scratch[c] = sum_a, sum_b, sum_c
         self.source.rule_out(state, self.scratch)
         return self.scratch
 

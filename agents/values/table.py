@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from bellgym.agents.parts.step_sizes import StepSizes
 from bellgym.agents.protocols import Experience
 from bellgym.core.arrays import Floats
@@ -18,11 +20,11 @@ class Table(NamedTuple):
         return observation
 
     def row(self, state: int) -> Floats:
-        row: Floats = self.q[state]
+        row: Floats = self.q[np.uint64(state)]  # Unsigned indices are quicker.
         return row
 
     def move_toward(self, step: Experience, target: float) -> float:
-        value: float = self.q[step.state, step.action]
+        value: float = self.q[np.uint64(step.state), np.uint64(step.action)]
         if value == -math.inf:  # Replay or planning has met an action that is no longer legal.
             return 0.0
         self.steps.record(step.state, step.action, target - value)
@@ -30,7 +32,7 @@ class Table(NamedTuple):
         return target - value
 
     def credit(self, state: int, action: int, error: float, time: int) -> None:
-        self.q[state, action] += self.steps.size(state, action, time) * error
+        self.add(state, action, self.steps.size(state, action, time) * error)
 
     def n_active(self, state: int) -> int:
         return 1
@@ -42,7 +44,7 @@ class Table(NamedTuple):
         return float(self.q[index, action])
 
     def add(self, index: int, action: int, change: float) -> None:
-        self.q[index, action] += change
+        self.q[np.uint64(index), np.uint64(action)] += change
 
     def note_error(self, step: Experience, error: float) -> None:
         self.steps.record(step.state, step.action, error)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.core import types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
@@ -117,6 +118,25 @@ def _lowering(callee_for: Callable[[Any], Any]) -> Callable[..., Any]:
         return context.call_internal(builder, compiled.fndesc, signature, arguments)
 
     return call
+
+
+def keep_branch() -> None:
+    """Does nothing, but the compiler cannot turn the `if` around it into arithmetic.
+
+    The processor then guesses the branch and runs ahead, where it would have waited for the data.
+    """
+
+
+@infer_global(keep_branch)
+class _KeepBranch(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, arguments: Any, keywords: Any) -> Any:
+        return types.none()
+
+
+@lower_builtin(keep_branch)  # type: ignore[untyped-decorator]
+def _empty_assembly(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
+    return context.get_dummy_value()
 
 
 def teach_function(function: Any) -> None:

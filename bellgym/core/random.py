@@ -15,13 +15,25 @@ Random: TypeAlias = NDArray[np.uint64]
 
 
 @inlined
-def uniform(rng: Random) -> float:
-    """A draw from [0, 1)."""
+def random_bits(n: int, rng: Random) -> int:
+    """A draw from 0, ..., 2ⁿ − 1, for n up to 63."""
     # The ufuncs wrap round silently, also when compilation is switched off.
     bits = rng[0] = np.add(rng[0], np.uint64(0x9E3779B97F4A7C15))
     bits = np.multiply(bits ^ (bits >> np.uint64(30)), np.uint64(0xBF58476D1CE4E5B9))
     bits = np.multiply(bits ^ (bits >> np.uint64(27)), np.uint64(0x94D049BB133111EB))
-    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
+    return int(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(64 - n)))
+
+
+@inlined
+def uniform(rng: Random) -> float:
+    """A draw from [0, 1)."""
+    return random_bits(53, rng) * 2.0**-53
+
+
+@inlined
+def happens(chance: float, rng: Random) -> bool:
+    """True with this probability. It is known sooner than `uniform(rng) < chance`."""
+    return random_bits(53, rng) < int(chance * 2.0**53)
 
 
 @inlined

@@ -22,6 +22,7 @@ ACE, TEN, BEST, DEALER_STICKS = 1, 10, 21, 17
 #: An observation is the player's total, the dealer's open card, and whether an ace counts as 11.
 SIZES = (32, 11, 2)
 _SPACES = spaces.Tuple(map(spaces.Discrete, SIZES)), spaces.Discrete(2)
+_OBSERVATIONS = list(np.ndindex(SIZES))
 _SUITS, _FACES = "CDHS", "JQK"
 _N_SUITS, _N_FACES = len(_SUITS), len(_FACES)
 
@@ -186,4 +187,4 @@ class BlackjackTask(NumberedTask):
         return np.unravel_index(states[:, NUMBER], SIZES)
 
     def observer(self, states: Array) -> Callable[[], Any]:
-        return lambda: tuple(part.item(0) for part in self.observations(states))
+        return lambda: _OBSERVATIONS[states.item(0, NUMBER)]

@@ -110,6 +110,7 @@ def _model(deck: tuple[int, ...], natural_beats_21: bool, natural_prize: float) 
         knows_goals=True,
         observation_space=space,
         present=partial(_present, Numbering(space)),
+        notes=("A natural looks like any other soft 21, but is a state of its own.",),
     )
 
 
