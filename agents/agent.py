@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -102,8 +102,11 @@ class Agent(Rebuildable, RecordsEpisodes):
     @property
     def unfused_layer(self) -> Env | None:
         """The layer that makes the agent step the env from Python, if there is one."""
-        fusion = fuse(self.env)
+        fusion = self._fuse()
         return None if isinstance(fusion, Fusion) else fusion
+
+    def _fuse(self) -> Fusion | Env:
+        return fuse(self.env)
 
     def learn(
         self,
@@ -169,7 +172,9 @@ class Agent(Rebuildable, RecordsEpisodes):
             self.prepare()
         elif not self._training.is_attached(self.learner):
             stop = self.memory.flags if self.memory.may_pause else None
-            self._training.attach(self.learner, stop, not self.needs_python)
+            fusion = self._fuse()
+            may_fuse = isinstance(fusion, Fusion) and not self.needs_python
+            self._training.attach(self.learner, stop, cast(Fusion, fusion) if may_fuse else None)
 
     def _run_chunk(self, until: int, most_episodes: int) -> int:
         """Returns how many episodes have ended."""

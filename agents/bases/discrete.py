@@ -10,7 +10,9 @@ from bellgym.agents.bases.answering import AnsweringAgent
 from bellgym.agents.parts.step_sizes import LearningRate
 from bellgym.agents.protocols import Policy, Rule, Values
 from bellgym.agents.runtime import guards
+from bellgym.agents.runtime.fusion import Fusion
 from bellgym.agents.runtime.learner import RuleLearner
+from bellgym.agents.runtime.renumbering import fuse_renumbered, needs_renumbering
 from bellgym.agents.runtime.seen_states import SeenStates
 from bellgym.agents.values.default_features import GivenFeatures, checked_features
 from bellgym.agents.values.feature_representations import represent_with_features
@@ -144,12 +146,12 @@ class DiscreteAgent(AnsweringAgent):
     @property
     def needs_python(self) -> bool:
         represented = self.representation
-        return (
-            super().needs_python
-            or self.grows
-            or represented.needs_python
-            or represented.masks.needs_python
-        )
+        return super().needs_python or represented.needs_python or represented.masks.needs_python
+
+    def _fuse(self) -> Fusion | Env:
+        if self._numbering and needs_renumbering(self.env):
+            return fuse_renumbered(self.env, self._numbering)
+        return self.env.unwrapped if self.grows else super()._fuse()
 
     def sense(self, observation: Any) -> Any:
         return self.representation.sense(observation)
@@ -158,7 +160,8 @@ class DiscreteAgent(AnsweringAgent):
         sensed, masks = self.sense(observation), self.representation.masks
         if not self._has_seeded_env:
             masks.on_first_reset(info)
-        masks.on_arrival(sensed, info)
+        if masks.is_watching or "action_mask" in info:
+            masks.on_arrival(sensed, info)
         return sensed
 
     def follow_env(self) -> None:

@@ -1,6 +1,6 @@
 """Numbers for observations in the order that they come, for spaces too large to list."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,19 +13,28 @@ _FIRST_ROWS = 64
 _SPARE_ROWS = 8  # for a step and the reset after it, and the last row
 
 
+def _bounds_to_check(leaf: Space) -> tuple[Any, Any] | None:
+    """None if they admit whatever the dtype can hold, as with pictures."""
+    bounds = whole_bounds(leaf)
+    if bounds and leaf.dtype == np.uint8 and (bounds[0] == 0).all() and (bounds[1] == 255).all():
+        return None
+    return bounds
+
+
 class SeenStates:
     """Gives each new observation the next row. The last row stands for all that were never seen.
 
     Attributes:
-        size: How many rows there is room for. When few are left, it stops the training loop.
+        size: How many rows there is room for.
+        stop: Set to end the training loop's chunk, when few of them are left.
     """
 
     NAME = "seen"
 
     def __init__(self, space: Space, stop: Ints) -> None:
-        self.space, self.size, self._stop = space, _FIRST_ROWS, stop
+        self.space, self.size, self.stop = space, _FIRST_ROWS, stop
         self._key = key_function(space)
-        self._bounds = [whole_bounds(leaf) for _, leaf in leaves(space)]
+        self._bounds = [_bounds_to_check(leaf) for _, leaf in leaves(space)]
         self._dtypes = [leaf.dtype for _, leaf in leaves(space)]
         self._numbers: dict[Hashable, int] = {}
 
@@ -34,22 +43,33 @@ class SeenStates:
         """How many observations have been seen."""
         return len(self._numbers)
 
+    @property
+    def keys(self) -> Iterable[Hashable]:
+        """Their keys, in the order of their rows."""
+        return self._numbers.keys()
+
+    @property
+    def most_rows(self) -> int:
+        """How many rows may be in use before the table has to grow."""
+        return self.size - _SPARE_ROWS
+
     def is_crowded(self) -> bool:
-        return self.count + _SPARE_ROWS > self.size
+        return self.count > self.most_rows
 
     def number(self, observation: Any) -> int:
         """The row of one observation, which is a new row if the observation is."""
         try:
             if (state := self._numbers.get(key := self._key(observation))) is not None:
                 return state
-            self._require_within_bounds(taken_apart(self.space, observation))
+            if any(self._bounds):
+                self._require_within_bounds(taken_apart(self.space, observation))
         except MISFITS:
             raise outside(self.space, observation) from None
-        if self.count + 1 >= self.size:
-            raise ValueError("The table could not grow, and has no room for a new observation.")
-        state = self._numbers[key] = self.count
-        if self.is_crowded():
-            self._stop[0] = 1
+        if (state := len(self._numbers)) >= self.most_rows:
+            self.stop[0] = 1
+            if state + 1 >= self.size:
+                raise ValueError("The table could not grow, and has no room for a new observation.")
+        self._numbers[key] = state
         return state
 
     def numbers(self, observations: Any) -> Ints:

@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from bellgym.agents.runtime.loop import TIMES_OUT, Decision, Feedback, Learner
 from bellgym.core.jit import CompileError, entry_point, hot_loop
-from bellgym.core.world import CONTINUES, FAILS, Env, Outcome
+from bellgym.core.world import CONTINUES, FAILS, Env
 
 
 class SteppedWorld:
@@ -27,15 +27,14 @@ class SteppedWorld:
     def reset(self, i: int, seed: int | None = None) -> None:
         self._observation = self._sense(*self._env.reset(seed=seed))
 
-    def step(self, i: int, action: Any) -> Outcome:
+    def step(self, i: int, action: Any) -> Any:
         action = np.array(action) if self._first_action is None else action + self._first_action
         observation, reward, terminated, truncated, info = self._env.step(action)
         if not math.isfinite(reward):
             raise ValueError(f"The env gave the reward {reward}. Rewards must be finite.")
         self._observation = self._sense(observation, info)
-        return Outcome(
-            float(reward), FAILS if terminated else TIMES_OUT if truncated else CONTINUES
-        )
+        # A plain tuple is several times quicker to make than an `Outcome`.
+        return float(reward), FAILS if terminated else TIMES_OUT if truncated else CONTINUES
 
     def observe(self, i: int) -> Any:
         return self._observation

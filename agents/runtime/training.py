@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bellgym.agents.runtime.fusion import Fusion, fuse
+from bellgym.agents.runtime.fusion import Fusion
 from bellgym.agents.runtime.loop import Learner, Position, interact, interact_fused
 from bellgym.agents.runtime.stepping import CalledLearner, SteppedWorld, explaining_mistakes
 from bellgym.agents.runtime.watching import env_fingerprint
@@ -76,12 +76,12 @@ class Training:
         """Whether the compiled loop is still that of this learner, and of the env's wrappers."""
         return self._learner is learner and (not self._fusion or self._fusion.is_current())
 
-    def attach(self, learner: Learner, flags: Ints | None, may_fuse: bool) -> None:
+    def attach(self, learner: Learner, flags: Ints | None, fusion: Fusion | None) -> None:
         """Compile the loop for this learner, which takes over in the middle of the episode."""
         stop = (False,) if flags is None else flags  # A constant costs the loop nothing.
-        fusion, example = fuse(self._env), self._stepped.observe(0)
+        example = self._stepped.observe(0)
         was_fused, self._learner = self._fusion is not None, None
-        self._fusion = fusion if may_fuse and isinstance(fusion, Fusion) else None
+        self._fusion = fusion
         if was_fused and not self._fusion:  # Python has not seen the latest observation.
             self._begin_episode(None)
         if not self._position.is_decided:

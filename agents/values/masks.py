@@ -20,11 +20,12 @@ class Masks(ABC):
 
     Attributes:
         legality: How the env tells them.
+        is_watching: Whether `on_arrival` has work to do even if `info` holds no mask.
     """
 
     def __init__(self, n_actions: int) -> None:
         self.legality, self._n_actions = Legality(), n_actions
-        self._info_had_masks = False
+        self.is_watching = self._info_had_masks = False
         self._checked: dict[Any, Bools] = {}
 
     @abstractmethod
@@ -101,6 +102,7 @@ class StateMasks(Masks):
             self._apply(0, np.ones(self._shape, bool))
         self._were_given[0] = legality.is_given
         self._were_in_info[0] = self._info_had_masks = bool(may_go_on)
+        self.is_watching = self._info_had_masks or legality.ask is not None
         self._latest.clear()
 
     def on_first_reset(self, info: dict[str, Any]) -> None:
@@ -116,6 +118,7 @@ class StateMasks(Masks):
         if self._latest.get(state) is not (flags := self.flags_of(mask)):
             self._apply(state, flags)
             self._were_in_info[0] = self._info_had_masks = not self.legality.is_given
+            self.is_watching = True
             if len(self._latest) >= _MOST_REMEMBERED:
                 self._latest.clear()
             self._latest[state] = flags

@@ -46,7 +46,7 @@ class RecentMasks(Masks):
     def __init__(self, env: Env, memory: Memory, recent: RecentObservations) -> None:
         super().__init__(int(env.action_space.n))  # type: ignore[attr-defined]
         self.source: FeatureSource = recent
-        self._legal_now, self._is_masked = np.ones(self._n_actions, bool), True
+        self._legal_now = np.ones(self._n_actions, bool)
         if not legality_of(env, None).is_given and isinstance(fuse(env), Fusion):
             return
         shape = len(recent.points), self._n_actions
@@ -64,10 +64,9 @@ class RecentMasks(Masks):
         self.source = MaskedObservations(recent, self._legal_now, illegal)
 
     def follow(self, env: Env) -> None:
-        self.legality = legality_of(env, None)
+        self.legality, self.is_watching = legality_of(env, None), True
 
     def on_arrival(self, state: Any, info: dict[str, Any]) -> None:
         mask = self.legality.now(info)
-        if mask is not None or self._is_masked:
-            self._is_masked = mask is not None
-            self._legal_now[:] = self.flags_of(mask) if self._is_masked else True
+        self._legal_now[:] = True if mask is None else self.flags_of(mask)
+        self.is_watching = mask is not None or self.legality.ask is not None

@@ -74,7 +74,10 @@ def _key_of_parts(parts: list[tuple[Any, Callable[[Any], Hashable]]]) -> Callabl
     def key(value: Any) -> Hashable:
         if len(value) != len(parts):
             raise ValueError(f"{len(value)} parts in place of {len(parts)}")
-        return tuple([key_of(value[place]) for place, key_of in parts])
+        whole: tuple[Hashable, ...] = ()
+        for place, key_of in parts:  # For a few parts, quicker than a comprehension.
+            whole += (key_of(value[place]),)
+        return whole
 
     return key
 
@@ -84,7 +87,7 @@ def _key_of_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Callable[[Any
         array = value if type(value) is np.ndarray else np.asarray(value)
         if array.shape != shape:
             raise ValueError(f"shape {array.shape} in place of {shape}")
-        return (array if array.dtype == dtype else exactly(array, dtype)).tobytes()
+        return (array if array.dtype is dtype else exactly(array, dtype)).tobytes()
 
     return key
 
@@ -93,7 +96,7 @@ def exactly(value: Any, dtype: np.dtype[Any]) -> Array:
     """A cast that may round floats, but never turns one whole number into another."""
     given = np.asarray(value)
     if dtype.kind == "f" or np.can_cast(given.dtype, dtype):
-        return given.astype(dtype)
+        return given.astype(dtype, copy=False)
     if given.dtype.kind in "iuf":
         with np.errstate(invalid="ignore"):
             cast = given.astype(dtype)
