@@ -68,6 +68,7 @@ def test_a_table_on_any_nested_space_equals_a_dict(tmp_path_factory, space):
         assert one.q_values(batch_of(space, labels)) == pytest.approx(expected)
         assert [one.predict(label)[0] for label in labels[-20:]] == [*expected[-20:].argmax(1)]
     if len(agent.q) < 1000:
+        assert np.array_equal(agent.q_values(agent.observations), agent.q)
         assert agent.q == pytest.approx(np.array([q[plain(one)] for one in agent.observations]))
 
 

@@ -23,6 +23,7 @@ from bellgym.core.bsplines import active_features
 from bellgym.core.jit import hot_loop
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import Env
+from bellgym.planning.observations import each, is_batch
 
 _MOST_MATRIX_ENTRIES = 10**8
 
@@ -187,10 +188,10 @@ class FunctionFeatures(ComputedFeatures):
         return vector
 
     def batch(self, observation: Any) -> Batch:
-        shape = self._space.shape
-        if shape is not None and np.ndim(observation) > len(shape):
-            return super().batch([self.sense(one) for one in np.asarray(observation)])
-        return super().batch(self.sense(observation if shape is None else np.asarray(observation)))
+        observation = observation if self._space.shape is None else np.asarray(observation)
+        if is_batch(self._space, observation):
+            return super().batch([self.sense(one) for one in each(self._space, observation)])
+        return super().batch(self.sense(observation))
 
 
 def represent_with_features(

@@ -1,7 +1,7 @@
 """Spaces made of whole numbers and texts: their bounds, their size, and their batches."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from reprlib import repr as brief
 from typing import Any
 
@@ -46,10 +46,21 @@ def outside(space: Space, observation: Any) -> ValueError:
     return ValueError(f"The observation {shown} is not in {space}.")
 
 
+def _by_leaf(space: Space, given: Any) -> Iterable[Any]:
+    """Gymnasium batches each part by itself. We also take a list, or a row for each tuple."""
+    if isinstance(given, tuple) or parts_of(space) is None:
+        return taken_apart(space, given)
+    if isinstance(space, spaces.Tuple) and all(isinstance(x, spaces.Discrete) for x in space):
+        return taken_apart(space, np.transpose(given))
+    if isinstance(given, list) and all(isinstance(one, dict | tuple) for one in given):
+        return zip(*(taken_apart(space, one) for one in given), strict=True)
+    return taken_apart(space, given)
+
+
 def as_columns(space: Space, observations: Any) -> tuple[list[Array], tuple[int, ...]]:
     """One observation or a batch as an array of rows for each leaf, and the batch's shape."""
     columns, batches = [], set()
-    for (_, leaf), part in zip(leaves(space), taken_apart(space, observations), strict=True):
+    for (_, leaf), part in zip(leaves(space), _by_leaf(space, observations), strict=True):
         given, shape = np.asarray(part), leaf.shape or ()
         batch = given.shape[: given.ndim - len(shape)]
         if given.shape != batch + shape or len(batch) > 1:

@@ -130,10 +130,7 @@ class Numbering:
     def numbers(self, observations: Any) -> Ints:
         """The number of one observation (as a 0-d array), or of each in a batch."""
         try:
-            # Gymnasium batches a tuple as a tuple of arrays. We also take a row for each.
-            are_rows = self._is_row and not isinstance(observations, tuple)
-            given = np.transpose(observations) if are_rows else observations
-            columns, batch = as_columns(self.space, given)
+            columns, batch = as_columns(self.space, observations)
             states, axis = np.zeros(math.prod(batch), np.int64), 0
             for column in columns:
                 for entries in column.reshape(len(states), math.prod(column.shape[1:])).T:

@@ -9,6 +9,8 @@ import numpy as np
 from gymnasium.envs.classic_control import Continuous_MountainCarEnv, MountainCarEnv
 
 from bellgym.agents import Agent, Predictor
+from bellgym.agents.bases.discrete import DiscreteAgent
+from bellgym.agents.values.legality import Legality, legality_of
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.world import Env
 from bellgym.experiments.predictions import prediction_of
@@ -94,8 +96,10 @@ class Judge:
     def _play(self, agent: Any, seed: int) -> tuple[float, float]:
         observation, info = self.env.reset(seed=seed)
         total, terminated = 0.0, False
+        legality = legality_of(self.env, None) if isinstance(agent, DiscreteAgent) else Legality()
         for _ in range(_LONGEST_EPISODE):
-            action = np.asarray(agent.predict(observation, deterministic=True)[0])
+            masks = {} if (mask := legality.now(info)) is None else {"action_masks": mask}
+            action = np.asarray(agent.predict(observation, deterministic=True, **masks)[0])
             step = self.env.step(action if action.ndim else action.item())
             observation, reward, terminated, truncated, info = step
             total += float(reward)
