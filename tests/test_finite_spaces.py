@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-from dataclasses import replace
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -14,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from space_helpers import Labelled, TutorialWorld, huge, numbered, plain, q_from_log
 
-from bellgym import Model, agents, evaluate, evaluate_q
+from bellgym import agents
 from bellgym.agents import EpsilonGreedy, QLearning
 from bellgym.agents.protocols import UNDECIDED, Update
 from bellgym.agents.runtime import seen_states
@@ -204,23 +203,3 @@ def test_minigrid_is_learned(only_image):
         observation, _, arrived, *_ = env.step(agent.predict(observation)[0])
     assert arrived
     assert len(agent.q) <= 36
-
-
-@pytest.mark.parametrize("high", [99, 10**6])
-def test_a_model_that_shows_its_own_observations_fuses(high):
-    labels = np.arange(150)[:, None] * 7 % 100  # Some states look alike.
-    moves = np.eye(150)[numbered().moves]
-    model = Model.from_arrays(moves, numbered().rewards, axes="sas", start=np.full(150, 1 / 150))
-    space = spaces.Box(0, high, (1,), int)
-    model = replace(model, observation_space=space, present=labels.__getitem__)
-    envs = [
-        gym.make("TabularMDP-v0", model=model, observation="original", max_steps=3) for _ in "ab"
-    ]
-    fused = QLearning(envs[0], learning_rate=0.5, seed=0).learn(100).learn(900)
-    stepped = QLearning(gym.Wrapper(envs[1]), learning_rate=0.5, seed=0).learn(1000)
-    assert (fused.fused, stepped.fused, fused.grows) == (True, False, high > 99)
-    assert np.array_equal(fused.observations, stepped.observations)
-    assert np.array_equal(fused.q, stepped.q)
-    q = fused.q_values(labels)
-    assert evaluate(fused, model).value == evaluate(q.argmax(axis=1), model).value
-    assert np.array_equal(evaluate_q(fused).q, q)

@@ -32,7 +32,7 @@ class Renumbered(NamedTuple):
     first_alike: Ints  # for each state, the first that looks like it
     rows: Ints  # for each of those
     owners: Ints  # the state that each new row went to
-    count: Ints
+    n_rows: Ints
     most_rows: int
     stop: Ints
 
@@ -49,9 +49,9 @@ class Renumbered(NamedTuple):
     def observe(self, i: int) -> int:
         state = self.first_alike[self.inner.state(i)]
         if self.rows[state] == _UNSEEN:
-            self.rows[state], self.owners[self.count[0]] = self.count[0], state
-            self.count[0] += 1
-            if self.count[0] > self.most_rows:
+            self.rows[state], self.owners[self.n_rows[0]] = self.n_rows[0], state
+            self.n_rows[0] += 1
+            if self.n_rows[0] > self.most_rows:
                 self.stop[0] = 1
         row: int = self.rows[state]
         return row
