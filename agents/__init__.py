@@ -10,12 +10,16 @@ from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsa, LinearE
 from bellgym.agents.methods.control.monte_carlo import MonteCarlo
 from bellgym.agents.methods.control.q_learning import LinearQ, QLearning
 from bellgym.agents.methods.control.sarsa import LinearSarsa, Sarsa
+from bellgym.agents.methods.exploration.gradient_bandit import GradientBandit
+from bellgym.agents.methods.exploration.psrl import PSRL
+from bellgym.agents.methods.exploration.r_max import RMax
+from bellgym.agents.methods.exploration.ucbvi import UCBVI
 from bellgym.agents.methods.planning.dyna_q import DynaQ
-from bellgym.agents.methods.planning.r_max import RMax
 from bellgym.agents.methods.policy_gradient.reinforce import Reinforce
 from bellgym.agents.methods.positioning.cascade import Cascade
 from bellgym.agents.methods.prediction.td_prediction import TDPrediction
 from bellgym.agents.parts.exploration import (
+    UCB,
     Boltzmann,
     EpsilonGreedy,
     Exploration,
@@ -37,6 +41,9 @@ from bellgym.agents.values.features import (
 from bellgym.core.errors import Diverged
 
 __all__ = [
+    "PSRL",
+    "UCB",
+    "UCBVI",
     "Agent",
     "BSplines",
     "Boltzmann",
@@ -50,6 +57,7 @@ __all__ = [
     "Exploration",
     "ExponentialSchedule",
     "Fourier",
+    "GradientBandit",
     "Greedy",
     "Identity",
     "IntervalEstimation",

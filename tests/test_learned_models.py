@@ -59,12 +59,13 @@ def test_a_model_that_leads_nowhere_is_not_loaded(tmp_path):
 
 
 def test_r_max_by_hand():
-    """An unknown pair is worth 4 / (1 − ½), until the episode of its second try has ended."""
+    """An unknown pair is worth 4 / (1 − ½), until its second try."""
     agent = RMax(Script([1.0, 2.0], "terminated", n_actions=1), 0.5, known_after=2, max_reward=4)
-    assert agent.learn(3).q.ravel().tolist() == [8, 8, 8]
-    assert_allclose(agent.learn(1).q.ravel(), [1 + 2 / 2, 2, 8])
+    assert agent.learn(2).planned_q.ravel().tolist() == [8, 8, 8]
+    assert agent.learn(1).planned_q.ravel().tolist() == [1 + 8 / 2, 8, 8]
+    assert_allclose(agent.learn(1).planned_q.ravel(), [1 + 2 / 2, 2, 8])
     agent.gamma = 0.75
-    assert_allclose(agent.q.ravel(), [1 + 2 * 0.75, 2, 16])
+    assert_allclose(agent.planned_q.ravel(), [1 + 2 * 0.75, 2, 16])
     with pytest.raises(ValueError, match="max_reward"):
         agent.max_reward = 1
 

@@ -159,17 +159,6 @@ def test_action_frequencies(exploration, expected):
         assert_allclose(np.bincount(actions) / 10_000, expected, atol=0.02)
 
 
-def test_interval_estimation_takes_the_highest_upper_bound():
-    env = Script([0.0], "terminated", n_actions=3)
-    agent = QLearning(env, learning_rate=1e-299, exploration=IntervalEstimation(0.5), seed=0)
-    q = agent.q[0] = np.array([10.0, 7.0, 4.0])
-    agent.learn(60)
-    assert sorted(env.taken[:3]) == [0, 1, 2]
-    for t in range(3, 60):
-        bounds = q + 0.5 * 10 * np.sqrt(np.log(1 + t) / np.bincount(env.taken[:t]))
-        assert env.taken[t] == bounds.argmax()
-
-
 def test_the_deterministic_rule_finds_the_exact_values():
     agent = QLearning(corridor(4), 0.9, 1, EpsilonGreedy(1), seed=0).learn(3000)
     assert_allclose(agent.q[:4, 3], [72.9, 81, 90, 100])

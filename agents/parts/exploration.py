@@ -1,17 +1,14 @@
-"""Ways to explore, as settings. `exploring_policies.py` has their kernels."""
+"""Ways to explore, as settings. Their kernels are in `exploring_policies` and `upper_bounds`."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from bellgym.agents.parts.exploring_policies import (
-    BoltzmannPolicy,
-    EpsilonGreedyPolicy,
-    IntervalPolicy,
-)
+from bellgym.agents.parts.exploring_policies import BoltzmannPolicy, EpsilonGreedyPolicy
 from bellgym.agents.parts.schedules import Scheduled, ramp_of
 from bellgym.agents.parts.settings import Part
+from bellgym.agents.parts.upper_bounds import IntervalPolicy, UCBPolicy
 from bellgym.agents.protocols import Policy
 from bellgym.agents.runtime.guards import guarded_policy
 from bellgym.agents.runtime.memory import Memory
@@ -78,11 +75,40 @@ class Boltzmann(Exploration):
 
 
 @dataclass(frozen=True)
-class IntervalEstimation(Exploration):
-    """The action with the highest upper bound Q(s, a) + width·M·√(ln(1 + N(s)) / N(s, a)).
+class UCB(Exploration):
+    """The action with the highest Q(s, a) + c·√(ln t / N(s, a)), at the t-th visit to s.
 
-    N counts visits, so untried actions come first. M is the largest |Q(s, ·)|, or 1 while all are
-    0, which makes `width` independent of the rewards' scale.
+    N counts tries, so untried actions come first. c is in the units of Q. This suits bandits; to
+    seek out states that are some steps away, use `IntervalEstimation`.
+
+    Example:
+        >>> from bellgym.agents import UCB, QLearning, VisitDecay
+        >>> agent = QLearning("Bandit-v0", learning_rate=VisitDecay(1), exploration=UCB(), seed=0)
+        >>> bool(agent.learn(1000).q.argmax() == agent.env.unwrapped.means.argmax())
+        True
+    """
+
+    c: float = 2.0
+
+    def __post_init__(self) -> None:
+        checks.number("c", self.c, 0)
+
+    def policy(self, memory: Memory, n_states: int | None, n_actions: int) -> UCBPolicy:
+        if n_states is None:
+            raise ValueError("Upper bounds come from counting visits, so they need tabular states.")
+        visits = memory.array("exploration_visits", (n_states, n_actions), np.int64)
+        greedy = Greedy().policy(memory, n_states, n_actions)
+        return UCBPolicy(float(self.c), visits, greedy, np.zeros(n_actions))
+
+
+@dataclass(frozen=True)
+class IntervalEstimation(Exploration):
+    """The action with the highest Q(s, a) + width·M·√(ln t / N(s, a)) + W(s, a).
+
+    The middle term is `UCB`'s bonus, where M is the size of the largest reward so far, or at
+    least 1. W learns nine tenths of the bonus in the states that the action leads to, its own W
+    included. So doubt spreads backward as value does, and draws the agent from afar. Q is left
+    as it is.
     """
 
     width: float = 1.0
@@ -91,8 +117,10 @@ class IntervalEstimation(Exploration):
         checks.number("width", self.width, 0)
 
     def policy(self, memory: Memory, n_states: int | None, n_actions: int) -> Policy:
-        if n_states is None:
-            raise ValueError("IntervalEstimation counts visits, so it needs tabular states.")
-        visits = memory.array("exploration_visits", (n_states, n_actions), np.int64)
-        rng = memory.random("exploration_rng")
-        return IntervalPolicy(float(self.width), visits, rng, np.zeros(n_actions))
+        ucb = UCB(self.width).policy(memory, n_states, n_actions)
+        return IntervalPolicy(
+            ucb,
+            memory.array("exploration_scale", 1, valid=np.isfinite),
+            memory.array("exploration_onward", ucb.visits.shape, valid=np.isfinite),
+            memory.array("exploration_hopes", len(ucb.visits), fill=np.inf),
+        )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bellgym.agents.parts.schedules import Ramp
 from bellgym.agents.protocols import Experience, highest
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Floats
 from bellgym.core.inlining import keep_branch
 from bellgym.core.jit import inlined, kernel
 from bellgym.core.random import Random, happens, random_bits, uniform
@@ -120,36 +120,3 @@ class BoltzmannPolicy(NamedTuple):
 
     def note(self, step: Experience) -> None:
         pass
-
-
-@kernel
-class IntervalPolicy(NamedTuple):
-    width: float
-    visits: Ints
-    rng: Random
-    scratch: Floats
-
-    def upper_bounds(self, q: Floats, state: int) -> Floats:
-        visits, total, scale = self.visits[state], 1.0, 0.0
-        for action in range(len(q)):
-            total += visits[action]
-            scale = max(scale, abs(q[action]) if q[action] >= _ANY_LEGAL else 0.0)
-        spread = self.width * (scale if scale > 0 else 1.0) * math.sqrt(math.log(total))
-        for action in range(len(q)):
-            bonus = spread / math.sqrt(visits[action]) if visits[action] > 0 else math.inf
-            self.scratch[action] = q[action] + bonus if q[action] >= _ANY_LEGAL else -math.inf
-        return self.scratch
-
-    def choose(self, q: Floats, state: int, time: int) -> int:
-        return _pick_best(self.upper_bounds(q, state), random_bits(_DRAW_BITS, self.rng))
-
-    def probabilities(self, q: Floats, state: int, time: int) -> Floats:
-        bounds = self.upper_bounds(q, state)
-        best = highest(bounds)
-        share = 1 / _count_from(bounds, best)
-        for action in range(len(q)):
-            bounds[action] = share * (bounds[action] == best)
-        return bounds
-
-    def note(self, step: Experience) -> None:
-        self.visits[step.state, step.action] += 1

@@ -77,6 +77,15 @@ class CountedOutcomes(NamedTuple):
             row[COUNT], first[TOTAL], run[2] = run[1], run[1], 1.0
         return int(first[TOTAL])
 
+    def first(self, state: int, action: int) -> Floats:
+        """The first outcome of a pair that was tried."""
+        row: Floats = self.firsts.rows[np.uint64(self.slots[state, action] - 1)]
+        return row
+
+    def tries(self, state: int, action: int) -> int:
+        was_tried = 0 < self.slots[state, action] <= self.firsts.size()
+        return int(self.first(state, action)[TOTAL]) if was_tried else 0
+
     def describe(self, row: Floats, step: Experience) -> None:
         row[STATE], row[ACTION], row[NEXT_STATE] = step.state, step.action, step.next_state
         row[TERMINATED], row[REWARD] = step.terminated, step.reward

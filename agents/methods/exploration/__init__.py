@@ -1,0 +1,1 @@
+"""Methods whose point is how they explore: bandits, and planners in a hopeful model."""
