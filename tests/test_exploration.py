@@ -1,5 +1,7 @@
 """Methods that seek out what they do not know: R-max, PSRL, UCBVI and interval estimation."""
 
+from collections import defaultdict
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from agent_helpers import Script, learned, noisy
 from helpers import assert_same, grid
 from numpy.testing import assert_allclose
 from scipy import stats
+from space_helpers import huge, plain
 
 from bellgym import evaluate, solve
 from bellgym.agents import (
@@ -153,6 +156,19 @@ def test_fused_stepped_and_reloaded_runs_agree(kind, tmp_path):
     fused.save(tmp_path / "agent")
     loaded = Agent.load(tmp_path / "agent", noisy())
     assert_same((learned(loaded), loaded.q), (learned(fused), fused.q))
+
+
+@planners
+def test_a_table_that_grows_ends_at_the_optimum_of_what_it_saw(kind):
+    agent = kind(env := huge(70), 0.5, seed=0).learn(3000)
+    rows = dict(zip(map(plain, agent.observations), agent.q, strict=True))
+    outcomes = defaultdict(list)
+    for state, action, reward, after, ends in env.log:
+        outcomes[state, action].append(
+            reward + 0.5 * (not ends) * rows[plain(env.labels[after])].max()
+        )
+    for (state, action), targets in outcomes.items():
+        assert rows[plain(env.labels[state])][action] == pytest.approx(np.mean(targets), abs=1e-5)
 
 
 @planners

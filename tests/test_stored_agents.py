@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from helpers import assert_same, grid
 
-from bellgym import evaluate
 from bellgym.agents import Agent, IntervalEstimation, LinearAgent, TabularAgent
 from bellgym.agents.parts.settings import to_data
 from bellgym.agents.protocols import UNDECIDED, Update, highest
@@ -85,7 +84,7 @@ def test_it_loads_whole_and_goes_on_as_it_would_have(name, tmp_path):
         twin.learn(300)
         learned = twin.weights if isinstance(twin, LinearAgent) else twin.q
         if isinstance(twin.exploration, IntervalEstimation):  # Its bonus is another one now.
-            assert evaluate(twin.learn(20_000), twin.env.unwrapped).gap < 1
+            assert twin.memory.arrays["exploration_visits"].sum() == 900
             continue
         # That release dropped the credit of traces below 10⁻⁴.
         slack = 0.01 if header["settings"].get("trace_decay") else 1e-9

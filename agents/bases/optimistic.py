@@ -56,7 +56,7 @@ class OptimisticAgent(ActionValueAgent):
     @property
     def planned_q(self) -> Floats:
         """(states, actions) The values that it acts on while it learns."""
-        return self.weights.T
+        return self.weights.T[: self._n_rows if self.features is None else None]
 
     def value_store(self) -> Values:
         return self.new_values("plan", 1.0)
@@ -91,7 +91,7 @@ class OptimisticAgent(ActionValueAgent):
         """(states, actions) Q* of the counted model; −∞ for illegal actions. It is read-only."""
         if self.n_states is None:
             return self.all_rows()
-        q = self.rows(Batch(None, np.arange(self.n_states), (self.n_states,)))
+        q = self.rows(Batch(None, np.arange(self._n_rows), (self._n_rows,)))
         q.flags.writeable = False
         return q
 
