@@ -44,9 +44,10 @@ class Exact(NamedTuple):
 def random_exact(seed, gamma, orders=15, n_states=6, n_actions=3):
     """Rewards span `orders` powers of ten, and repeat often enough to make ties.
 
-    At γ = 1 every step that may go on costs, and only sure exits pay.
+    γ is the float that the solver gets. At γ = 1 every step that may go on costs, and only sure
+    exits pay.
     """
-    rng, gamma = np.random.default_rng(seed), Fraction(gamma)
+    rng, gamma = np.random.default_rng(seed), Fraction(float(Fraction(gamma)))
     transitions = np.full((n_states, n_actions, n_states), Fraction(0))
     rewards = np.full((n_states, n_actions), Fraction(0))
     sizes = [Fraction(10) ** int(k) for k in (-6, orders - 6, *rng.integers(-6, orders - 5, 3))]

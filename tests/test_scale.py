@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from exact_fractions import random_exact
 from helpers import grid
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx  # noqa: PT013
@@ -77,6 +77,7 @@ def test_a_sure_prize_is_exact_however_rare_the_slip(layout, slip):
 
 @settings(max_examples=300)
 @given(seeds, gammas)
+@example(282, "1/2")  # A loop that pays nothing is worth 0, and not 10⁻³⁰⁷.
 def test_against_exact_fractions(seed, gamma):
     exact = random_exact(seed, gamma)
     (values, q), model, gamma = exact.optimum(), exact.model(), float(exact.gamma)
@@ -87,7 +88,8 @@ def test_against_exact_fractions(seed, gamma):
 
     # A float holds 16 digits of all that an optimal policy is paid, and no more.
     best = q.argmax(axis=1) * live
-    sizes = exact._replace(rewards=abs(exact.rewards)).values_of(solution.policy * live)
+    paid = exact._replace(rewards=abs(exact.rewards))
+    sizes = np.maximum(paid.values_of(solution.policy * live), paid.values_of(best))
     blur = 1e-15 * (abs(exact.rewards) + exact.transitions @ sizes + sizes[:, None]).astype(float)
     regrets = (values[:, None] - q).astype(float)
     assert solution.optimal_actions[live][regrets[live] == 0].all()
@@ -98,7 +100,7 @@ def test_against_exact_fractions(seed, gamma):
     policy = np.where(np.random.default_rng(seed).random(len(best)) < 0.3, 0, best)
     result = evaluate(policy, model, gamma)
     assert result.gap > 0 or result.value == result.optimal_value
-    if np.isfinite(result.value):
+    if np.isfinite(result.values).all():
         gap = float(values[0] - exact.values_of(policy)[0])
         assert result.gap == approx(gap, rel=1e-9, abs=1e-14 * float(sizes[0]))
         assert result.is_optimal == (result.gap == 0) or gamma == 0

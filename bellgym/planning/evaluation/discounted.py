@@ -11,6 +11,7 @@ from bellgym.planning.evaluation.success import chance_within
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.chain import Chain
+from bellgym.planning.solvers.engine.precision import UNDERFLOW
 from bellgym.planning.solvers.solution import q_values
 
 
@@ -145,7 +146,7 @@ def judge_discounted(model: Model, gamma: float, policy: Floats) -> Evaluation:
     if not wrong.any() and gap > 1e-9 * scale:
         # Losses too small to see in one step can add up in a very long episode.
         sizes = chain.total(abs(chain.rewards), gamma)
-        wrong = best_values - values > 1e-10 * (sizes + abs(best_values))
+        wrong = best_values - values > 1e-10 * (sizes + abs(best_values)) + UNDERFLOW
     illegal = illegal_choices(model, states[wrong], taken[wrong]) if wrong.any() else starts[:0]
     if wrong.any() and gap < 1e-4 * scale and best.regrets is not None and not is_trapped:
         # The sum of the regrets keeps the digits that the difference of the values has lost.

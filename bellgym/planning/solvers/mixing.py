@@ -8,7 +8,7 @@ import numpy as np
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import compiled, hot_loop, kernel
 from bellgym.planning.model import Model
-from bellgym.planning.solvers.bellman import Bellman, bellman_of, rounding, ties
+from bellgym.planning.solvers.bellman import Bellman, bellman_of, ties
 from bellgym.planning.solvers.engine.problem import EPSILON
 from bellgym.planning.solvers.general import choices_near
 from bellgym.planning.solvers.optimum import Optimum, default_aim
@@ -121,18 +121,19 @@ def solve_if_mixing(model: Model, gamma: float, tolerance: float | None) -> Opti
     policy, paid = _myopic(bellman), max(model.table.rewards.max(), -model.table.rewards.min())
     values = policy.chain.rewards.flatten()
     values, mixes = _follow(policy.chain, values, 0.03 * float(np.ptp(values)))
-    before = values
+    before, resolution = values, (model.most_outcomes + 3) * EPSILON
     for iteration in range(1, 20):
         if not mixes:
             break
-        drift = float(np.ptp(values - before)) + 4 * rounding(model, values)
+        largest = float(abs(values).max())
+        drift = float(np.ptp(values - before)) + 4 * resolution * largest
         updated, before = np.empty_like(values), values
         low, high, n_changed = _improve(bellman, policy, values, drift, updated)
         values = updated + horizon * (low + high) / 2
         sizes = abs(values)
-        enough = tolerance or max(default_aim(sizes.min()), 1e-10 * sizes.max())
-        largest = max(sizes.max(), abs(before).max()) + paid
-        noise = (model.most_outcomes + 3) * EPSILON * largest / (1 - gamma)
+        highest = float(sizes.max())
+        enough = tolerance or max(default_aim(sizes.min()), 1e-10 * highest)
+        noise = resolution * (max(highest, largest) + paid) / (1 - gamma)
         if noise > enough:
             break
         if (bound := horizon * (high - low) / 2 + noise) <= enough:

@@ -14,7 +14,13 @@ import numpy as np
 from bellgym.core.arrays import Floats, Ints
 from bellgym.planning.solvers.engine.iteration import fixed_point
 from bellgym.planning.solvers.engine.linear import matrix_of
-from bellgym.planning.solvers.engine.precision import Residuals, refined, residuals_of
+from bellgym.planning.solvers.engine.precision import (
+    UNDERFLOW,
+    Residuals,
+    advantages_of,
+    refined,
+    residuals_of,
+)
 from bellgym.planning.solvers.engine.problem import (
     EPSILON,
     Problem,
@@ -32,7 +38,7 @@ _SHARES = 1e-4, 1e-9, 1.0
 
 
 def _worst(found: Residuals) -> float:
-    return float((abs(found.advantages[found.best]) + found.noise[found.best]).max()) + 1e-290
+    return float(found.misses.max()) + UNDERFLOW
 
 
 def _errors(problem: Problem, slack: Floats) -> Problem:
@@ -42,7 +48,7 @@ def _errors(problem: Problem, slack: Floats) -> Problem:
 def _both_sides(problem: Problem, found: Residuals, share: float, limit: float) -> float:
     """The largest entry of a verified E with L = V − E and U = V + E; ∞ if it exceeds `limit`."""
     slack, bonus = found.advantages + found.noise, share * _worst(found)
-    slack[found.best] = abs(found.advantages[found.best]) + found.noise[found.best]
+    slack[found.best] = found.misses
     if problem.gamma < 1:  # γ was rounded too.
         slack += by_row(problem, EPSILON * abs(found.high))
         bonus += share * EPSILON * float(abs(found.high).max())
@@ -51,8 +57,8 @@ def _both_sides(problem: Problem, found: Residuals, share: float, limit: float) 
     margins = fixed_point(only(errors, slack > -limit), aim)[0]
     if not abs(margins).max() < limit:
         return np.inf
-    checked = residuals_of(errors, margins)
-    return float(margins.max()) if (checked.advantages + checked.noise <= 0).all() else np.inf
+    rises, noise = advantages_of(errors, margins, np.zeros(len(margins)))
+    return float(margins.max()) if np.add(rises, noise, out=rises).max() <= 0 else np.inf
 
 
 def _below(problem: Problem, found: Residuals, share: float, limit: float) -> float:

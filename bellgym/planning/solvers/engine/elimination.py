@@ -11,6 +11,7 @@ import numpy as np
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import compiled, hot_loop, kernel
 
+LEAST_PIVOT = 1e-300  # It stands in for 0, in a state that is never left.
 _SMALL_CORE = 60  # So few states are eliminated at any cost.
 
 
@@ -112,7 +113,7 @@ class _Work(NamedTuple):
         for k in range(*outgoing.span(state)):
             pivot += outgoing.weights[k]
             self.n_parents[outgoing.states[k]] -= 1
-        self.pivots[state] = pivot = max(pivot, 1e-300)
+        self.pivots[state] = pivot = max(pivot, LEAST_PIVOT)
         incoming.first[state], link = self.used[1], self.latest_link[state]
         while link >= 0:
             parent, link = self.links[link, 0], self.links[link, 1]

@@ -67,15 +67,18 @@ def _heading_out(problem: Problem) -> Ints:
     return best_rows(problem, progress)[1]
 
 
-def _ending_chain(problem: Problem, policy: Ints, safe: Ints | None) -> Problem:
-    """The policy's chain. Where that would loop for ever, the policy goes back to a safe one."""
-    for attempt in range(5):
-        chain = chain_of(problem, policy)
+def _evaluate(part: Part, policy: Ints, safe: Ints | None, may_loop: bool) -> LinearSystem:
+    """Give the part a policy's values. Where it loops for ever, it goes back to a safe one."""
+    for attempt in range(6):
+        system = LinearSystem(chain := chain_of(part.problem, policy))
+        if not may_loop or system.surely_ends or attempt == 5:
+            break
         if not (trapped := closed_classes(chain) >= 0).any():
-            return chain
-        safe = _heading_out(problem) if safe is None else safe
+            break
+        safe = _heading_out(part.problem) if safe is None else safe
         np.copyto(policy, safe, where=trapped | (attempt == 4))
-    return chain_of(problem, policy)
+    part.values[:] = system.solve(chain.rewards)
+    return system
 
 
 def _policy_iteration(part: Part, aim: Aim, may_loop: bool) -> int:
@@ -83,12 +86,10 @@ def _policy_iteration(part: Part, aim: Aim, may_loop: bool) -> int:
     _improve(part, policy, aim.relative, 1)
     while len(seen) < _MOST_POLICIES and (key := hash(policy.tobytes())) not in seen:
         seen.add(key)
-        chain = _ending_chain(problem, policy, previous) if may_loop else chain_of(problem, policy)
-        system = LinearSystem(chain)
-        part.values[:] = system.solve(chain.rewards)
+        system = _evaluate(part, policy, previous, may_loop)
         if may_loop and not np.isfinite(part.values).all():  # It ends, but after 10³⁰⁰ steps.
             policy[:] = _heading_out(problem) if previous is None else previous
-            part.values[:] = LinearSystem(chain := chain_of(problem, policy)).solve(chain.rewards)
+            _evaluate(part, policy, None, may_loop=False)
         previous = policy.copy()
         if part.values.max() > aim.limit or not _improve(part, policy, aim.relative, 4):
             break

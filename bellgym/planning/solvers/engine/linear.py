@@ -8,7 +8,14 @@ import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import hot_loop
-from bellgym.planning.solvers.engine.elimination import Links, core_links, eliminate, pull, push
+from bellgym.planning.solvers.engine.elimination import (
+    LEAST_PIVOT,
+    Links,
+    core_links,
+    eliminate,
+    pull,
+    push,
+)
 from bellgym.planning.solvers.engine.problem import Problem
 
 _MOST_FILL = 32
@@ -131,6 +138,11 @@ class LinearSystem:
     def is_cheap(self) -> bool:
         """Whether elimination alone has solved it."""
         return self._core is None
+
+    @property
+    def surely_ends(self) -> bool:
+        """Whether elimination has shown that no set of states traps the chain."""
+        return bool(self._done.pivots.min() > LEAST_PIVOT)
 
     def solve(self, b: Floats, transposed: bool = False) -> Floats:
         """x for one b; or, if transposed, the x with x = b + γ·Pᵀ·x."""

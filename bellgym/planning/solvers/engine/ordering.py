@@ -27,6 +27,7 @@ def survey(
     """Fill in `found`. Returns a constant below all the component's values, and one above."""
     floor, ceiling, gamma = np.inf, -np.inf, problem.gamma
     for i, state in enumerate(members):
+        problem.look_ahead(members, i)
         steady = exits = sure = -np.inf
         for row in range(*problem.rows_of(state)):
             reward, leaving = problem.rewards[row], problem.ending[row]

@@ -23,6 +23,7 @@ class Residuals(NamedTuple):
     noise: Floats  # (rows,) the most that rounding, here or in the model, can have changed that
     states: Ints  # those that have a row
     best: Ints  # the row that may be the best in each of these
+    misses: Floats  # the most by which a backup with that row may change the state's value
 
 
 @inlined
@@ -74,12 +75,19 @@ def _advantages(
     return advantages, noise
 
 
+def advantages_of(problem: Problem, high: Floats, low: Floats) -> tuple[Floats, Floats]:
+    """Each row's advantage under the finite values `high` + `low`, and its noise."""
+    later = (high, low) if problem.gamma == 1 else _discounted(problem.gamma, high, low)
+    return _advantages(problem, high, low, *later)
+
+
 def residuals_of(problem: Problem, high: Floats, low: Floats | None = None) -> Residuals:
     """The residuals of finite values."""
     low = np.zeros(len(high)) if low is None else low
-    later = (high, low) if problem.gamma == 1 else _discounted(problem.gamma, high, low)
-    advantages, noise = _advantages(problem, high, low, *later)
-    return Residuals(high, low, advantages, noise, *best_rows(problem, advantages + noise))
+    advantages, noise = advantages_of(problem, high, low)
+    states, best = best_rows(problem, advantages + noise)
+    misses = abs(advantages.take(best)) + noise.take(best)
+    return Residuals(high, low, advantages, noise, states, best, misses)
 
 
 def refined(problem: Problem, found: Residuals) -> Residuals:
@@ -88,7 +96,7 @@ def refined(problem: Problem, found: Residuals) -> Residuals:
     The error V* − V is the optimum of the same problem with the advantages as rewards.
     """
     for done in range(_MOST_ROUNDS):
-        high, low, advantages, noise, states, best = found
+        high, low, advantages, noise, states, best, _ = found
         allowed, errors = 1e-22 * abs(high) + UNDERFLOW, abs(advantages[best])
         allowed[states] += noise[best]
         # A correction leaves each state some of its neighbours' noise, which may be the larger.

@@ -7,6 +7,7 @@ import numpy as np
 
 from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.jit import hot_loop, kernel
+from bellgym.core.prefetch import prefetch
 from bellgym.core.world import CONTINUES
 from bellgym.planning.transitions import Transitions
 
@@ -33,6 +34,21 @@ class Problem(NamedTuple):
 
     def entries_of(self, row: int) -> tuple[int, int]:
         return self.first_entry[row], self.first_entry[row + 1]
+
+    def look_ahead(self, states: Ints, i: int) -> None:
+        """Fetch the rows of the states that come after `states[i]`, which lie all over memory.
+
+        Each array says where to look in the next, so each is asked for a few states earlier.
+        """
+        if i + 18 < len(states):
+            prefetch(self.first_row, states[i + 18])
+            row = self.first_row[states[i + 12]]
+            prefetch(self.first_entry, row)
+            prefetch(self.rewards, row)
+            prefetch(self.ending, row)
+            k = self.first_entry[self.first_row[states[i + 6]]]
+            prefetch(self.successors, k)
+            prefetch(self.chances, k)
 
     def mean_after(self, row: int, values: Floats) -> float:
         """Σ chance·values(successor)."""
@@ -141,7 +157,8 @@ def copy_states(old: Problem, members: Ints, place: Ints, beyond: Floats, new: P
     If the `origin` of `new` is empty, that and `noise` are left out.
     """
     count = size = 0
-    for state in members:
+    for i, state in enumerate(members):
+        old.look_ahead(members, i)
         for row in range(*old.rows_of(state)):
             if old.rewards[row] == -np.inf:
                 continue

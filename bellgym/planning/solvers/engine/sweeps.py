@@ -53,6 +53,7 @@ def _solve_singles(
     for c in range(first, len(bounds) - 1):
         if bounds[c + 1] - bounds[c] > 1:
             return c
+        problem.look_ahead(states, bounds[c])
         state, best = states[bounds[c]], -np.inf
         for row in range(*problem.rows_of(state)):
             if problem.rewards[row] > -np.inf:
