@@ -21,6 +21,7 @@ from bellgym.planning.solvers.chain import Chain
 from bellgym.planning.solvers.convergence import Watcher, converge
 from bellgym.planning.solvers.engine.problem import by_action, problem_of
 from bellgym.planning.solvers.horizon import FiniteHorizon, solve_within
+from bellgym.planning.solvers.look_alike import all_look_alike, best_mixture
 from bellgym.planning.solvers.optimum import Choices, Optimum
 from bellgym.planning.solvers.solution import AverageSolution, Solution, q_values
 
@@ -105,6 +106,8 @@ def solve(
         solution = solve_within(model, gamma, horizon)
     elif criterion == "average":
         solution = _highest_gain(model)
+    elif all_look_alike(model):
+        solution = best_mixture(model, gamma, method)
     elif method == "auto":
         solution = _solution(model, gamma, find_optimum(model, gamma, tolerance))
     else:

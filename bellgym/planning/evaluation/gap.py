@@ -6,6 +6,7 @@ from bellgym.planning.criteria import discount_for
 from bellgym.planning.evaluation.average import judge_average
 from bellgym.planning.evaluation.discounted import Evaluation, judge_discounted
 from bellgym.planning.evaluation.horizon import judge_within
+from bellgym.planning.evaluation.look_alike import among_its_kind
 from bellgym.planning.evaluation.policies import action_probabilities
 from bellgym.planning.solvers.horizon import FiniteHorizon
 from bellgym.planning.solvers.solution import AverageSolution
@@ -57,4 +58,4 @@ def evaluate(
     probabilities = action_probabilities(policy, model, deterministic)
     if criterion == "average":
         return judge_average(model, probabilities)
-    return judge_discounted(model, gamma, probabilities)
+    return among_its_kind(judge_discounted(model, gamma, probabilities))
