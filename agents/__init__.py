@@ -5,6 +5,7 @@ from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.bases.linear import LinearAgent
 from bellgym.agents.bases.predictor import Predictor
 from bellgym.agents.bases.tabular import TabularAgent
+from bellgym.agents.methods.control.differential_sarsa import DifferentialSarsa
 from bellgym.agents.methods.control.double_q import DoubleQ
 from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsa, LinearExpectedSarsa
 from bellgym.agents.methods.control.monte_carlo import MonteCarlo
@@ -15,6 +16,8 @@ from bellgym.agents.methods.exploration.psrl import PSRL
 from bellgym.agents.methods.exploration.r_max import RMax
 from bellgym.agents.methods.exploration.ucbvi import UCBVI
 from bellgym.agents.methods.planning.dyna_q import DynaQ
+from bellgym.agents.methods.planning.dyna_q_plus import DynaQPlus
+from bellgym.agents.methods.planning.prioritized_sweeping import PrioritizedSweeping
 from bellgym.agents.methods.policy_gradient.reinforce import Reinforce
 from bellgym.agents.methods.positioning.cascade import Cascade
 from bellgym.agents.methods.prediction.td_prediction import TDPrediction
@@ -48,10 +51,12 @@ __all__ = [
     "BSplines",
     "Boltzmann",
     "Cascade",
+    "DifferentialSarsa",
     "DiscreteAgent",
     "Diverged",
     "DoubleQ",
     "DynaQ",
+    "DynaQPlus",
     "EpsilonGreedy",
     "ExpectedSarsa",
     "Exploration",
@@ -71,6 +76,7 @@ __all__ = [
     "Normalized",
     "OneHot",
     "Predictor",
+    "PrioritizedSweeping",
     "QLearning",
     "RMax",
     "RadialBasis",

@@ -46,6 +46,10 @@ def learned(agent):
     return agent.memory.arrays, agent.episode_returns, agent.episode_lengths, agent.num_timesteps
 
 
+def rms(errors):
+    return np.sqrt(np.mean(np.square(errors)))
+
+
 def random_walk():
     """Sutton and Barto's example 6.2. Action 0 goes left, and 1 right."""
     moves, rewards = np.zeros((7, 2, 7)), np.zeros((7, 2))

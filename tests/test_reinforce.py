@@ -20,7 +20,7 @@ from bellgym.agents import Identity, Reinforce
 def test_one_episode_by_hand(baseline, ending, advantages):
     env = Script([1.0, 4.0], ending)
     agent = Reinforce(env, 0.5, 0.1, seed=0, baseline=baseline, baseline_rate=0.5)
-    values = agent.memory.arrays["baseline"]
+    values = agent.v
     values[:], agent.weights = 2, [[0, 0, 0], [0, np.log(3), 0]]
     expected = agent.weights.T.copy()
     assert_allclose(agent.learn(1).weights.T, expected)
@@ -28,7 +28,7 @@ def test_one_episode_by_hand(baseline, ending, advantages):
     for t, chances in enumerate([[0.5, 0.5], [0.25, 0.75]]):
         expected[t] += 0.1 * 0.5**t * advantages[t] * (np.eye(2)[env.taken[t]] - chances)
     assert_allclose(agent.weights.T, expected)
-    assert_allclose(values[:2, 0], 2 + 0.5 * baseline * np.array(advantages))
+    assert_allclose(values[:2], 2 + 0.5 * baseline * np.array(advantages))
 
 
 def test_a_long_episode_on_vectors_is_kept_whole():

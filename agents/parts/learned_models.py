@@ -6,7 +6,7 @@ import numpy as np
 
 from bellgym.agents.parts.experiences import Experiences, allocate_experiences
 from bellgym.agents.parts.lists import GrowingList
-from bellgym.agents.protocols import Experience
+from bellgym.agents.protocols import Experience, Values, highest
 from bellgym.agents.runtime.memory import Memory, indices_below
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import kernel
@@ -26,6 +26,11 @@ class LearnedModel(Protocol):
         """Any pair that was tried, each equally likely, with one of its outcomes."""
 
 
+class PairModel(LearnedModel, Protocol):
+    def draw(self, state: int, action: int, rng: Random, time: int) -> Experience:
+        """An outcome of this pair, which must have been tried."""
+
+
 @kernel
 class LatestOutcomes(NamedTuple):
     """The book's model. It is right only where nothing is left to chance."""
@@ -43,6 +48,9 @@ class LatestOutcomes(NamedTuple):
 
     def sample(self, rng: Random, time: int) -> Experience:
         return self.outcomes.recall(below(self.n_tried[0], rng), time)
+
+    def draw(self, state: int, action: int, rng: Random, time: int) -> Experience:
+        return self.outcomes.recall(self.slots[state, action] - 1, time)
 
 
 @kernel
@@ -111,7 +119,13 @@ class CountedOutcomes(NamedTuple):
             row[COUNT] = 0
 
     def sample(self, rng: Random, time: int) -> Experience:
-        row = self.firsts.rows[np.uint64(below(self.firsts.size(), rng))]
+        first = self.firsts.rows[np.uint64(below(self.firsts.size(), rng))]
+        return self.draw_among(first, rng, time)
+
+    def draw(self, state: int, action: int, rng: Random, time: int) -> Experience:
+        return self.draw_among(self.firsts.row(self.slots[state, action] - 1), rng, time)
+
+    def draw_among(self, row: Floats, rng: Random, time: int) -> Experience:
         if row[LINK]:
             remaining = uniform(rng) * row[TOTAL] - row[COUNT]
             while remaining >= 0 and row[LINK]:
@@ -121,6 +135,28 @@ class CountedOutcomes(NamedTuple):
         return Experience(
             state, action, row[REWARD], next_state, row[TERMINATED] != 0, False, 0, time
         )
+
+    def has_led_on(self, step: Experience) -> bool:
+        """Whether the step's pair has led to its next state before, without ending the episode."""
+        if not self.slots[step.state, step.action]:
+            return False
+        row = self.firsts.row(self.slots[step.state, step.action] - 1)
+        while row[NEXT_STATE] != step.next_state or row[TERMINATED]:
+            if not row[LINK]:
+                return False
+            row = self.others.rows[int(row[LINK]) - 1]
+        return True
+
+    def expected_target(self, values: Values, gamma: float, state: int, action: int) -> float:
+        """Σ p̂(s′, r | s, a)·(r + γ·max Q(s′, ·)), for a pair that was tried."""
+        row = self.firsts.row(self.slots[state, action] - 1)
+        tries, total = row[TOTAL], 0.0
+        while True:
+            future = 0.0 if row[TERMINATED] else highest(values.row(int(row[NEXT_STATE])))
+            total += row[COUNT] / tries * (row[REWARD] + gamma * future)
+            if not row[LINK]:
+                return total
+            row = self.others.rows[int(row[LINK]) - 1]
 
     def outcomes(self) -> Floats:
         """From Python: a row for each outcome that counts."""

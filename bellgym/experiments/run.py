@@ -153,6 +153,8 @@ class Run:
             One of our agents, or a Stable-Baselines3 model.
         """
         cls = agent_class(self.agent)
+        if issubclass(cls, Agent):
+            cls.require_sensible(self.settings.keys() - parameters(cls))
         if (taken := keywords(cls)) is not None:
             known = [name for name in taken if name != "seed"]
             checks.known_keys(cls.__name__, self.settings, known + shorthands(cls))

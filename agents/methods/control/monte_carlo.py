@@ -12,7 +12,7 @@ from bellgym.agents.parts.episodes import (
     first_visits,
     kept_episode,
 )
-from bellgym.agents.parts.exploration import Exploration
+from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration
 from bellgym.agents.parts.exploring_starts import with_exploring_starts
 from bellgym.agents.parts.step_sizes import LearningRate
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values, step_from
@@ -51,7 +51,7 @@ class MonteCarlo(TDAgent):
         gamma: The discount.
         learning_rate: β. `VisitDecay(1)` averages all returns, as the book does. The default,
             `Kesten()` on a table, forgets those of earlier policies.
-        exploration: As for `TabularAgent`, or on features as for `LinearAgent`.
+        exploration: As for `TabularAgent`, but `EpsilonGreedy(0.1)` on features or off policy.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.
         initial_q: The value that every action in a table starts with.
@@ -87,10 +87,14 @@ class MonteCarlo(TDAgent):
         exploring_starts: bool = False,
         off_policy: bool = False,
     ) -> None:
+        self.off_policy = checks.flag("off_policy", off_policy)
         super().__init__(env, gamma, learning_rate, exploration, None, seed, features, 0, initial_q)
         self.first_visit = checks.flag("first_visit", first_visit)
         self.exploring_starts = checks.flag("exploring_starts", exploring_starts)
-        self.off_policy = checks.flag("off_policy", off_policy)
+
+    def default_exploration(self) -> Exploration:
+        # Off policy, an episode teaches nothing from before its last exploring action.
+        return EpsilonGreedy(0.1) if self.off_policy else super().default_exploration()
 
     @property
     def looks_back(self) -> int:

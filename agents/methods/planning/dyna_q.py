@@ -5,7 +5,12 @@ from typing import ClassVar, NamedTuple
 
 from bellgym.agents.methods.control.q_learning import QLearning
 from bellgym.agents.parts.exploration import Exploration
-from bellgym.agents.parts.learned_models import LearnedModel, counted_outcomes, latest_outcomes
+from bellgym.agents.parts.learned_models import (
+    LearnedModel,
+    PairModel,
+    counted_outcomes,
+    latest_outcomes,
+)
 from bellgym.agents.parts.replay import Replay
 from bellgym.agents.parts.step_sizes import LearningRate
 from bellgym.agents.protocols import Experience, Policy, Rule, Update, Values
@@ -14,7 +19,7 @@ from bellgym.core.jit import kernel
 from bellgym.core.random import Random
 from bellgym.core.world import Env
 
-_MODELS: dict[str, Callable[..., LearnedModel]] = {
+_MODELS: dict[str, Callable[..., PairModel]] = {
     "counts": counted_outcomes,
     "latest": latest_outcomes,
 }
@@ -74,6 +79,14 @@ class DynaQ(QLearning):
         self.planning_steps = checks.integer("planning_steps", planning_steps, 0, 100_000)
         self.model = checks.one_of("model", model, _MODELS)
 
+    def model_of_pairs(self) -> PairModel:
+        """What the `model` argument comes to."""
+        return _MODELS[self.model](self.memory, self.n_states, self.n_actions)
+
+    def learned_model(self) -> LearnedModel:
+        """What planning draws its steps from."""
+        return self.model_of_pairs()
+
     def with_planning(self, rule: Rule, plain: Rule) -> Rule:
-        model = _MODELS[self.model](self.memory, self.n_states, self.n_actions)
-        return Planning(rule, plain, self.planning_steps, model, self.memory.random("planning_rng"))
+        model, rng = self.learned_model(), self.memory.random("planning_rng")
+        return Planning(rule, plain, self.planning_steps, model, rng)
