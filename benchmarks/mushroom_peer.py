@@ -1,0 +1,86 @@
+"""One of MushroomRL's methods on a saved model. Prints the steps per second.
+
+MushroomRL pins older libraries, so this runs in a venv of its own; see `methods_speed.py`.
+"""
+
+import sys
+
+import numpy as np
+from mushroom_rl.algorithms import actor_critic, policy_search, value
+from mushroom_rl.core import Core
+from mushroom_rl.environments import FiniteMDP
+from mushroom_rl.features import Features
+from mushroom_rl.policy import EpsGreedy, ParametricPolicy
+from mushroom_rl.utils.optimizers import SGDOptimizer
+from mushroom_rl.utils.parameters import Parameter
+from timing import best_seconds
+
+STEPS, RNG = 5000, np.random.default_rng(0)
+EACH_STEP = {"n_steps_per_fit": 1}
+
+
+class Softmax(ParametricPolicy):
+    """Its policy gradients come only with Gaussian policies, so this is a lean one for tables."""
+
+    def __init__(self, shape):
+        self.theta = np.zeros(shape)
+
+    @property
+    def weights_size(self):
+        return self.theta.size
+
+    def get_weights(self):
+        return self.theta.ravel()
+
+    def set_weights(self, weights):
+        self.theta = weights.reshape(self.theta.shape)
+
+    def chances(self, state):
+        preferences = self.theta[state[0]]
+        powers = np.exp(preferences - preferences.max())
+        return powers / powers.sum()
+
+    def draw_action(self, state):
+        return np.array([self.chances(state).cumsum()[:-1].searchsorted(RNG.random())])
+
+    def diff_log(self, state, action):
+        gradient = np.zeros(self.theta.shape)
+        gradient[state[0]] -= self.chances(state)
+        gradient[state[0], action[0]] += 1
+        return gradient.ravel()
+
+
+def td(method, **settings):
+    return lambda info: (method(info, EpsGreedy(0.1), Parameter(0.1), **settings), EACH_STEP)
+
+
+def stochastic_ac(info):
+    rows = np.eye(info.size[0])
+    one_hot = Features(n_outputs=len(rows), function=lambda state: rows[state[0]])
+    return actor_critic.StochasticAC(info, Softmax(info.size), 1e-3, 0.1, 0.8, one_hot), EACH_STEP
+
+
+def reinforce(info):
+    agent = policy_search.REINFORCE(info, Softmax(info.size), SGDOptimizer(1e-3))
+    return agent, {"n_episodes_per_fit": 4}
+
+
+#: For each name, what makes the agent and says how often it fits.
+METHODS = {
+    "ExpectedSARSA": td(value.ExpectedSARSA),
+    "SARSALambda": td(value.SARSALambda, lambda_coeff=0.8),
+    "RLearning": td(value.RLearning, beta=0.001),
+    "StochasticAC": stochastic_ac,
+    "REINFORCE": reinforce,
+}
+
+
+def learn(method, task):
+    mdp = FiniteMDP(task["moves"], task["rewards"], task["start"], 0.99, task["limit"])
+    agent, fitting = METHODS[method](mdp.info)
+    Core(agent, mdp).learn(n_steps=STEPS, quiet=True, **fitting)
+
+
+if __name__ == "__main__":
+    method, task = sys.argv[1], dict(np.load(sys.argv[2]))
+    print(STEPS / best_seconds(lambda: learn(method, task), repeats=3)[0])
