@@ -14,11 +14,14 @@ from bellgym.core.arrays import Array, Floats
 from bellgym.core.episodes import training_episodes
 from bellgym.core.world import layers
 from bellgym.envs.arm.task import ArmTask
+from bellgym.envs.textbook.problem import Problem
 from bellgym.planning import Evaluation, Model, QErrors, Solution, evaluate
-from bellgym.planning.solvers.solution import follow
+from bellgym.planning.solvers.chain import one_hot
+from bellgym.planning.solvers.solution import AverageSolution, follow
 from bellgym.plots import arm, grid
 from bellgym.plots.curves import focus_on_the_end, learning_curve, plain_axes
 from bellgym.plots.maps import map_of, task_of
+from bellgym.plots.problems import Shown, draw_problem
 from bellgym.wrappers.shaping.single import ShapingWrapper
 
 _MOST_COLORS, _MOST_WITH_TIES = 10, 900
@@ -44,7 +47,15 @@ def _shows_motion(env: Any) -> bool:
 def _draw_policy(
     ax: Axes, env: Any, model: Model, values: Floats, policy: Array, arrows: Array | None = None
 ) -> None:
-    """On a map if there is one; as a motion for a larger arm; or else by state number."""
+    """As the book would; on a map; as a motion for a larger arm; or else by state number."""
+    if (
+        isinstance(task := task_of(env), Problem)
+        and model.action_mask.shape == task.model.action_mask.shape
+    ):
+        chances = policy if policy.ndim == 2 else one_hot(policy, model.n_actions)
+        draw_problem(task, ax, Shown(values, chances, arrows))
+        return
+    policy = policy.argmax(axis=1) if policy.ndim == 2 else policy
     path, arrives = follow(model, policy, model.likeliest_start)
     if found := map_of(env):
         grid.draw_policy(ax, env, values, policy if arrows is None else arrows)
@@ -92,12 +103,15 @@ def policy_figure(env: Any, policy: Any) -> Figure:
     ax = figure.subplots()
     if isinstance(policy, Solution):
         ties = policy.optimal_actions if policy.model.n_states <= _MOST_WITH_TIES else None
-        _draw_policy(ax, env, policy.model, policy.values, policy.policy, ties)
         shown = "The optimal path" if _shows_motion(env) else "Optimal values and policy"
-        ax.set_title(f"{shown}, γ = {policy.gamma:g}")
+        values, title = policy.values, f"{shown}, γ = {policy.gamma:g}"
+        if isinstance(policy, AverageSolution):
+            values, title = policy.bias, f"The best gain, {policy.value:.4g}: its bias and policy"
+        _draw_policy(ax, env, policy.model, values, policy.policy, ties)
+        ax.set_title(title)
     else:
         judged = policy if isinstance(policy, Evaluation) else evaluate(policy, env)
-        _draw_policy(ax, env, judged.model, judged.values, judged.policy.argmax(axis=1))
+        _draw_policy(ax, env, judged.model, judged.values, judged.policy)
         shown = "path" if _shows_motion(env) else "exact values"
         ax.set_title(f"The policy and its {shown}: {_verdict(judged)}")
     return figure
@@ -195,9 +209,13 @@ def training_figure(
     _draw_curves(axes["return"], axes["length"], record, shaped and episodes is None)
     if evaluation:
         # Shaping shifts what the agent has learned, so then the policy's exact values say more.
-        own = isinstance(agent, TabularAgent) and not shaped
+        own = (
+            isinstance(agent, TabularAgent)
+            and not shaped
+            and len(agent.q) == len(evaluation.values)
+        )
         values = agent.q.max(axis=1) if own else evaluation.values
-        _draw_policy(axes["map"], env, evaluation.model, values, evaluation.policy.argmax(axis=1))
+        _draw_policy(axes["map"], env, evaluation.model, values, evaluation.policy)
         shown = "path" if _shows_motion(env) else "learned values" if own else "its exact values"
         title = f"{type(agent).__name__}'s policy and {shown}: {_verdict(evaluation)}"
         axes["map"].set_title(title)

@@ -17,16 +17,16 @@ from bellgym.plots.maps import Map, degree_ticks, map_of
 
 _MOST_ARROWS, _MOST_NUMBERS, _MOST_LETTERS = 72, 14, 30  # cells per side
 _ARROW_LIFT = 0.13  # in cells, to leave room for a number below
-_PATH_COLOR, _INK = "#d6336c", "#1c2430"
+PATH_COLOR, _INK = "#d6336c", "#1c2430"
 _ARROW: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "units": "xy", "scale": 1}
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 4}
 # Only the lighter shades, on which black can be read.
-_SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.58, 256)))
-_SIGNED_SHADES = ListedColormap(colormaps["RdBu_r"](np.linspace(0.17, 0.83, 255)))
+SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.58, 256)))
+SIGNED_SHADES = ListedColormap(colormaps["RdBu_r"](np.linspace(0.17, 0.83, 255)))
 
 
 def _required_map(env: Any) -> Map:
-    if (found := map_of(env)) is None:
+    if (found := env if isinstance(env, Map) else map_of(env)) is None:
         raise ValueError(f"{env} has no map to draw on.")
     return found
 
@@ -69,6 +69,12 @@ def _as_text(values: Floats) -> list[str]:
     return [text.replace("-", "−").replace("inf", "∞") for text in texts]
 
 
+def add_color_bar(ax: Axes, image: Any, label: str) -> None:
+    """Only a layout engine makes room for a bar that fits the map's height."""
+    fitted = ax.inset_axes((1.03, 0, 0.035, 1)) if ax.figure.figure.get_layout_engine() else None
+    ax.figure.colorbar(image, cax=fitted, ax=ax, label=label)
+
+
 def draw_values(
     ax: Axes, env: Any, values: Floats, *, label: str = "value", signed: bool = False
 ) -> None:
@@ -82,12 +88,11 @@ def draw_values(
         signed: Use two colours, with white for 0.
     """
     found = _required_map(env)
-    values, side, free = found.arrange(values), max(found.tiles.shape), found.tiles == FREE
+    values, side = found.arrange(values), max(found.tiles.shape)
+    free = (found.tiles == FREE) & ~np.isnan(values)
     shown = np.ma.masked_where(~free | ~np.isfinite(values), values)
-    image = ax.imshow(shown, *((_SIGNED_SHADES, CenteredNorm()) if signed else (_SHADES,)))
-    # Only a layout engine makes room for a bar that fits the map's height.
-    fitted = ax.inset_axes((1.03, 0, 0.035, 1)) if ax.figure.figure.get_layout_engine() else None
-    ax.figure.colorbar(image, cax=fitted, ax=ax, label=label)
+    image = ax.imshow(shown, *((SIGNED_SHADES, CenteredNorm()) if signed else (SHADES,)))
+    add_color_bar(ax, image, label)
     draw_tiles(ax, found, floor=False)
     if side <= _MOST_NUMBERS:
         for (row, col), text in zip(np.argwhere(free), _as_text(values[free]), strict=True):
@@ -119,7 +124,7 @@ def draw_policy(
     if max(found.tiles.shape) > _MOST_ARROWS:
         return
     chosen = (policy if policy.ndim == 2 else one_hot(policy, len(found.moves))) > 0
-    rows, cols = np.nonzero(found.tiles == FREE)
+    rows, cols = np.nonzero((found.tiles == FREE) & ~np.isnan(found.arrange(values)))
     chosen = chosen[found.arrange(np.arange(len(chosen)))[rows, cols]]
     cells, actions = np.nonzero(chosen)
     steps, length = found.moves[actions], 0.36 if _lift(found) else 0.7
@@ -144,10 +149,10 @@ def draw_path(ax: Axes, cells: Array, *, faint: bool = False, arrives: bool = Tr
     rows, cols = np.insert(points, jumps + 1, np.nan, axis=0).T
     outline = [] if faint else [withStroke(linewidth=3.5, foreground="white")]
     width, alpha = (6, 0.3) if faint else (2, 1)
-    ax.plot(cols, rows, color=_PATH_COLOR, lw=width, alpha=alpha, path_effects=outline, zorder=2)
-    ax.plot(cols[0], rows[0], "o", color=_PATH_COLOR, mfc="white", ms=7, mew=2, zorder=2.5)
+    ax.plot(cols, rows, color=PATH_COLOR, lw=width, alpha=alpha, path_effects=outline, zorder=2)
+    ax.plot(cols[0], rows[0], "o", color=PATH_COLOR, mfc="white", ms=7, mew=2, zorder=2.5)
     marker, size = ("o", 0 if faint else 8) if arrives else ("X", 13)
-    ax.plot(cols[-1], rows[-1], marker, color=_PATH_COLOR, mec="white", ms=size, zorder=2.5)
+    ax.plot(cols[-1], rows[-1], marker, color=PATH_COLOR, mec="white", ms=size, zorder=2.5)
 
 
 def draw_route(ax: Axes, found: Map, states: list[int], arrives: bool) -> None:

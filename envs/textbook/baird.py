@@ -17,6 +17,8 @@ LOWER = 6  # The states before it are the upper ones.
 
 
 class Baird(Problem):
+    state_names = (*(f"upper {k}" for k in range(LOWER)), "lower")
+
     def __init__(self, max_steps: int | None, reward_noise: float) -> None:
         super().__init__({"state": LOWER + 1}, 2, max_steps, reward_noise)
 
@@ -27,8 +29,11 @@ class Baird(Problem):
         yield Branch((action == DASHED) / LOWER, np.arange(LOWER), 0.0)
         yield Branch(action == SOLID, LOWER, 0.0)
 
+    def action_names(self, state: int) -> tuple[str, ...]:
+        return "dashed", "solid"
+
     def picture(self, state: int) -> Array:
-        return drawing.chain(state, self.endings, [*(f"upper {k}" for k in range(LOWER)), "lower"])
+        return drawing.chain(state, self.endings, self.state_names)
 
 
 @known_layer

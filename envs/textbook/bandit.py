@@ -20,6 +20,7 @@ class Bandit(Problem):
     def __init__(self, means: Floats, max_steps: int | None, reward_noise: float) -> None:
         self.means = means
         super().__init__({"state": 1}, len(means), max_steps, reward_noise)
+        self.knows_goals = True
 
     def is_start(self, state: Ints) -> Any:
         return True

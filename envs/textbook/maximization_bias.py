@@ -18,6 +18,8 @@ LEFT, RIGHT = range(2)
 
 
 class MaximizationBias(Problem):
+    state_names = ("A", "B", "end")
+
     def __init__(
         self, n_actions: int, mean: float, max_steps: int | None, reward_noise: float
     ) -> None:
@@ -39,6 +41,9 @@ class MaximizationBias(Problem):
     def outcomes(self, state: Ints, action: Ints) -> Iterator[Branch]:
         there = np.where((state == A) & (action == LEFT), B, END)
         yield Branch(1.0, there, np.where(state == B, self.mean, 0.0))
+
+    def action_names(self, state: int) -> tuple[str, ...]:
+        return ("left", "right") if state == A else ()
 
     def picture(self, state: int) -> Array:
         return drawing.chain([1, 0, 2][state], self.endings, ["B", "A", "end"])

@@ -31,6 +31,8 @@ class Problem(NoisyTask):
         observation: "index" for the state's number in row-major order, or "coordinates".
     """
 
+    state_names: tuple[str, ...] = ()
+
     def __init__(
         self,
         axes: dict[str, int],
@@ -46,8 +48,9 @@ class Problem(NoisyTask):
         states = self.state_at(numbers)
         self.endings = np.full(len(numbers), self.ending(states), np.int8)
         terminal = self.endings != CONTINUES
-        weights = np.full(len(numbers), self.is_start(states), bool)
-        super().__init__(self.rules(), n_actions, terminal, numbers[weights], max_steps)
+        self.knows_goals = bool(terminal.any())
+        is_start = np.full(len(numbers), self.is_start(states), bool)
+        super().__init__(self.rules(), n_actions, terminal, numbers[is_start], max_steps)
         legal = self.is_legal(self.state_at(numbers[:, None]), np.arange(n_actions))
         if not np.all(legal):
             self.restrict_actions((legal | terminal[:, None]).__getitem__)
@@ -73,6 +76,10 @@ class Problem(NoisyTask):
     @abstractmethod
     def picture(self, state: Any) -> Array:
         """The picture of one state."""
+
+    def action_names(self, state: int) -> tuple[str, ...]:
+        """What pictures call the first actions in a state."""
+        return ()
 
     def rules(self) -> Dynamics:
         """The kernel that samples and lists the `outcomes`."""

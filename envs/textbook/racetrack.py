@@ -93,10 +93,15 @@ class Racetrack(Problem):
                 )
         return moves
 
+    @property
+    def painted_tiles(self) -> Ints:
+        """The tiles, with the starting line in the cliff's orange."""
+        return np.where(self.tiles == START, CLIFF, self.tiles)
+
     def picture(self, state: Any) -> Array:
         (row, col), (up, right) = state[:2], self.velocity(state)
         trail = [] if self.tiles[row, col] == GOAL else [(row + up, col - right)]
-        return drawing.on_board(np.where(self.tiles == START, CLIFF, self.tiles), (row, col), trail)
+        return drawing.on_board(self.painted_tiles, (row, col), trail)
 
     def describe(self, state: Any) -> str:
         rows, (row, col, *_) = letters_of(self.tiles), self.state_at(state)

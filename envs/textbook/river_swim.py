@@ -33,6 +33,9 @@ class RiverSwim(Problem):
         yield Branch(swims * np.where(first, 0.4, 0.6), state, last)
         yield Branch(swims * np.select([first, last], [0.0, 0.4], 0.05), state - 1, last)
 
+    def action_names(self, state: int) -> tuple[str, ...]:
+        return "left", "right"
+
     def picture(self, state: int) -> Array:
         return drawing.chain(
             state, self.endings, ["pays 0.005", *range(1, self.size - 1), "pays 1"]

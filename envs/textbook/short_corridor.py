@@ -40,6 +40,8 @@ class LookAlike(NamedTuple):
 
 
 class ShortCorridor(Problem):
+    state_names = ("start", "reversed", "last", "goal")
+
     def __init__(self, max_steps: int | None, reward_noise: float, observation: str) -> None:
         super().__init__({"state": END + 1}, 2, max_steps, reward_noise)
         self.hides_state = checks.one_of("observation", observation, ["alike", "index"]) == "alike"
@@ -56,8 +58,11 @@ class ShortCorridor(Problem):
         goes_right = (action == RIGHT) != (state == REVERSED)
         yield Branch(1.0, np.where(goes_right, state + 1, np.maximum(state - 1, 0)), -1.0)
 
+    def action_names(self, state: int) -> tuple[str, ...]:
+        return "left", "right"
+
     def picture(self, state: int) -> Array:
-        return drawing.chain(state, self.endings, ["start", "reversed", "", "goal"])
+        return drawing.chain(state, self.endings, self.state_names)
 
     def can_be_fused(self) -> bool:
         return True
