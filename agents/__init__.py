@@ -8,6 +8,7 @@ from bellgym.agents.bases.tabular import TabularAgent
 from bellgym.agents.methods.control.differential_sarsa import DifferentialSarsa
 from bellgym.agents.methods.control.double_q import DoubleQ
 from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsa, LinearExpectedSarsa
+from bellgym.agents.methods.control.lspi import LSPI
 from bellgym.agents.methods.control.monte_carlo import MonteCarlo
 from bellgym.agents.methods.control.q_learning import LinearQ, QLearning
 from bellgym.agents.methods.control.sarsa import LinearSarsa, Sarsa
@@ -20,6 +21,9 @@ from bellgym.agents.methods.planning.dyna_q_plus import DynaQPlus
 from bellgym.agents.methods.planning.prioritized_sweeping import PrioritizedSweeping
 from bellgym.agents.methods.policy_gradient.reinforce import Reinforce
 from bellgym.agents.methods.positioning.cascade import Cascade
+from bellgym.agents.methods.prediction.gradient_td import GradientTD
+from bellgym.agents.methods.prediction.lstd import LSTD
+from bellgym.agents.methods.prediction.monte_carlo_prediction import MonteCarloPrediction
 from bellgym.agents.methods.prediction.td_prediction import TDPrediction
 from bellgym.agents.parts.exploration import (
     UCB,
@@ -44,6 +48,8 @@ from bellgym.agents.values.features import (
 from bellgym.core.errors import Diverged
 
 __all__ = [
+    "LSPI",
+    "LSTD",
     "PSRL",
     "UCB",
     "UCBVI",
@@ -63,6 +69,7 @@ __all__ = [
     "ExponentialSchedule",
     "Fourier",
     "GradientBandit",
+    "GradientTD",
     "Greedy",
     "Identity",
     "IntervalEstimation",
@@ -73,6 +80,7 @@ __all__ = [
     "LinearSarsa",
     "LinearSchedule",
     "MonteCarlo",
+    "MonteCarloPrediction",
     "Normalized",
     "OneHot",
     "Predictor",

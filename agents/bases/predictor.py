@@ -1,19 +1,22 @@
 """The base of every method that learns the values of a given policy."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
 from bellgym.agents.bases.discrete import DiscreteAgent
-from bellgym.agents.parts.given_policies import GivenPolicy, asking, checked_policy
+from bellgym.agents.parts import given_policies, importance
+from bellgym.agents.parts.given_policies import Chances, GivenPolicy
+from bellgym.agents.parts.importance import Importance, OffPolicy, OnPolicy, Weighing
 from bellgym.agents.parts.step_sizes import Kesten, LearningRate
-from bellgym.agents.protocols import Policy, Values
+from bellgym.agents.protocols import Experience, Policy, Rule, Values
 from bellgym.agents.runtime.learner import draw_actions
 from bellgym.agents.values.default_features import GivenFeatures
-from bellgym.agents.values.legality import legality_of
 from bellgym.agents.values.representations import Batch
 from bellgym.core.arrays import Array, Floats
+from bellgym.core.errors import Diverged
+from bellgym.core.jit import inlined
 from bellgym.core.world import Env
 from bellgym.planning.evaluation.policies import action_probabilities
 from bellgym.planning.model import Model
@@ -22,20 +25,34 @@ from bellgym.planning.model import Model
 _PATIENCE = 30.0
 
 
-class Predictor(DiscreteAgent):
-    """Follows a policy, and learns V(s) in column 0 of its values.
+@inlined
+def next_value(values: Values, step: Experience) -> float:
+    """V(S′), which is 0 at a terminal state."""
+    return 0.0 if step.terminated else values.row(step.next_state)[0]
 
-    `predict` draws from that policy, and `evaluate` judges it, whatever `deterministic` says.
+
+class Predictor(DiscreteAgent):
+    """Learns V^π(s) in column 0 of its values, while it follows π or another policy.
+
+    `predict` draws from π, and `evaluate` judges π, whatever `deterministic` says.
 
     Args:
         env: Any env with `Discrete` actions, or its id.
-        policy: "random" for any legal action; "optimal"; or what `evaluate` takes: an action or
+        policy: π: "random" for any legal action; "optimal"; or what `evaluate` takes: an action or
             probabilities for each state, a solution, an agent, or a function of one observation.
         gamma: The discount.
-        learning_rate: β. By default `Kesten(30)` on numbered states, or else as for `LinearAgent`.
+        learning_rate: β. By default `Kesten(30)` on numbered states, or else as for `LinearAgent`;
+            and no ratio or trace then carries a value past its target.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.
+        behavior_policy: b, the policy to follow in place of π, in any of the same forms. It must
+            give a chance to every action that π may take.
     """
+
+    refused_settings: ClassVar[dict[str, str]] = {
+        "exploration": "it follows a given policy. To act otherwise, pass behavior_policy",
+        "replay": "it learns from the steps in the order, and as often, as they happen",
+    }
 
     def __init__(
         self,
@@ -46,69 +63,102 @@ class Predictor(DiscreteAgent):
         seed: int | None = None,
         *,
         features: GivenFeatures | None = None,
+        behavior_policy: Any = None,
     ) -> None:
         super().__init__(env, gamma, seed, features)
-        n_listed = None if self.grows else self.n_states
-        self.policy = checked_policy(policy, self.env, self.gamma, n_listed, self.n_actions)
-        self.learning_rate = learning_rate
+        self.policy, self.learning_rate = self._checked(policy), learning_rate
+        try:
+            self.behavior_policy = (
+                None if behavior_policy is None else self._checked(behavior_policy)
+            )
+        except ValueError as error:
+            raise ValueError(f"In behavior_policy: {error}") from None
+
+    def _checked(self, policy: Any) -> Any:
+        sizes = None if self.grows else self.n_states, self.n_actions
+        return given_policies.checked_policy(policy, self.env, self.gamma, *sizes)
+
+    def default_rate(self) -> LearningRate | None:
+        """What `learning_rate=None` comes to. None leaves it to the features."""
+        patience = _PATIENCE * self.representation.most_active
+        return None if self.n_states is None else Kesten(patience)
 
     def value_store(self) -> Values:
-        rate = self.learning_rate
-        if rate is None and self.n_states is not None:
-            rate = Kesten(_PATIENCE * self.representation.most_active)
+        rate = self.default_rate() if self.learning_rate is None else self.learning_rate
         return self.new_values("v", rate, per_action=False)
 
     def behavior(self) -> Policy:
-        self._ask: Callable[[Any], Floats] | None = None
-        if isinstance(self.policy, np.ndarray):
-            self._chances = self.policy.copy()
-        elif isinstance(self.policy, str):
-            known, self._ask_legal, *_ = legality_of(self.env, self.n_states)
-            is_varied = known is not None
-            self._chances = self.memory.scratch(
-                "chances", (self.n_states if is_varied else 1, self.n_actions)
-            )
-            self._ask = self._any_legal_action if self._ask_legal and not is_varied else None
-        else:
-            self._ask = asking(self.policy, self.env, self.n_actions)
-            self._chances = self.memory.scratch("chances", (1, self.n_actions))
-        return GivenPolicy(self._chances, self.memory.random("exploration_rng"))
+        rng = self.memory.random("exploration_rng")
+        target, *others = (GivenPolicy(chances.rows, rng) for chances in self._policies)
+        return Weighing(others[0], target, self._ratio) if others else target
 
-    def _any_legal_action(self, observation: Any) -> Floats:
-        assert self._ask_legal
-        return _evenly(self._ask_legal())
+    @cached_property
+    def importance(self) -> Importance:
+        """Gives a rule each step's ρ. A method that does not use it refuses a `behavior_policy`."""
+        if self.behavior_policy is None:
+            return OnPolicy()
+        sums = self.memory.array("ratio_sums", 2, valid=np.isfinite)
+        return OffPolicy(self._ratio, self.learning_rate is None, sums)
+
+    def with_extras(self, rule: Rule) -> Rule:
+        if self.behavior_policy is not None and "importance" not in vars(self):
+            raise ValueError(
+                f"The rule of {type(self).__name__} does not use self.importance, so it would "
+                "learn the values of behavior_policy."
+            )
+        return rule
+
+    @cached_property
+    def _ratio(self) -> Floats:
+        return self.memory.scratch("importance_ratio", 1)
+
+    @cached_property
+    def _policies(self) -> list[Chances]:
+        """π, and then b if there is one."""
+        return [
+            Chances(policy, self.env, self.n_states, self.n_actions, self.memory, name)
+            for name, policy in [("chances", self.policy), ("b_chances", self.behavior_policy)]
+            if policy is not None
+        ]
 
     def follow_env(self) -> None:
-        if isinstance(self.policy, str) and not self._ask:
-            known = legality_of(self.env, self.n_states).known
-            self._chances[:] = _evenly(np.ones(self.n_actions) if known is None else known)
+        for chances in self._policies:
+            chances.follow_env()
+        target, followed = self._policies[0], self._policies[-1]
+        if target is not followed and not (target.ask or followed.ask):
+            importance.require_coverage(target.rows, followed.rows, self.env)
 
     @property
     def needs_python(self) -> bool:
-        return super().needs_python or self._ask is not None
+        return super().needs_python or any(chances.ask for chances in self._policies)
 
     def sense(self, observation: Any) -> Any:
-        if self._ask:
-            self._chances[0] = self._ask(observation)
+        for chances in self._policies:
+            chances.sense(observation)
         return super().sense(observation)
 
+    def check_health(self) -> None:
+        super().check_health()
+        if not np.isfinite(self.representation.weights[self._stores[0]]).all():
+            raise Diverged("The values have overflowed. Use a smaller learning_rate.")
+
     def choices(self, batch: Batch, deterministic: bool) -> Array:
-        return np.asarray(self._chances[batch.states % len(self._chances)])
+        rows = self._policies[0].rows
+        return np.asarray(rows[batch.states % len(rows)])
 
     def actions(self, observation: Any, deterministic: bool) -> Array:
-        if not self._ask:
+        if not (ask := self._policies[0].ask):
             return super().actions(observation, deterministic)
         is_batch = self.representation.batch(observation).shape
-        chances = (
-            np.array(list(map(self._ask, observation))) if is_batch else self._ask(observation)
-        )
+        chances = np.array(list(map(ask, observation))) if is_batch else ask(observation)
         return draw_actions(chances, self._predict_rng) + self._first_action
 
     def policy_table(self, model: Model, deterministic: bool) -> Array:
         table = super().policy_table(model, deterministic)
         if isinstance(self.policy, str):
-            return _evenly(model.action_mask & (self._ask is not None or table > 0))
-        return action_probabilities(self.policy, model) if self._ask else table
+            is_asked = self._policies[0].ask is not None
+            return given_policies.evenly(model.action_mask & (is_asked or table > 0))
+        return action_probabilities(self.policy, model) if self._policies[0].ask else table
 
     @property
     def v(self) -> Floats:
@@ -134,10 +184,3 @@ class Predictor(DiscreteAgent):
         """V(x) for one observation, or for each in a batch."""
         batch = self.representation.batch(observation)
         return self.rows(batch).reshape(batch.shape)[()]
-
-
-def _evenly(legal: Any) -> Floats:
-    """A state without any legal action keeps them all."""
-    flags = np.asarray(legal, bool)
-    flags = flags | ~flags.any(axis=-1, keepdims=True)
-    return np.asarray(flags / flags.sum(axis=-1, keepdims=True))

@@ -9,8 +9,10 @@ import numpy as np
 
 from bellgym.agents.parts.exploring_policies import draw_by_chance
 from bellgym.agents.protocols import Experience
+from bellgym.agents.runtime.memory import Memory
+from bellgym.agents.values.legality import Legality, legality_of
 from bellgym.core import checks
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import kernel
 from bellgym.core.random import Random
 from bellgym.core.spaces import Numbering
@@ -36,6 +38,57 @@ class GivenPolicy(NamedTuple):
 
     def note(self, step: Experience) -> None:
         pass
+
+
+class Chances:
+    """Keeps the rows of a `GivenPolicy` up to date, for a policy that `checked_policy` has passed.
+
+    Attributes:
+        rows: A row for each state, or one for the current state.
+        ask: Gives an observation's row, if that has to be found in Python at each step.
+    """
+
+    def __init__(
+        self, policy: Any, env: Env, n_states: int | None, n_actions: int, memory: Memory, name: str
+    ) -> None:
+        self.ask: Callable[[Any], Floats] | None = None
+        self._env, self._n_states, self._is_random = env, n_states, isinstance(policy, str)
+        if isinstance(policy, np.ndarray):
+            self.rows = policy.copy()
+            return
+        known, ask_legal, *_ = legality_of(env, n_states) if self._is_random else Legality()
+        self.rows = memory.scratch(name, (1 if known is None else len(known), n_actions))
+        if not self._is_random:
+            self.ask = asking(policy, env, n_actions)
+        elif ask_legal and known is None:
+            self.ask = lambda observation: evenly(ask_legal())
+
+    def follow_env(self) -> None:
+        """Take on the env's action masks."""
+        if self._is_random and not self.ask:
+            known = legality_of(self._env, self._n_states).known
+            self.rows[:] = evenly(np.ones(self.rows.shape) if known is None else known)
+
+    def sense(self, observation: Any) -> None:
+        """The env now shows this observation."""
+        if self.ask:
+            self.rows[0] = self.ask(observation)
+
+
+def evenly(legal: Any) -> Floats:
+    """The same chance for each legal action. A state without any keeps them all."""
+    flags = np.asarray(legal, bool)
+    flags = flags | ~flags.any(axis=-1, keepdims=True)
+    return np.asarray(flags / flags.sum(axis=-1, keepdims=True))
+
+
+def live_states(env: Env) -> Ints | None:
+    """The numbers of the observations in which an action is taken, if the env has a model."""
+    with suppress(ValueError):
+        model = Model.from_env(env)
+        shown = model.present(np.flatnonzero(~model.terminal))
+        return Numbering(env.observation_space).numbers(shown)
+    return None
 
 
 def checked_policy(

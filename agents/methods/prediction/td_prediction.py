@@ -1,27 +1,43 @@
-"""TD(0) prediction (Sutton, 1988)."""
+"""TD prediction (Sutton, 1988; Sutton and Barto, sections 6.1 and 9.3)."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bellgym.agents.bases.predictor import Predictor
+from bellgym.agents.bases.predictor import Predictor, next_value
+from bellgym.agents.methods.prediction.n_step_td import NStepTDRule
+from bellgym.agents.methods.prediction.td_lambda import TDLambdaRule, TrueOnlineTDRule
+from bellgym.agents.parts.importance import Importance
+from bellgym.agents.parts.latest_steps import latest_steps
+from bellgym.agents.parts.step_sizes import LearningRate
+from bellgym.agents.parts.weight_traces import dutch_traces, weight_traces
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values, step_from
+from bellgym.agents.values.default_features import GivenFeatures
+from bellgym.core import checks
 from bellgym.core.jit import kernel
+from bellgym.core.world import Env
 
 
 @kernel
 class TDPredictionRule(NamedTuple):
     gamma: float
+    importance: Importance
 
     def update(self, values: Values, policy: Policy, step: Experience) -> Update:
-        future = 0.0 if step.terminated else values.row(step.next_state)[0]
-        target = step.reward + self.gamma * future
-        return Update(values.move_toward(step_from(step.state, 0, step), target), UNDECIDED)
+        target = step.reward + self.gamma * next_value(values, step)
+        here, ratio = step_from(step.state, 0, step), self.importance.ratio()
+        return Update(self.importance.move_toward(values, here, target, ratio), UNDECIDED)
 
 
 class TDPrediction(Predictor):
-    """V(s) ← V(s) + β·(r + γ·V(s′) − V(s)), while it follows the given policy.
+    """V(s) ← V(s) + β·ρ·(r + γ·V(s′) − V(s)), where ρ = π(a | s) / b(a | s) is 1 on policy.
 
-    On a table it learns V^π if β decreases suitably. On features it is semi-gradient TD(0), and
-    settles at the TD fixed point. The arguments are `Predictor`'s.
+    On a table it learns V^π if β decreases suitably. On features it is semi-gradient TD, which
+    settles at the TD fixed point on policy, and may diverge off policy. The other arguments are
+    `Predictor`'s.
+
+    Args:
+        n_steps: How many rewards the target sums before it uses V.
+        trace_decay: λ, for TD(λ) with accumulating traces.
+        true_online: Use dutch traces, which give exactly the online λ-return algorithm.
 
     Example:
         >>> from bellgym.agents import TDPrediction
@@ -30,5 +46,45 @@ class TDPrediction(Predictor):
         100.0
     """
 
+    def __init__(
+        self,
+        env: Env | str,
+        policy: Any = "random",
+        gamma: float = 0.99,
+        learning_rate: LearningRate | None = None,
+        seed: int | None = None,
+        *,
+        features: GivenFeatures | None = None,
+        behavior_policy: Any = None,
+        n_steps: int = 1,
+        trace_decay: float = 0.0,
+        true_online: bool = False,
+    ) -> None:
+        shared = env, policy, gamma, learning_rate, seed
+        super().__init__(*shared, features=features, behavior_policy=behavior_policy)
+        self.n_steps = checks.integer("n_steps", n_steps, 1, 10**6)
+        self.trace_decay = checks.number("trace_decay", trace_decay, 0, 1)
+        self.true_online = checks.flag("true_online", true_online)
+        if self.n_steps > 1 and (self.trace_decay or self.true_online):
+            raise ValueError("n_steps and traces are two ways to look ahead. Use one of them.")
+        if self.true_online and behavior_policy is not None:
+            raise ValueError(
+                "true_online matches the λ-return of the policy that is followed, so it cannot "
+                "take a behavior_policy. Use trace_decay alone."
+            )
+
+    @property
+    def looks_back(self) -> int:
+        return max(super().looks_back, self.n_steps - 1)
+
     def update_rule(self) -> Rule:
-        return TDPredictionRule(self.gamma)
+        gamma, memory, decay = self.gamma, self.memory, self.gamma * self.trace_decay
+        if self.true_online:
+            return TrueOnlineTDRule(gamma, dutch_traces(memory, self.representation, 1, decay))
+        if self.trace_decay:
+            z = weight_traces(memory, "traces", self.representation, 1)
+            is_limited, reach = self.learning_rate is None, memory.scratch("trace_reach", 1)
+            return TDLambdaRule(gamma, decay, self.importance, z, is_limited, reach)
+        if self.n_steps > 1:
+            return NStepTDRule(gamma, self.importance, latest_steps(memory, self.n_steps))
+        return TDPredictionRule(gamma, self.importance)
