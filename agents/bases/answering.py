@@ -60,21 +60,20 @@ class AnsweringAgent(Agent):
         assert self.learner  # A subclass's constructor may get here before the learner is built.
         return self._acts_on
 
-    def rows(self, batch: Batch, store: str | None = None) -> Floats:
-        """The values that the policy acts on, or this store's, with a row for each observation."""
-        if store:
-            return self.representation.read(store, batch)
+    def rows(self, batch: Batch) -> Floats:
+        """The values that the policy acts on, with a row for each observation."""
         rows = [self.representation.read(name, batch) for name in self._stores]
         mean = rows[0] if len(rows) == 1 else np.mean(rows, axis=0)
         return mean if batch.legal is None else among_legal(mean, batch.legal)
 
     def all_rows(self, store: str | None = None) -> Floats:
-        """Those of every state: the table itself, or else a copy that cannot be written to."""
+        """Those of every state, or this store's: the table itself, or else a read-only copy."""
         if self.n_states is None:
             raise AttributeError(f"{type(self).__name__} has no numbered states on this env.")
         if self.features is None and (store or len(self._stores) == 1):
             return self.representation.expose(store or self._stores[0])[: self._n_rows]
-        rows = self.rows(Batch(None, np.arange(self._n_rows), (self._n_rows,)), store)
+        batch = Batch(None, np.arange(self._n_rows), (self._n_rows,))
+        rows = self.representation.read(store, batch) if store else self.rows(batch)
         rows.flags.writeable = False
         return rows
 

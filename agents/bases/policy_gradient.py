@@ -80,4 +80,4 @@ class PolicyGradientAgent(DiscreteAgent):
     def v_values(self, observation: Any) -> Floats:
         """V(x) for one observation, or for each in a batch."""
         batch = self.representation.batch(observation)
-        return self.rows(batch, "v").reshape(batch.shape)[()]
+        return self.representation.read("v", batch).reshape(batch.shape)[()]

@@ -138,9 +138,9 @@ class CountedOutcomes(NamedTuple):
 
     def has_led_on(self, step: Experience) -> bool:
         """Whether the step's pair has led to its next state before, without ending the episode."""
-        if not self.slots[step.state, step.action]:
+        if not self.tries(step.state, step.action):
             return False
-        row = self.firsts.row(self.slots[step.state, step.action] - 1)
+        row = self.first(step.state, step.action)
         while row[NEXT_STATE] != step.next_state or row[TERMINATED]:
             if not row[LINK]:
                 return False
@@ -155,7 +155,7 @@ class CountedOutcomes(NamedTuple):
             future = 0.0 if row[TERMINATED] else highest(values.row(int(row[NEXT_STATE])))
             total += row[COUNT] / tries * (row[REWARD] + gamma * future)
             if not row[LINK]:
-                return total
+                return float(total)
             row = self.others.rows[int(row[LINK]) - 1]
 
     def outcomes(self) -> Floats:
