@@ -71,6 +71,11 @@ def _matrix(rows: Any, numbering: Numbering) -> Floats:
 
 def default_features(env: Env) -> Features:
     """Eight tiles across each input's bounds or, if those say little, across its actual range."""
+    if not isinstance(env.observation_space, spaces.Box):
+        raise ValueError(
+            f"An agent with default features needs Box observations; got {env.observation_space}. "
+            "Wrap the env in gymnasium.wrappers.FlattenObservation, or give a function as features."
+        )
     space = boxes.require_box(env.observation_space, "An agent with default features")
     kind = Tiles if space.low.size <= _MOST_JOINT_INPUTS else TilesAndBins
     low, high = boxes.bounds(space)
