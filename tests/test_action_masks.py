@@ -84,3 +84,12 @@ def test_a_random_predictor_is_judged_on_the_actions_that_it_takes():
     legal = np.array([*map(env.unwrapped.action_mask, range(500))])
     exact = evaluate(legal / legal.sum(axis=1, keepdims=True), env, 0.5)
     assert evaluate(predictor, env).values == pytest.approx(exact.values)
+
+
+@pytest.mark.parametrize("wrap", [gym.Wrapper, Asked])
+def test_a_random_predictor_takes_any_legal_action(wrap):
+    predictor = TDPrediction(wrap(env := huge(masks=MASKS)), seed=0).learn(3000)
+    taken = {(state % 5, action) for state, action, *_ in env.log}
+    assert taken == set(zip(*MASKS[:5].nonzero(), strict=True))
+    actions, _ = predictor.predict(env.labels, action_masks=MASKS)
+    assert MASKS[np.arange(150), actions].all()

@@ -106,8 +106,14 @@ class AnsweringAgent(Agent):
             return np.asarray(rows.argmax(axis=1))
         return probabilities_of(self.learner.policy, rows, batch.states, self.num_timesteps)
 
-    def actions(self, observation: Any, deterministic: bool) -> Array:
-        return self._actions_in(self.representation.batch(observation), deterministic)
+    def actions(self, observation: Any, deterministic: bool, action_masks: Any = None) -> Array:
+        batch = self.representation.batch(observation)
+        if action_masks is not None:
+            legal = checked_masks(action_masks, (*batch.shape, self.n_actions))
+            batch = batch._replace(legal=legal)
+        chosen = self.choices(batch, deterministic)
+        chosen = chosen if chosen.ndim == 1 else draw_actions(chosen, self._predict_rng)
+        return (chosen + self._first_action).reshape(batch.shape)[()]
 
     def predict(
         self,
@@ -129,16 +135,7 @@ class AnsweringAgent(Agent):
         Returns:
             The action or actions, and None.
         """
-        if action_masks is None:
-            return self.actions(observation, deterministic), None
-        batch = self.representation.batch(observation)
-        legal = checked_masks(action_masks, (*batch.shape, self.n_actions))
-        return self._actions_in(batch._replace(legal=legal), deterministic), None
-
-    def _actions_in(self, batch: Batch, deterministic: bool) -> Array:
-        chosen = self.choices(batch, deterministic)
-        chosen = chosen if chosen.ndim == 1 else draw_actions(chosen, self._predict_rng)
-        return (chosen + self._first_action).reshape(batch.shape)[()]
+        return self.actions(observation, deterministic, action_masks), None
 
     def policy_table(self, model: Model, deterministic: bool) -> Array:
         """The whole policy at once, for `evaluate`: an action or probabilities for each state."""

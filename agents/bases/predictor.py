@@ -20,6 +20,7 @@ from bellgym.core.jit import inlined
 from bellgym.core.world import Env
 from bellgym.planning.evaluation.policies import action_probabilities
 from bellgym.planning.model import Model
+from bellgym.planning.observations import each
 
 #: More than for control, since news spreads slowly under a policy that wanders.
 _PATIENCE = 30.0
@@ -53,6 +54,7 @@ class Predictor(DiscreteAgent):
         "exploration": "it follows a given policy. To act otherwise, pass behavior_policy",
         "replay": "it learns from the steps in the order, and as often, as they happen",
     }
+    _may_be_restricted = True
 
     def __init__(
         self,
@@ -122,10 +124,12 @@ class Predictor(DiscreteAgent):
         ]
 
     def follow_env(self) -> None:
+        super().follow_env()
         for chances in self._policies:
             chances.follow_env()
         target, followed = self._policies[0], self._policies[-1]
-        if target is not followed and not (target.ask or followed.ask):
+        is_unknown = target.is_momentary or followed.is_momentary
+        if target is not followed and not (is_unknown or self.representation.masks.needs_python):
             importance.require_coverage(target.rows, followed.rows, self.env)
 
     @property
@@ -137,27 +141,42 @@ class Predictor(DiscreteAgent):
             chances.sense(observation)
         return super().sense(observation)
 
+    def perceive(self, observation: Any, info: dict[str, Any]) -> Any:
+        masks = self.representation.masks
+        if (mask := masks.legality.now(info)) is not None or self._may_be_restricted:
+            self._may_be_restricted = mask is not None
+            legal = masks.flags_of([True] * self.n_actions if mask is None else mask)
+            for chances in self._policies:
+                chances.restrict(legal)
+        return super().perceive(observation, info)
+
     def check_health(self) -> None:
         super().check_health()
         if not np.isfinite(self.representation.weights[self._stores[0]]).all():
             raise Diverged("The values have overflowed. Use a smaller learning_rate.")
 
     def choices(self, batch: Batch, deterministic: bool) -> Array:
-        rows = self._policies[0].rows
-        return np.asarray(rows[batch.states % len(rows)])
+        target = self._policies[0]
+        if not target.follows_arrivals:
+            return np.asarray(target.rows[batch.states % len(target.rows)])
+        legal, ask = batch.legal, self.representation.masks.legality.ask
+        if legal is None:
+            legal = np.tile(ask() if ask else [True] * self.n_actions, (len(batch.states), 1))
+        return given_policies.evenly(legal)
 
-    def actions(self, observation: Any, deterministic: bool) -> Array:
+    def actions(self, observation: Any, deterministic: bool, action_masks: Any = None) -> Array:
         if not (ask := self._policies[0].ask):
-            return super().actions(observation, deterministic)
-        is_batch = self.representation.batch(observation).shape
+            return super().actions(observation, deterministic, action_masks)
+        is_batch, space = self.representation.batch(observation).shape, self.env.observation_space
+        if is_batch and not isinstance(observation, list):
+            observation = each(space, observation)
         chances = np.array(list(map(ask, observation))) if is_batch else ask(observation)
         return draw_actions(chances, self._predict_rng) + self._first_action
 
     def policy_table(self, model: Model, deterministic: bool) -> Array:
         table = super().policy_table(model, deterministic)
         if isinstance(self.policy, str):
-            is_asked = self._policies[0].ask is not None
-            return given_policies.evenly(model.action_mask & (is_asked or table > 0))
+            return given_policies.evenly(model.action_mask & (table > 0))
         return action_probabilities(self.policy, model) if self._policies[0].ask else table
 
     @property

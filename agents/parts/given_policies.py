@@ -10,9 +10,9 @@ import numpy as np
 from bellgym.agents.parts.exploring_policies import draw_by_chance
 from bellgym.agents.protocols import Experience
 from bellgym.agents.runtime.memory import Memory
-from bellgym.agents.values.legality import Legality, legality_of
+from bellgym.agents.values.legality import legality_of
 from bellgym.core import checks
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import kernel
 from bellgym.core.random import Random
 from bellgym.core.spaces import Numbering
@@ -46,26 +46,32 @@ class Chances:
     Attributes:
         rows: A row for each state, or one for the current state.
         ask: Gives an observation's row, if that has to be found in Python at each step.
+        follows_arrivals: Whether it is "random", and must be told each state's legal actions.
     """
 
     def __init__(
         self, policy: Any, env: Env, n_states: int | None, n_actions: int, memory: Memory, name: str
     ) -> None:
         self.ask: Callable[[Any], Floats] | None = None
+        self.follows_arrivals = False
         self._env, self._n_states, self._is_random = env, n_states, isinstance(policy, str)
         if isinstance(policy, np.ndarray):
             self.rows = policy.copy()
             return
-        known, ask_legal, *_ = legality_of(env, n_states) if self._is_random else Legality()
+        known = legality_of(env, n_states).known if self._is_random else None
         self.rows = memory.scratch(name, (1 if known is None else len(known), n_actions))
+        self.follows_arrivals = self._is_random and known is None
         if not self._is_random:
             self.ask = asking(policy, env, n_actions)
-        elif ask_legal and known is None:
-            self.ask = lambda observation: evenly(ask_legal())
+
+    @property
+    def is_momentary(self) -> bool:
+        """Whether `rows` holds only for the current state."""
+        return self.ask is not None or (self.follows_arrivals and not self.rows.all())
 
     def follow_env(self) -> None:
-        """Take on the env's action masks."""
-        if self._is_random and not self.ask:
+        """Take on the env's action masks. One of the current state stays until the next arrives."""
+        if self._is_random and not (self.follows_arrivals and self.rows.any()):
             known = legality_of(self._env, self._n_states).known
             self.rows[:] = evenly(np.ones(self.rows.shape) if known is None else known)
 
@@ -73,6 +79,11 @@ class Chances:
         """The env now shows this observation."""
         if self.ask:
             self.rows[0] = self.ask(observation)
+
+    def restrict(self, legal: Bools) -> None:
+        """The env now allows these actions."""
+        if self.follows_arrivals:
+            self.rows[:] = legal / np.count_nonzero(legal)
 
 
 def evenly(legal: Any) -> Floats:

@@ -87,7 +87,7 @@ class LSPI(ActionValueAgent):
         super().__init__(env, gamma, seed, features)
         self.regularization = least_squares.checked_regularization(regularization)
         self.max_iterations = checks.integer("max_iterations", max_iterations, 1)
-        span = self.n_states and 200 * self.n_states * self.n_actions
+        span = 50_000 if self.grows else self.n_states and 200 * self.n_states * self.n_actions
         default = EpsilonGreedy(LinearSchedule(1.0, 0.1, span) if span else 0.1)
         self.exploration = default if exploration is None else exploration
 
