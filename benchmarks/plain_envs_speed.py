@@ -3,6 +3,7 @@
 The env does almost nothing, so the figures are those of the learner.
 """
 
+import random
 from collections import defaultdict
 from functools import partial
 
@@ -50,7 +51,7 @@ def learn_in_a_dict(env, key):
     """The usual loop, with an array of values for each key."""
     q, state = defaultdict(lambda: np.zeros(4)), key(env.reset()[0])
     for _ in range(STEPS):
-        explores = np.random.random() < 0.1
+        explores = random.random() < 0.1
         action = env.action_space.sample() if explores else int(np.argmax(q[state]))
         observation, reward, terminated, _, _ = env.step(action)
         target = reward + (not terminated) * 0.99 * np.max(q[after := key(observation)])
