@@ -93,9 +93,9 @@ class LSTD(Predictor):
             weights[:] = fixed_point(present, following, self._b, self.gamma, self.regularization)
             self._solved_at = self.num_timesteps
 
-    def rows(self, batch: Batch, store: str | None = None) -> Floats:
+    def rows(self, batch: Batch) -> Floats:
         self._solve()
-        return super().rows(batch, store)
+        return super().rows(batch)
 
     def all_rows(self, store: str | None = None) -> Floats:
         self._solve()
