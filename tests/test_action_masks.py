@@ -93,3 +93,9 @@ def test_a_random_predictor_takes_any_legal_action(wrap):
     assert taken == set(zip(*MASKS[:5].nonzero(), strict=True))
     actions, _ = predictor.predict(env.labels, action_masks=MASKS)
     assert MASKS[np.arange(150), actions].all()
+
+
+def test_the_trial_for_default_features_takes_only_legal_actions():
+    env = Labelled(spaces.Box(-np.inf, np.inf, (1,)), np.arange(20.0)[:, None], MASKS)
+    (low,), (high,) = LinearQ(env).features.limits
+    assert low < 0 < 19 < high

@@ -203,3 +203,13 @@ def test_minigrid_is_learned(only_image):
         observation, _, arrived, *_ = env.step(agent.predict(observation)[0])
     assert arrived
     assert len(agent.q) <= 36
+
+
+@pytest.mark.parametrize(("name", "content"), [("seen", [8]), ("seen.0", [0.5]), ("seen.2", [])])
+def test_a_file_whose_observations_are_damaged_is_refused(name, content, tmp_path):
+    QLearning(huge(), learning_rate=0.5, seed=0).learn(20).save(path := tmp_path / "agent.npz")
+    with np.load(path) as file:
+        members = dict(file) | {name: content}
+    np.savez(path, **members)
+    with pytest.raises(ValueError, match="do not match the rows"):
+        QLearning.load(path, huge())

@@ -1,6 +1,7 @@
 """Numbers for observations in the order that they come, for spaces too large to list."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -111,7 +112,8 @@ class SeenStates:
             self._numbers = earlier._numbers
             return
         columns = [arrays[f"{self.NAME}.{i}"] for i in range(len(self._dtypes))]
-        keys = map(self._key, singles(self.space, columns))
-        self._numbers = {key: state for state, key in enumerate(keys)}
-        if self.count != len(columns[0]) or self.count >= self.size:
+        with suppress(*MISFITS):
+            keys = map(self._key, singles(self.space, columns))
+            self._numbers = {key: state for state, key in enumerate(keys)}
+        if {self.count} != set(map(len, columns)) or self.count >= self.size:
             raise ValueError("its observations do not match the rows of its table")

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from bellgym.agents.values.features import Features, OneHot, Tiles, TilesAndBins
+from bellgym.agents.values.legality import checked_masks, legality_of
 from bellgym.core import boxes
 from bellgym.core.arrays import Floats
 from bellgym.core.spaces import Numbering
@@ -101,17 +102,21 @@ def default_features(env: Env) -> Features:
 
 
 def _range_in_a_trial(trial: Env, space: spaces.Box, enough: Floats) -> tuple[Floats, Floats]:
-    """The least and the most of each input under random actions, until all have varied `enough`."""
+    """The least and the most of each input in random legal play, until all have varied `enough`."""
     actions = copy.deepcopy(trial.action_space)
     actions.seed(0)
-    least = most = boxes.flat_points(space, trial.reset(seed=0)[0])
+    legality, (observation, info) = legality_of(trial, None), trial.reset(seed=0)
+    least = most = boxes.flat_points(space, observation)
     for _ in range(_TRIAL_STEPS):
         if (most - least >= enough).all():
             break
-        observation, _, terminated, truncated, _ = trial.step(actions.sample())
+        mask = legality.now(info)
+        legal = None if mask is None else checked_masks(mask)[0].astype(np.int8)
+        observation, _, terminated, truncated, info = trial.step(actions.sample(legal))
         points = [boxes.flat_points(space, observation)]
         if terminated or truncated:
-            points.append(boxes.flat_points(space, trial.reset()[0]))
+            observation, info = trial.reset()
+            points.append(boxes.flat_points(space, observation))
         for point in points:
             least, most = np.minimum(least, point), np.maximum(most, point)
     return least, most
