@@ -43,11 +43,15 @@ def test_it_sees_through_wrappers_that_keep_the_rewards():
     assert envs.step([0])[1] == [-0.03]
 
 
+def test_a_wrapper_that_changes_the_rewards_is_explored():
+    assert BackstepPunishment(gym.wrappers.ClipReward(grid(), 0, 2)).recipe.penalty == 0.02
+
+
 def test_it_is_asked_for_where_the_scale_is_unknown():
     scaled = gym.wrappers.vector.TransformReward(gym.make_vec("GridWorld-v0", 2), abs)
     for wrap in (
         lambda **given: BackstepPunishment(gym.make("CartPole-v1"), position=abs, **given),
-        lambda **given: BackstepPunishment(gym.wrappers.ClipReward(grid(), 0, 1), **given),
+        lambda **given: BackstepPunishment(gym.wrappers.NormalizeReward(grid()), **given),
         lambda **given: vector.BackstepPunishment(scaled, **given),
     ):
         with pytest.raises(ValueError, match="penalty="):

@@ -9,7 +9,6 @@ from scipy import sparse
 
 from bellgym import Model, evaluate, evaluate_q, plan, solve
 from bellgym.agents import QLearning
-from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.planning import policy_evaluation
 from bellgym.wrappers import RewardDistanceReduction
 
@@ -79,14 +78,10 @@ def test_vector_envs_and_everyday_wrappers():
         solve(gym.vector.SyncVectorEnv([grid, lambda: grid(slip=0.1)]))
 
 
-def test_unknown_layers_are_refused_by_name():
-    class MyGrid(GridWorldEnv):
-        pass
-
+def test_layers_without_an_exact_model_are_refused_by_name():
     for env, name in (
-        (wrappers.TransformReward(grid(), abs), "TransformReward"),
-        (MyGrid(), "MyGrid"),
-        (gym.make("Taxi-v4", fickle_passenger=True), "fickle_passenger"),
+        (gym.make("CartPole-v1"), "CartPoleEnv"),
+        (wrappers.NormalizeReward(grid()), "NormalizeReward"),
     ):
         for answer in (solve, plan):
             with pytest.raises(ValueError, match=name):

@@ -64,6 +64,8 @@ def either(env):
         ({"isd": [1, 0, 0, 0]}, -3),
         ({"first": lambda env: 2, "initial_state_distrib": [1, 0, 0, 0]}, -1),
         ({"first": either, "isd": [0.5, 0.5, 0, 0]}, -2.5),
+        ({"first": either, "isd": [0.9, 0.1, 0, 0], "lock": threading.Lock()}, -2.5),
+        ({"first": lambda env: int(random.random() < 1e-4)}, -3 + 1e-4),
         ({"listed_slip": 0.25, "slip": 0.25}, -4),
     ],
 )
@@ -77,19 +79,8 @@ def test_a_lake_that_starts_elsewhere():
     assert 0.9 < result.success_probability < 1
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        {"first": either},
-        {"first": either, "isd": [0.9, 0.1, 0, 0]},
-        {"first": lambda env: int(env.np_random.random() < 1e-7)},
-        {"first": lambda env: int(random.random() > 1 - 1e-7), "isd": [1, 0, 0, 0]},
-        {"reset": lambda: (1, {})},
-        {"lock": threading.Lock()},
-    ],
-)
-def test_a_start_that_cannot_be_found_out_is_asked_for(arguments):
-    env = gym.wrappers.TimeLimit(Corridor(**arguments), 9)
+def test_a_start_that_cannot_be_found_out_is_asked_for():
+    env = gym.wrappers.TimeLimit(Corridor(lambda env: int(env.np_random.normal() > 0)), 9)
     with pytest.raises(ValueError, match="start="):
         solve(env)
     model = Model.from_env(env, start=1)
@@ -109,16 +100,17 @@ def test_finding_out_disturbs_neither_the_env_nor_any_generator():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "words"),
+    ("arguments", "value", "words"),
     [
-        ({"last_reward": 10}, "state 2, action 1"),
-        ({"slip": 0.05}, "not among the outcomes"),
-        ({"listed_slip": 0.1, "slip": 0.2}, "came in the shares"),
+        ({"last_reward": 10}, 8, "state 2, action 1"),
+        ({"slip": 0.25}, -4, "not among the outcomes"),
+        ({"listed_slip": 0.1, "slip": 0.5}, -6, "came in the shares"),
     ],
 )
-def test_a_step_that_contradicts_p_is_refused(arguments, words):
-    with pytest.raises(ValueError, match=words):
-        solve(Corridor(**arguments))
+def test_a_step_counts_for_more_than_p(arguments, value, words):
+    assert solve(Corridor(**arguments), 1).value == approx(value)
+    with pytest.raises(ValueError, match=words):  # With its start given, it is only played.
+        Model.from_env(Corridor(**arguments), start=0)
 
 
 class Sampled(gym.Env):
@@ -158,8 +150,7 @@ def test_later_edits_are_noticed():
     lake.unwrapped.P[0][0] = [(1, 15, 7, True)]
     assert solve(lake).value == approx(7)
     own.last_reward = 5
-    with pytest.raises(ValueError, match="its table P"):
-        solve(own)
+    assert solve(own, 1).value == approx(3)
 
 
 def test_a_plan_never_takes_a_hole_for_the_goal():

@@ -38,9 +38,18 @@ class _Stochastic(Protocol):
     def get_distribution(self, obs: Any) -> Any: ...
 
 
+def _has_quantiles(network: torch.nn.Module) -> bool:
+    """Whether this is the policy of sb3-contrib's QR-DQN."""
+    return "quantile_net" in dict(network.named_children())
+
+
+def _mean_of_quantiles(quantile_net: Any, inputs: Any) -> Any:
+    return quantile_net(inputs).mean(dim=1)
+
+
 def has_action_values(algorithm: BaseAlgorithm) -> bool:
     """Whether `evaluate_q` can judge this model."""
-    return isinstance(algorithm.policy, DQNPolicy)
+    return isinstance(algorithm.policy, DQNPolicy) or _has_quantiles(algorithm.policy)
 
 
 def _ever_shows(model: Model, observation: Array) -> bool:
@@ -126,8 +135,10 @@ class SB3Reader(PolicyReader):
 
     def q_table(self, model: Model) -> Array:
         model, network = self._as_trained(model), self._network
-        q_net = network.q_net if isinstance(network, DQNPolicy) else network
-        if not isinstance(q_net, QNetwork):
+        q_net: Any = network.q_net if isinstance(network, DQNPolicy) else network
+        if _has_quantiles(network):
+            q_net = partial(_mean_of_quantiles, network.quantile_net)
+        elif not isinstance(q_net, QNetwork):
             name = type(self.policy).__name__
             raise ValueError(f"{name} has no action values. Use bellgym.evaluate.")
         network.set_training_mode(False)  # as `predict` does

@@ -58,13 +58,23 @@ def _scores(module: Any, model: Model, states: Ints) -> Array:
 
 @register_policy(torch.nn.Module)
 class ModuleReader(PolicyReader):
-    """The highest output is the action, unless the module has a way of its own to choose."""
+    """The highest output is the action, unless the module has a way of its own to choose.
+
+    To give action probabilities, the outputs are taken as logits, unless they are such already.
+    """
 
     def policy_table(self, model: Model, deterministic: bool) -> Any:
         if isinstance(self.policy, TabulatesPolicy | Predicts):
             return super().policy_table(model, deterministic)
-        self.require_deterministic(deterministic)
-        return model.best_legal_actions(self.q_table(model))
+        scores = self.q_table(model).astype(float)
+        if deterministic:
+            return model.best_legal_actions(scores)
+        live = scores[~model.terminal]
+        if not ((live >= 0).all() and np.allclose(live.sum(axis=1), 1)):
+            logits = np.where(model.action_mask | model.terminal[:, None], scores, -np.inf)
+            scores = np.exp(logits - logits.max(axis=1, keepdims=True))
+        weights = np.where(model.terminal[:, None], 1, scores * model.action_mask)
+        return weights / weights.sum(axis=1, keepdims=True)
 
     def q_table(self, model: Model) -> Array:
         return by_state(model, partial(_scores, self.policy, model))

@@ -46,6 +46,8 @@ def solve(
         "Optimal value": f"{solution.value:.6g} from the start, at gamma={gamma}",
         "Error bound": f"{solution.error_bound:.1e}, by {solution.method}",
     }
+    if solution.notes:
+        data["notes"], lines["Note"] = solution.notes, " ".join(solution.notes)
     motion = None
     if is_arm := env_id.endswith("RobotArm-v0"):
         with suppress(NoPath):  # The rewards may make it best never to arrive.

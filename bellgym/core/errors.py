@@ -9,6 +9,10 @@ class UnknownLayer(ValueError):
     """An env or wrapper does something that bellgym cannot see into."""
 
 
+class RemembersState(UnknownLayer):
+    """A wrapper's reward depends on the previous state, which its env's model does not hold."""
+
+
 class UnboundedValues(ValueError):
     """With gamma = 1, some return is infinite."""
 

@@ -12,12 +12,15 @@ from bellgym.agents import Agent, Predictor
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.values.legality import Legality, legality_of
 from bellgym.core.errors import UnknownLayer
-from bellgym.core.world import Env
+from bellgym.core.support import WrapsModel, implements, support
+from bellgym.core.world import Env, layers
 from bellgym.experiments.predictions import prediction_of
 from bellgym.experiments.task_returns import TrainingRecord, recorder_of
 from bellgym.experiments.wrapper_statistics import copy_statistics
 from bellgym.planning import Model, evaluate
+from bellgym.planning.observations import Shown
 from bellgym.planning.solvers.auto import best_optimum
+from bellgym.planning.sources.own_rewards import with_own_rewards
 
 _FIRST_EPISODE_SEED = 10**9  # Every agent meets the same episodes, and none has trained on them.
 _LONGEST_EPISODE = 10_000  # for envs without a limit
@@ -44,6 +47,12 @@ class Measurement(NamedTuple):
     training_return: float = np.nan
 
 
+class Found(NamedTuple):
+    """What an earlier judge of the same env has found: a model, or that there is none."""
+
+    model: Model | None
+
+
 class Judge:
     """Measures exactly if the env has a model, or else over `episodes` fresh episodes.
 
@@ -52,15 +61,28 @@ class Judge:
         moves_differ: Whether a wrapper gives the model other moves than the task has.
     """
 
-    def __init__(self, env: Env, gamma: float, episodes: int) -> None:
+    def __init__(self, env: Env, gamma: float, episodes: int, found: Found | None = None) -> None:
         self.env, self.gamma, self.episodes = env, gamma, episodes
         self._recorder = recorder_of(env)
-        self.model: Model | None = None
+        self.model: Model | None = found.model if found else None
         self.moves_differ = False
-        with suppress(UnknownLayer):
-            self.model = Model.from_env(env)
-        if self.model and self._recorder:
-            self.model = self._unshaped(self.model, Model.from_env(self._recorder.env))
+        if found is None:
+            with suppress(UnknownLayer):
+                self.model = self._exact_model()
+
+    @property
+    def found(self) -> Found | None:
+        """What exploring the env has given, or None if its model is quick to make again."""
+        return (
+            None if self.model and not isinstance(self.model.present, Shown) else Found(self.model)
+        )
+
+    def _exact_model(self) -> Model:
+        if not self._recorder:
+            return Model.from_env(self.env)
+        if not all(implements(support(x), WrapsModel) for x in list(layers(self.env))[1:]):
+            return with_own_rewards(self.env)
+        return self._unshaped(Model.from_env(self.env), Model.from_env(self._recorder.env))
 
     def _unshaped(self, model: Model, task: Model) -> Model:
         """Nothing but its model shows that a user's compiled wrapper changes the rewards."""

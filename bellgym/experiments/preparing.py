@@ -8,7 +8,7 @@ from typing import Any
 
 from bellgym.agents import Predictor
 from bellgym.experiments.arguments import read_arguments
-from bellgym.experiments.measuring import Judge
+from bellgym.experiments.measuring import Found, Judge
 from bellgym.experiments.names import agent_class
 from bellgym.experiments.provenance import Provenance
 from bellgym.experiments.run import Run, env_parameters
@@ -27,6 +27,7 @@ class Prepared:
         task: The env and its options. Only settings on one task are compared.
         gamma: The discount that its agent learns with.
         eval_gamma: The discount that judges it.
+        found: What exploring its env has given, so that no run has to do that again.
     """
 
     setting: Setting
@@ -34,6 +35,7 @@ class Prepared:
     gamma: float
     eval_gamma: float
     provenance: Provenance
+    found: Found | None = None
 
     def resolved(self) -> dict[str, Any]:
         """Its task and the discount that judges it, as a folder stores them."""
@@ -107,8 +109,8 @@ def _built(setting: Setting) -> Iterator[tuple[Run, float]]:
         raise ValueError(f"Variant {setting.label!r}: {error}") from error
 
 
-def _judge(setting: Setting, run: Run, gamma: float) -> Judge:
-    return Judge(run.make_env(shaped=False), gamma, setting.episodes)
+def _judge(setting: Setting, run: Run, gamma: float, found: Found | None = None) -> Judge:
+    return Judge(run.make_env(shaped=False), gamma, setting.episodes, found)
 
 
 def prepare(study: Study) -> list[Prepared]:
@@ -117,17 +119,21 @@ def prepare(study: Study) -> list[Prepared]:
     Unless the study gives `eval_gamma`, the largest γ among a task's settings judges them all. A
     smaller one is a way to learn faster, and would hide what a short-sighted policy gives up.
     """
-    found: list[tuple[Setting, str, float]] = []
+    built: list[tuple[Setting, str, float, Found | None]] = []
     for setting in study.settings:
         with _built(setting) as (run, gamma):
-            found.append((setting, _task(setting.run, _judge(setting, run, gamma)), gamma))
+            judge = _judge(setting, run, gamma)
+            is_fixed = "seed" not in setting.run.env_options.values()
+            built.append(
+                (setting, _task(setting.run, judge), gamma, judge.found if is_fixed else None)
+            )
     eval_gammas = {}
-    for setting, task, gamma in sorted(found, key=lambda one: -one[2]):
+    for setting, task, gamma, found in sorted(built, key=lambda one: -one[2]):
         if task not in eval_gammas:
             eval_gammas[task] = gamma if study.eval_gamma is None else study.eval_gamma
             with _built(setting) as (run, _):
-                _judge(setting, run, eval_gammas[task]).prepare()
+                _judge(setting, run, eval_gammas[task], found).prepare()
     return [
-        Prepared(setting, task, gamma, eval_gammas[task], setting.provenance())
-        for setting, task, gamma in found
+        Prepared(setting, task, gamma, eval_gammas[task], setting.provenance(), found)
+        for setting, task, gamma, found in built
     ]

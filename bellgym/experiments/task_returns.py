@@ -12,6 +12,7 @@ from bellgym.agents import Agent
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.episodes import training_episodes
 from bellgym.core.jit import kernel
+from bellgym.core.support import Onlooker
 from bellgym.core.world import Env, Outcome, World, known_layer, layers
 from bellgym.planning import Model
 
@@ -49,7 +50,7 @@ class Tallied(NamedTuple):
 
 
 @known_layer
-class TaskReturns(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+class TaskReturns(gym.Wrapper[Any, Any, Any, Any], RecordConstructorArgs, Onlooker):
     """Records the return and length of each episode, and changes nothing.
 
     An episode counts as finished at the next reset, since a layer further out may end it.

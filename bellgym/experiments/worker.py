@@ -81,7 +81,12 @@ def run_seeds(prepared: Prepared, seeds: list[int]) -> tuple[list[Finished], flo
             try:
                 env, judge = built or (
                     run.make_env(),
-                    Judge(run.make_env(shaped=False), prepared.eval_gamma, setting.episodes),
+                    Judge(
+                        run.make_env(shaped=False),
+                        prepared.eval_gamma,
+                        setting.episodes,
+                        prepared.found,
+                    ),
                 )
                 agent = run.make_agent(env, seed)
                 if not built and _can_serve_again(env, agent, setting):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -75,14 +75,14 @@ class Model:
 
     @staticmethod
     def from_env(env: Any, *, start: ArrayLike | None = None) -> Model:
-        """The model of one of our envs with its wrappers, or of a toy_text-style env with `P`.
+        """The model of an env: its own, that of its table `P`, or else what `explore` finds.
 
         Args:
             env: An env, or a vector env of one task.
             start: One state, or a probability for each, in place of what `reset` does.
 
         Raises:
-            UnknownLayer: If a wrapper, a subclass or `reset` does something that we cannot see.
+            UnknownLayer: If the env has no exact model, with the cause and the way out.
 
         Example:
             >>> import gymnasium as gym
@@ -91,6 +91,39 @@ class Model:
             Model(16 states, 4 actions, 132 transitions)
         """
         return model_of(env if start is None else problems.GivenStart(env, start))
+
+    @staticmethod
+    def explore(
+        env: Any,
+        seeds: Iterable[int] | None = None,
+        ignore: Iterable[str] = (),
+        max_states: int = problems.MAX_EXPLORED_STATES,
+        *,
+        is_success: problems.Verdict | None = None,
+    ) -> Model:
+        """The exact model of an env in plain Python, with all its wrappers.
+
+        It searches the env's states, and enumerates its random draws in place of sampling them.
+        The env is left as it was. The model's `notes` say what to know about its answers.
+
+        Args:
+            env: Any env with `Discrete` actions.
+            seeds: Take the starts from these seeded resets, instead of enumerating `reset`.
+            ignore: The names of attributes to hold at their values after the reset.
+            max_states: Give up on an env with more states than this.
+            is_success: Says from the last observation, reward and info whether an episode was a
+                success. By default `info["is_success"]` does.
+
+        Raises:
+            UnknownLayer: If there is no exact model, with the cause and the way out.
+
+        Example:
+            >>> import bellgym, gymnasium as gym
+            >>> env = gym.wrappers.TransformReward(gym.make("FrozenLake-v1"), lambda r: 10 * r)
+            >>> round(bellgym.solve(bellgym.Model.explore(env)).value, 3)
+            5.42
+        """
+        return model_of(problems.ToExplore(env, seeds, ignore, max_states, is_success))
 
     @staticmethod
     def from_function(
@@ -342,15 +375,22 @@ def register_source(source: Source) -> Source:
     return source
 
 
-def model_of(problem: Any) -> Model:
-    """A `Model` as it is, or else the model that a registered source finds for the problem."""
-    if isinstance(problem, Model):
-        return problem
+def find_model(problem: Any, without: Source | None = None) -> Model | None:
+    """The model that a registered source finds for the problem; None if it is of no known kind."""
     refusal: ValueError | None = None
     for source in reversed(_sources):
         try:
-            if (model := source(problem)) is not None:
+            if source is not without and (model := source(problem)) is not None:
                 return model
         except UnknownLayer as error:
             refusal = refusal or error
-    raise refusal or ValueError(f"Expected an env or a bellgym.Model; got {problem!r}.")
+    if refusal:
+        raise refusal
+    return None
+
+
+def model_of(problem: Any) -> Model:
+    """A `Model` as it is, or else the model that a registered source finds for the problem."""
+    if (model := problem if isinstance(problem, Model) else find_model(problem)) is None:
+        raise ValueError(f"Expected an env or a bellgym.Model; got {problem!r}.")
+    return model

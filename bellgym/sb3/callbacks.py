@@ -19,7 +19,7 @@ from bellgym.wrappers.shaping.wrapper import ShapingWrapper
 class ExactGapCallback(BaseCallback):
     """Logs `exact/gap`, `exact/value`, `exact/is_optimal` and `exact/success_probability`.
 
-    For a DQN it also logs `exact/q_bias` and `exact/q_rmse`, as `evaluate_q` gives them.
+    For a DQN or QR-DQN it also logs `exact/q_bias` and `exact/q_rmse`, as `evaluate_q` gives them.
     Under `VecNormalize`, each measurement uses the model's statistics as they then are.
 
     Args:
@@ -48,7 +48,7 @@ class ExactGapCallback(BaseCallback):
         self.history: list[dict[str, Any]] = []
 
     def _on_training_start(self) -> None:
-        gamma, env = self.model.gamma, self.training_env  # type: ignore[attr-defined]
+        gamma, env = getattr(self.model, "gamma", 0.99), self.training_env  # ARS has none.
         self._task = self._given or model_without(env, (ShapingWrapper, NormalizedRewards))
         self._trained_on = None
         with suppress(ValueError):  # The training env need not have one exact optimum.

@@ -1,7 +1,7 @@
 """Tasks with numbered states and actions, which therefore have an exact model."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -13,7 +13,7 @@ from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.frozen import read_only, snapshot
 from bellgym.core.spaces import Numbering
 from bellgym.core.trials import once, stamp
-from bellgym.core.world import World
+from bellgym.core.world import CONTINUES, SUCCEEDS, World
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.finite_world import FiniteWorld
 from bellgym.envs.shared.guards import REPORT, GuardedDynamics, guarded, has_users_code
@@ -200,6 +200,32 @@ class FiniteEnv(CompiledEnv):
 
     task: FiniteTask
     default_task: FiniteTask
+    _steps: int
+    not_state = ("_restart", "_advance", "_observe", "_info_entries", "_resets", "_seeded_from")
+
+    def python_form(self, choose: Callable[[Sequence[float]], int]) -> dict[str, Any]:
+        """The attributes with which it leaves each draw to `choose`, for `Model.explore`."""
+        task = self.default_task
+        table, copies = task.current_model().table, task.allocate(1)
+
+        def restart() -> None:
+            start = task.starts[choose(task.start_weights)]  # type: ignore[arg-type]
+            copies.states[0], copies.rngs[0], self._steps = start, 0, 0
+
+        def advance(action: int) -> tuple[float, bool, bool, bool]:
+            first, stop = table.entries(copies.states.item(0), action)
+            k = first + choose(table.probabilities[first:stop])  # type: ignore[arg-type]
+            copies.states[0], self._steps = table.successors[k], self._steps + 1
+            is_late = task.max_steps is not None and self._steps >= task.max_steps
+            ending = table.endings.item(k)
+            return table.rewards.item(k), ending != CONTINUES, is_late, ending == SUCCEEDS
+
+        return {
+            **{"task": task, "copies": copies, "_steps": 0, "_resets": [0]},
+            **{"_restart": restart, "_advance": advance, "_seeded_from": self.np_random},
+            "_observe": task.observer(copies.states),
+            "_info_entries": task.info_reader(copies.states) if task.has_info_entries else dict,
+        }
 
     def exact_model(self) -> Model:
         """The model of the current episode's task."""

@@ -6,10 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.errors import UnboundedValues
+from bellgym.core.support import support
 from bellgym.core.world import CONTINUES, is_known, layers
 from bellgym.planning.evaluation.discounted import Evaluation
 from bellgym.planning.evaluation.gap import evaluate
@@ -18,7 +20,9 @@ from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.optimum import Optimum
 from bellgym.planning.solvers.solution import follow
 from bellgym.planning.sources.envs import common_answer, with_layer
+from bellgym.planning.sources.own_rewards import true_and_paid
 from bellgym.planning.transitions import entry_rows, from_entries
+from bellgym.wrappers.shaping.reward_scale import keeps_rewards
 from bellgym.wrappers.shaping.single import ShapingWrapper
 
 
@@ -103,8 +107,9 @@ def _unshaped(problem: Any) -> tuple[Model, list[tuple[ShapingWrapper, Model]]]:
     """The model without shaping, and each shaping layer with the model as that layer sees it."""
     if isinstance(problem, Model):
         return problem, []
-    bare, *outer = layers(problem)
-    model, shapers = model_of(bare), []
+    stack = list(layers(problem))
+    first = next((i for i, x in enumerate(stack) if isinstance(x, ShapingWrapper)), len(stack))
+    model, outer, shapers = model_of(stack[first - 1]), stack[first:], []
     for layer in outer:
         if isinstance(layer, ShapingWrapper) and is_known(layer):
             shapers.append((layer, model))
@@ -113,13 +118,20 @@ def _unshaped(problem: Any) -> tuple[Model, list[tuple[ShapingWrapper, Model]]]:
     return model, shapers
 
 
+def _changes_rewards_in_python(problem: Any) -> bool:
+    """Whether there is a wrapper that must be explored, and that may be shaping of a user's own."""
+    wrappers = list(layers(problem))[1:]
+    return any(support(layer) is None and not keeps_rewards(layer) for layer in wrappers)
+
+
 def audit_shaping(
     env: Any, gamma: float | None = None, *, reward: Callable[[int, int, int], float] | None = None
 ) -> Audit:
     """Solve the shaped task exactly, and judge its best policies on the original rewards.
 
     Args:
-        env: A finite env with shaping wrappers; with `reward`, also a bare env or a `Model`.
+        env: A finite env with shaping wrappers, ours or your own. With `reward`, it may also be
+            a bare env or a `Model`.
         gamma: The learner's discount. By default the wrappers' own, or else 0.99.
         reward: Your own function of (s, a, s′), with states as numbers. It replaces the env's
             reward, and the wrappers' bonuses come on top.
@@ -131,6 +143,14 @@ def audit_shaping(
 def _audit(
     problem: Any, gamma: float | None, reward: Callable[[int, int, int], float] | None
 ) -> Audit:
+    if reward is None and _changes_rewards_in_python(problem):
+        true, paid = true_and_paid(problem)
+        names = np.arange(true.n_states)
+        if isinstance(problem.observation_space, spaces.Discrete):
+            names = true.present(names)[0]
+        gammas = (x.shaping_gamma for x in layers(problem) if isinstance(x, ShapingWrapper))
+        gamma = next(filter(None, gammas), 0.99) if gamma is None else gamma
+        return _compare(true, paid, checks.discount(gamma), names)
     model, shapers = _unshaped(problem)
     if gamma is None:
         gamma = next((x.shaping_gamma for x, _ in shapers if x.shaping_gamma is not None), 0.99)

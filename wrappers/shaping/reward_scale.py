@@ -13,6 +13,7 @@ from bellgym.envs.positioning.task import PositioningTask
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.lattice import LatticeTask
 from bellgym.planning.model import Model
+from bellgym.planning.sources.toy_text import from_table
 
 _SHARE = 100  # The classic penalty is 1, where the goal pays 100.
 _PLAIN_STEPS = (gym.Wrapper.step, gym.ActionWrapper.step, gym.ObservationWrapper.step)
@@ -46,7 +47,7 @@ def _of_task(task: Any) -> Rewards | None:
     return Rewards(goal, task.step_reward, float(abs(lattice.rewards).max()))
 
 
-def _keeps_rewards(wrapper: Any) -> bool:
+def keeps_rewards(wrapper: Any) -> bool:
     """Our shaping adds to the rewards, but does not change what the task is about."""
     if (supported := support(wrapper)) is not None:
         return is_ours(type(supported))
@@ -56,12 +57,13 @@ def _keeps_rewards(wrapper: Any) -> bool:
 def rewards_of(env: Env) -> Rewards | None:
     """What an env pays before any shaping; None if that cannot be found out."""
     bare, *wrappers = layers(env)
-    source = next((layer for layer in reversed(wrappers) if not _keeps_rewards(layer)), bare)
+    source = next((layer for layer in reversed(wrappers) if not keeps_rewards(layer)), bare)
     is_task = isinstance(source, CompiledEnv) and type(source).step is CompiledEnv.step
     if is_task and (found := _of_task(source.default_task)):  # type: ignore[attr-defined]
         return found
     try:
-        return _of_model(Model.from_env(source, start=0))  # The start plays no part.
+        # The start plays no part, so it need not be found out for a table.
+        return _of_model(from_table(source, 0) or Model.from_env(source))
     except UnknownLayer:
         return None
 

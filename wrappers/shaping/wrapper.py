@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from bellgym.core.arrays import Array, Floats, Ints
-from bellgym.core.errors import UnknownLayer
+from bellgym.core.errors import RemembersState, UnknownLayer
 from bellgym.core.frozen import FixedSettings, read_only, writable
 from bellgym.core.jit import entry_point, hot_loop
 from bellgym.core.support import KeepsMoves
@@ -18,7 +18,7 @@ from bellgym.core.world import CONTINUES, Env, World
 from bellgym.envs.shared.gauges import Lookup
 from bellgym.envs.shared.task import Task
 from bellgym.planning.model import Model, Shaping
-from bellgym.planning.observations import each
+from bellgym.planning.observations import Shown, each
 from bellgym.planning.transitions import Transitions
 from bellgym.wrappers.shaping.bonuses import Bonus, Shaped, ShapedBySight
 from bellgym.wrappers.shaping.recipes import Recipe
@@ -56,6 +56,7 @@ class ShapingWrapper(FixedSettings, gym.Wrapper[Any, Any, Any, Any], KeepsMoves)
     """
 
     also_fixed = ("recipe", "shaping_gamma")
+    not_state = ("_arrive",)  # for `Model.explore`
 
     def __init__(self, env: Env, recipe: Recipe) -> None:
         gym.Wrapper.__init__(self, env)
@@ -122,10 +123,11 @@ class ShapingWrapper(FixedSettings, gym.Wrapper[Any, Any, Any, Any], KeepsMoves)
         """A rule of its own, and what it reads in each of the model's states."""
         states, locate = np.arange(model.n_states), self.recipe.locate
         if not locate:
-            if model.n_states != self._base.task.n_states:
+            if model.n_states != self._base.task.n_states or isinstance(model.present, Shown):
                 raise UnknownLayer(
                     f"{type(self).__name__} reads the {self._base.task.n_states} states of its "
-                    f"env, but the model has {model.n_states}."
+                    "env, which a wrapper inside it hides. Put that wrapper outside it, or use "
+                    "bellgym.Model.explore."
                 )
             return self.recipe.rule(self._base.task, 0, 1), states
         observations = each(model.observation_space, model.present(states))
@@ -150,7 +152,7 @@ class ShapingWrapper(FixedSettings, gym.Wrapper[Any, Any, Any, Any], KeepsMoves)
     def wrap_model(self, model: Model) -> Model:
         """The model with this layer's bonus."""
         if self.recipe.remembers:
-            raise UnknownLayer(
+            raise RemembersState(
                 f"{type(self).__name__}'s reward depends on the previous state, so it has no exact "
                 "model. Pass the unshaped env instead, or use bellgym.audit_shaping."
             )

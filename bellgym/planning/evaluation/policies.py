@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bellgym.core.arrays import Array, Floats
-from bellgym.planning.evaluation.readers import as_array, reader_of
+from bellgym.planning.evaluation.readers import as_array, for_states, reader_of
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.chain import one_hot
 from bellgym.planning.sources.validity import first_where
@@ -13,7 +13,8 @@ from bellgym.planning.sources.validity import first_where
 
 def action_probabilities(policy: Any, model: Model, deterministic: bool = True) -> Floats:
     """(S, A) the probability of each action in each state."""
-    return _checked(as_array(reader_of(policy).policy_table(model, deterministic)), model)
+    table = as_array(reader_of(policy).policy_table(model, deterministic))
+    return _checked(for_states(table, model), model)
 
 
 def _checked(table: Array, model: Model) -> Floats:

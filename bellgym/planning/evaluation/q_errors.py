@@ -7,7 +7,7 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
-from bellgym.planning.evaluation.readers import as_array, reader_of
+from bellgym.planning.evaluation.readers import as_array, for_states, reader_of
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.solution import q_values
@@ -74,7 +74,8 @@ def evaluate_q(learner: Any, problem: Any = None, gamma: float | None = None) ->
     gamma = checks.discount(getattr(learner, "gamma", 0.99) if gamma is None else gamma)
     reader = reader_of(learner)
     model = reader.learned_model(getattr(learner, "env", None) if problem is None else problem)
-    q, optimum = _checked(as_array(reader.q_table(model)), model), best_optimum(model, gamma)
+    q = _checked(for_states(as_array(reader.q_table(model)), model), model)
+    optimum = best_optimum(model, gamma)
     optimal_q, states = q_values(model, gamma, optimum.values), np.arange(model.n_states)
     policy = model.best_legal_actions(q)
     compared = model.action_mask & np.isfinite(optimal_q)

@@ -6,12 +6,13 @@ from functools import partial, singledispatch
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from gymnasium import spaces
 
 from bellgym.core.arrays import Array, Ints
 from bellgym.core.support import load_adapters
 from bellgym.core.world import Class
 from bellgym.planning.model import Model, model_of
-from bellgym.planning.observations import each
+from bellgym.planning.observations import Shown, each
 
 _BATCH_NUMBERS = 2**22  # how many numbers a batch of observations may hold, even when one-hot
 _ASKED_TWICE = 100  # Enough to catch ε = 0.1 more than 999 times in 1,000.
@@ -64,12 +65,14 @@ class PolicyReader:
         if isinstance(policy, TabulatesPolicy):
             return policy.policy_table(model, deterministic)
         if isinstance(policy, Result) and isinstance(policy.model, Model):
-            return policy.policy
+            return (
+                policy.policy if _share_states(policy.model, model) else _transferred(policy, model)
+            )
         if isinstance(policy, Predicts):
             self.require_deterministic(deterministic)
             options = accepted(policy.predict, deterministic=True)
-            return ask(partial(policy.predict, **options), model)
-        return ask(policy, model) if callable(policy) else policy
+            return _from_zero(ask(partial(policy.predict, **options), model), model)
+        return _from_zero(ask(policy, model), model) if callable(policy) else policy
 
     def q_table(self, model: Model) -> Any:
         """(S, A) The action values."""
@@ -89,6 +92,39 @@ class PolicyReader:
                 f"The action probabilities of a {type(self.policy).__name__} are unknown. "
                 "Pass a function that returns them."
             )
+
+
+def _share_states(one: Model, other: Model) -> bool:
+    """Whether a number means the same state in both. A search numbers states as it finds them."""
+    if not any(isinstance(x.present, Shown) and not x.numbering for x in (one, other)):
+        return True
+    moves = ((x.table.offsets, x.table.successors, x.start) for x in (one, other))
+    return one is other or all(map(np.array_equal, *moves))
+
+
+def _transferred(result: Any, model: Model) -> Array:
+    """A result's policy in another model, by what its states show."""
+    first = result.model.first_action
+    if not isinstance(result, Predicts):
+        raise ValueError("The policy belongs to a model whose states are numbered in another way.")
+    return by_state(model, lambda states: result.predict(model.present(states))[0] - first)
+
+
+def _from_zero(answers: Array, model: Model) -> Array:
+    """Actions as the env numbers them, in the model's numbers."""
+    return (
+        answers - model.first_action * ~model.terminal
+        if answers.ndim == 1 and model.first_action
+        else answers
+    )
+
+
+def for_states(table: Array, model: Model) -> Array:
+    """A table with a row for each `Discrete` observation, as one with a row for each state."""
+    space = model.observation_space
+    if isinstance(space, spaces.Discrete) and table.shape[:1] == (space.n,) != (model.n_states,):
+        return table.take(model.present(np.arange(model.n_states)) - space.start, axis=0)
+    return table
 
 
 @singledispatch

@@ -1,6 +1,7 @@
-"""The model of a whole stack of wrappers. A layer is applied or refused, never skipped."""
+"""The model of a whole stack of wrappers. A layer is applied or explored, never skipped."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, TypeVar
@@ -9,16 +10,19 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bellgym.core.errors import UnknownLayer
+from bellgym.core.errors import RemembersState, UnknownLayer
 from bellgym.core.support import KeepsMoves, WrapsModel, implements, is_vector, support, unknown
 from bellgym.core.support import single_envs as single_envs
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env, is_known, known_layer, layers
-from bellgym.planning.model import HasModel, Model, model_of, what_defines
+from bellgym.planning.exploring.sandbox import only_keeps_time
+from bellgym.planning.model import HasModel, Model, find_model, model_of, what_defines
+from bellgym.planning.observations import Shown
 from bellgym.planning.problems import GivenStart
 from bellgym.planning.sources.entries import start_distribution
+from bellgym.planning.sources.explored import by_exploring
 from bellgym.planning.sources.playing import require_agreement
-from bellgym.planning.sources.toy_text import HasTable, from_table
+from bellgym.planning.sources.toy_text import from_table
 from bellgym.planning.sources.validity import checked_model
 
 Answer = TypeVar("Answer")
@@ -69,9 +73,13 @@ def _wrapped(model: Model, layer: Any) -> Model:
 
 def from_wrapper(problem: Any) -> Model | None:
     """The model of a wrapper, from that of the env inside it."""
-    if not isinstance(problem, gym.Wrapper):
+    if not isinstance(problem, gym.Wrapper) or not implements(support(problem), WrapsModel):
         return None
-    model = _wrapped(model_of(problem.env), problem)
+    # An env is explored with its time limit, which may be all that bounds its states.
+    inner = find_model(problem.env, by_exploring if only_keeps_time(problem) else None)
+    if inner is None:
+        return None
+    model = _wrapped(inner, problem)
     if not is_ours(type(support(problem))):
         require_agreement(problem, model, "its wrap_model")
     return model
@@ -79,24 +87,16 @@ def from_wrapper(problem: Any) -> Model | None:
 
 def with_layer(model: Model, layer: Any) -> Model:
     """A wrapper applied to any model, such as that of the env inside it without its shaping."""
-    if not is_ours(type(support(layer))) and _has_model(layer.env):
-        from_wrapper(layer)  # A user's wrapper can only be tried on the env that it really has.
+    if not is_ours(type(support(layer))):
+        with suppress(RemembersState):  # A user's wrapper is tried on the env that it really has.
+            from_wrapper(layer)
     return _wrapped(model, layer)
-
-
-def _has_model(env: Env) -> bool:
-    try:
-        return bool(model_of(env))
-    except UnknownLayer:
-        return False
 
 
 def from_own_rules(problem: Any) -> Model | None:
     """The model of a finite env of ours, of one that is built like them, or of an adapted one."""
     if implements(supported := support(problem), HasModel):
         return supported.exact_model()
-    if implements(problem, HasModel):
-        raise unknown(problem)
     return None
 
 
@@ -107,10 +107,13 @@ def from_vector_env(problem: Any) -> Model | None:
 
 def _starting_in(start: ArrayLike, env: Any) -> Model:
     bare, *outer = layers(env)
-    if isinstance(bare, HasModel) or not isinstance(bare, HasTable):
-        model = model_of(env)
-        return replace(model, start=start_distribution(start, model.terminal))
-    return reduce(with_layer, outer, model_of(from_table(bare, start)))
+    if all(implements(support(x), WrapsModel) for x in outer) and (own := from_table(bare, start)):
+        return reduce(with_layer, outer, own)
+    model = model_of(env)
+    weights = start_distribution(start, model.terminal)
+    if isinstance(model.present, Shown) and weights[model.terminal].any():
+        raise ValueError("start is a state in which no episode of this env goes on.")
+    return replace(model, start=weights)
 
 
 def from_given_start(problem: Any) -> Model | None:
@@ -120,14 +123,33 @@ def from_given_start(problem: Any) -> Model | None:
     return common_answer(problem.env, partial(_starting_in, problem.start), what_defines)
 
 
+@contextmanager
+def without_layers(env: Any, kinds: tuple[type, ...]) -> Iterator[None]:
+    """Step an env past the known wrappers of these kinds that are inside it, for a while."""
+    links = [(layer, layer.env) for layer in layers(env) if isinstance(layer, gym.Wrapper)]
+    try:
+        for layer, _ in links:
+            while isinstance(layer.env, kinds) and is_known(layer.env):
+                vars(layer)["env"] = layer.env.env  # type: ignore[attr-defined]
+        yield
+    finally:
+        for layer, inner in links:
+            vars(layer)["env"] = inner
+
+
 def model_without(problem: Any, kinds: tuple[type, ...]) -> Model:
     """The model of a problem, leaving out its known wrappers of these kinds."""
     if is_vector(problem):
         return common_answer(problem, partial(model_without, kinds=kinds), what_defines)
     if not any(isinstance(layer, kinds) for layer in layers(problem)):
         return model_of(problem)
-    inner = model_without(problem.env, kinds)
-    return inner if isinstance(problem, kinds) and is_known(problem) else with_layer(inner, problem)
+    inner = problem.env
+    if isinstance(problem, kinds) and is_known(problem):
+        return model_without(inner, kinds)
+    if implements(support(problem), WrapsModel):
+        return with_layer(model_without(inner, kinds), problem)
+    with without_layers(problem, kinds):
+        return model_of(problem)
 
 
 def judged_model(problem: Any) -> Model:

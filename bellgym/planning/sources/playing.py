@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -21,7 +21,7 @@ from bellgym.core.trials import (
 )
 from bellgym.core.world import Env
 from bellgym.planning.model import Model
-from bellgym.planning.observations import each
+from bellgym.planning.observations import each, key_of
 
 _OVER = -1  # in place of a next state
 _STEPS = 10_000
@@ -41,26 +41,24 @@ class _Sight(NamedTuple):
         return alike and math.isclose(self.reward, other.reward, rel_tol=1e-6, abs_tol=1e-9)
 
 
-def first_observation(env: Any) -> Any:
+def _first_observation(env: Any) -> Any:
     """What `reset` shows. Old Gym gave no info beside it."""
     reply = env.reset()
-    return reply[0] if isinstance(reply, tuple) else reply
+    return reply[0] if isinstance(reply, tuple) and isinstance(reply[-1], dict) else reply
 
 
-def _key(observation: Any) -> Hashable:
-    if isinstance(observation, dict):
-        return tuple(_key(observation[name]) for name in sorted(observation))
-    if isinstance(observation, int | np.integer):
-        return int(observation)
-    array = np.asarray(observation)
-    return array.item() if array.ndim == 0 else array.astype(np.float32).tobytes()
+class Player:
+    """Follows an env through the states of a model, trying each action in turn.
 
+    Attributes:
+        knows_rewards: False if the model has only the means of noisy rewards.
+        may_end_late: Whether the env may end one step after it has entered a terminal state.
+    """
 
-class _Player:
-    """Follows an env through the states of a model, trying each action in turn."""
-
-    def __init__(self, env: Env, model: Model) -> None:
-        self.env, self.model = env, model
+    def __init__(self, env: Any, model: Model) -> None:
+        self.env, self.model, self.knows_rewards = env, model, True
+        self.may_end_late = True
+        self._key = partial(key_of, model.observation_space)
         self.starts = defaultdict(list)
         for state, key in zip(model.start_states, self._keys(model.start_states), strict=True):
             self.starts[key].append(int(state))
@@ -72,7 +70,7 @@ class _Player:
         self.outcomes = cache(self._outcomes)
 
     def _keys(self, states: Any) -> Iterable[Hashable]:
-        return map(_key, each(self.model.observation_space, self.model.present(states)))
+        return map(self._key, each(self.model.observation_space, self.model.present(states)))
 
     def _outcomes(self, state: int, action: int) -> dict[_Sight, dict[int, float]]:
         """The probability of each next state, grouped by what a player would see."""
@@ -81,7 +79,9 @@ class _Player:
         successors = table.successors[entries.start : entries.stop].astype(np.int64)
         for k, key in zip(entries, self._keys(successors), strict=True):
             ends = bool(table.endings[k])
-            sight = _Sight(None if ends else key, float(table.rewards[k]), ends)
+            sight = _Sight(
+                None if ends else key, float(table.rewards[k]) * self.knows_rewards, ends
+            )
             found[sight][int(table.successors[k])] += float(table.probabilities[k])
         return found
 
@@ -92,12 +92,13 @@ class _Player:
         action = int(legal[self.turns[state] % len(legal)])
         self.turns[state] += 1
         observation, reward, terminated, truncated, *_ = self.env.step(action)
-        seen = _Sight(None if terminated else _key(observation), float(reward), bool(terminated))
+        paid = float(reward) * self.knows_rewards
+        seen = _Sight(None if terminated else self._key(observation), paid, bool(terminated))
         following: list[int] = []
         for candidate in states:
             following += self._explain(candidate, action, seen, is_sure=len(states) == 1)
         if not following:
-            shown = observation if np.size(observation) < 10 else "its observation"
+            shown = observation if len(repr(observation)) < 50 else "its observation"
             raise UnknownLayer(
                 f"in state {state}, action {action} gave {shown}, the reward {reward} and "
                 f"terminated={bool(terminated)}, which is not among the outcomes"
@@ -109,7 +110,9 @@ class _Player:
         """The next states that fit what was seen."""
         outcomes = self.outcomes(state, action)
         fitting = [sight for sight in outcomes if seen.resembles(sight)] or [
-            sight for sight, to in outcomes.items() if self._ends_late(seen, sight, list(to))
+            sight
+            for sight, to in outcomes.items()
+            if self.may_end_late and self._ends_late(seen, sight, list(to))
         ]
         if is_sure and fitting and len(outcomes) > 1:
             chances = tuple(sum(to.values()) for to in outcomes.values())
@@ -128,15 +131,15 @@ class _Player:
         )
         return has_entered and tuple(self.env.step(0)[1:3]) == (0, True)
 
-    def play(self) -> None:
+    def play(self, n_steps: int = _STEPS) -> None:
         """Raise `UnknownLayer` at the first sign of a difference."""
         states: list[int] = []
         deadline = time.monotonic() + _MOST_SECONDS
-        for step in range(_STEPS):
+        for step in range(n_steps):
             if time.monotonic() > deadline:
                 break
             if not states or step % _LONGEST_EPISODE == 0:
-                if (key := _key(first_observation(self.env))) not in self.starts:
+                if (key := self._key(_first_observation(self.env))) not in self.starts:
                     raise UnknownLayer("reset() gave an observation that no start state has")
                 states = [s for s in self.starts[key] if not self.model.terminal[s]]
             states = states and self._step(states)
@@ -167,7 +170,7 @@ def require_agreement(env: Env, model: Model, claim: str, shared: Iterable[objec
         if can_reset and (twin := twin_of(env, shared)) is not None:
             try:
                 with unnoticed():
-                    _Player(twin, model).play()
+                    Player(twin, model).play()
             except UnknownLayer as error:
                 name = type(env).__name__
                 raise UnknownLayer(f"{name} does not do what {claim} says: {error}.") from None
