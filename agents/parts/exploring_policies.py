@@ -46,6 +46,15 @@ def draw_from(q: Floats, threshold: float, rng: Random) -> int:
 
 
 @inlined
+def _pick_legal(q: Floats, draw: int) -> int:
+    """One of the legal actions, each equally likely. Mostly all are, and that is soon guessed."""
+    if _count_from(q, _ANY_LEGAL) == len(q):
+        keep_branch()
+        return _place(draw, len(q))
+    return _pick_from(q, _ANY_LEGAL, draw)
+
+
+@inlined
 def _pick_best(q: Floats, draw: int) -> int:
     """One of the best actions, each equally likely.
 
@@ -84,7 +93,7 @@ class EpsilonGreedyPolicy(NamedTuple):
     def choose(self, q: Floats, state: int, time: int) -> int:
         explores = happens(self.epsilon.at(time), self.rng)
         draw = random_bits(_DRAW_BITS, self.rng)
-        return _pick_from(q, _ANY_LEGAL, draw) if explores else _pick_best(q, draw)
+        return _pick_legal(q, draw) if explores else _pick_best(q, draw)
 
     def probabilities(self, q: Floats, state: int, time: int) -> Floats:
         epsilon, best = self.epsilon.at(time), highest(q)
