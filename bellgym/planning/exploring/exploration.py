@@ -156,7 +156,7 @@ class Exploration:
     def _notes(self, search: Search, n_alike: int, knows_illegal: bool) -> list[str]:
         seeds, held = self._problem.seeds or [], sorted(set(map(name_of, self._runner.roles.held)))
         remarks = {
-            f"The starts were sampled, from {len(seeds):,} seeded resets.": seeds,
+            f"The starts were sampled, with {len(seeds):,} of the env's seeds.": seeds,
             f"{n_alike:,} states look alike, so the optimum is that of an agent who sees the "
             "state.": n_alike,
             f"Held still: {', '.join(held)}.": held,

@@ -54,9 +54,8 @@ class Runner:
         self._unread: list[Path] = []
         self._tallies: list[Path] = []
         self._first_values: list[tuple[Path, Any, Contents]] = []
-        self._masker = next(
-            (x for x in reversed([*layers(self.env)]) if "action_masks" in dir(x)), None
-        )
+        maskers = [x for x in layers(self.env) if "action_masks" in dir(x)]
+        self._masker: Any = maskers[-1] if maskers else None
 
     def adopt(self, roles: Roles) -> None:
         """Keep attributes out of the state from now on, as these roles say."""
@@ -154,7 +153,9 @@ class Runner:
 
     def mask(self, reply: Reply) -> bytes | None:
         """The legal actions, as `action_masks()` or the info gives them; None if all are."""
-        given = self._masker.action_masks() if self._masker else reply.info.get("action_mask")  # type: ignore[attr-defined]
+        if self._masker and self._masker.action_masks is None:
+            return None  # The user has turned masks off.
+        given = self._masker.action_masks() if self._masker else reply.info.get("action_mask")
         if given is None and isinstance(reply.observation, dict):
             given = reply.observation.get("action_mask")
         if given is None or (mask := np.asarray(given, bool).reshape(self.n_actions)).all():
