@@ -4,6 +4,7 @@ import envpool
 import gym_simplegrid  # noqa: F401  Registers its env.
 import gymnasium as gym
 import numpy as np
+from minigrid.wrappers import ImgObsWrapper
 from stable_baselines3.common.vec_env import DummyVecEnv
 from timing import Row, best_seconds, print_rows, step_all, walk
 
@@ -50,6 +51,13 @@ def rows():
     native, numpys = bellgym.make_vec("CartPole-v1", 256), gym.make_vec("CartPole-v1", 256)
     peer = "Gymnasium's NumPy vector env"
     yield compare("CartPole, vector of 256", native, peer, numpys, 256, 3, n_actions=2)
+
+    door_key = "MiniGrid-DoorKey-6x6-v0"
+    model = bellgym.Model.explore(ImgObsWrapper(gym.make(door_key)), ignore=["step_count"])
+    native = gym.make_vec("TabularMDP-v0", 256, model=model, observation="original")
+    pool = envpool.make_gymnasium(door_key, num_envs=256, num_threads=1)
+    job = "MiniGrid-DoorKey-6x6 with its images, vector of 256"
+    yield compare(job, native, "envpool", pool, 256, 20, n_actions=7)
 
 
 if __name__ == "__main__":
