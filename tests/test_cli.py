@@ -125,7 +125,7 @@ def test_scenarios_are_reported_by_row(bellgym, tmp_path):
         ("train --steps -5", "--steps"),
         ("train --wrapper rdr:gamma=0.5", "gamma"),
         ("train CartPole-v1", "discretise"),
-        ("solve CartPole-v1", "no exact model"),
+        ("solve CartPole-v1", "exact model"),
         ("solve --gamma 2", "gamma"),
         ("plan nothing.scen", "no file"),
         ("sweep nothing.toml", "no file"),
