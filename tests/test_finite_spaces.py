@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from dataclasses import replace
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -13,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from space_helpers import Labelled, TutorialWorld, huge, numbered, plain, q_from_log
 
-from bellgym import agents
+from bellgym import Model, agents, evaluate, evaluate_q
 from bellgym.agents import EpsilonGreedy, QLearning
 from bellgym.agents.protocols import UNDECIDED, Update
 from bellgym.agents.runtime import seen_states
@@ -190,6 +191,7 @@ def test_the_tutorials_grid_is_learned_exactly():
     agent = QLearning(TutorialWorld(), 0.5, 1, seed=0).learn(10_000)
     steps = np.array([abs(x["agent"] - x["target"]).sum() for x in agent.observations])
     assert agent.q.max(axis=1) == pytest.approx(np.where(steps, 0.5 ** (steps - 1.0), 0))
+    assert evaluate(agent, TutorialWorld()).is_optimal
 
 
 @pytest.mark.parametrize("only_image", [False, True])
@@ -213,3 +215,23 @@ def test_a_file_whose_observations_are_damaged_is_refused(name, content, tmp_pat
     np.savez(path, **members)
     with pytest.raises(ValueError, match="do not match the rows"):
         QLearning.load(path, huge())
+
+
+@pytest.mark.parametrize("high", [99, 10**6])
+def test_a_model_that_shows_its_own_observations_fuses(high):
+    labels = np.arange(150)[:, None] * 7 % 100  # Some states look alike.
+    moves = np.eye(150)[numbered().moves]
+    model = Model.from_arrays(moves, numbered().rewards, axes="sas", start=np.full(150, 1 / 150))
+    space = spaces.Box(0, high, (1,), int)
+    model = replace(model, observation_space=space, present=labels.__getitem__)
+    envs = [
+        gym.make("TabularMDP-v0", model=model, observation="original", max_steps=3) for _ in "ab"
+    ]
+    fused = QLearning(envs[0], learning_rate=0.5, seed=0).learn(100).learn(900)
+    stepped = QLearning(gym.Wrapper(envs[1]), learning_rate=0.5, seed=0).learn(1000)
+    assert (fused.fused, stepped.fused, fused.grows) == (True, False, high > 99)
+    assert np.array_equal(fused.observations, stepped.observations)
+    assert np.array_equal(fused.q, stepped.q)
+    q = fused.q_values(labels)
+    assert evaluate(fused, model).value == evaluate(q.argmax(axis=1), model).value
+    assert np.array_equal(evaluate_q(fused).q, q)
