@@ -86,7 +86,10 @@ class SeenStates:
 
     def _require_within_bounds(self, parts: Iterator[Any]) -> None:
         for part, bounds in zip(parts, self._bounds, strict=True):
-            if bounds and np.count_nonzero((part < bounds[0]) | (part > bounds[1])):
+            if bounds is None:
+                continue
+            rows = np.asarray(part).reshape(-1, *bounds[0].shape)
+            if np.count_nonzero((rows < bounds[0]) | (rows > bounds[1])):
                 raise ValueError("an observation is out of bounds")
 
     def _columns(self) -> list[Array]:

@@ -1,5 +1,6 @@
 """The parts of nested observations, and the key by which an observation is looked up."""
 
+import math
 import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
@@ -52,14 +53,14 @@ def is_text(space: Space) -> bool:
     return space.dtype is not None and space.dtype.kind == "U"
 
 
-def key_function(space: Space) -> Callable[[Any], Hashable]:
+def key_function(space: Space | None) -> Callable[[Any], Hashable]:
     """Gives what two observations share just if they are equal, whichever types they came in."""
-    if isinstance(space, spaces.Discrete):
+    if space is None or isinstance(space, spaces.Discrete):  # None is for states' numbers.
         return _whole_number
     if (parts := parts_of(space)) is not None:
         return _key_of_parts([(place, key_function(part)) for place, part in parts.items()])
     if space.shape is not None and space.dtype is not None:
-        return _key_of_array(space.shape, space.dtype)
+        return _key_of_array(math.prod(space.shape), space.dtype)
     return str.__str__ if is_text(space) else repr
 
 
@@ -82,11 +83,11 @@ def _key_of_parts(parts: list[tuple[Any, Callable[[Any], Hashable]]]) -> Callabl
     return key
 
 
-def _key_of_array(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Callable[[Any], bytes]:
+def _key_of_array(size: int, dtype: np.dtype[Any]) -> Callable[[Any], bytes]:
     def key(value: Any) -> bytes:
         array = value if type(value) is np.ndarray else np.asarray(value)
-        if array.shape != shape:
-            raise ValueError(f"shape {array.shape} in place of {shape}")
+        if array.size != size:
+            raise ValueError(f"{array.size} entries in place of {size}")
         return (array if array.dtype is dtype else exactly(array, dtype)).tobytes()
 
     return key

@@ -16,6 +16,7 @@ from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.files import PathLike
 from bellgym.core.frozen import read_only, snapshot
+from bellgym.core.keys import key_function
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import CONTINUES
 from bellgym.planning import graph, observations, problems, storage
@@ -319,9 +320,10 @@ class Model:
         if self.numbering:
             return policy[self.numbering.numbers(observation)] + self.first_action
         space, actions = self.observation_space, []
+        key_of = key_function(space)
         is_batch = observations.is_batch(space, observation)
         for one in observations.each(space, observation) if is_batch else [observation]:
-            if (states := self._showing.get(observations.key_of(space, one))) is None:
+            if (states := self._showing.get(key_of(one))) is None:
                 raise ValueError("The observation is not one that this task can give.")
             live = [state for state in states if not self.terminal[state]] or states[:1]
             action = policy[live[0]]

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bellgym.core.arrays import Array, Ints
+from bellgym.core.keys import key_function
 
 Space = spaces.Space[Any]
 
@@ -46,19 +47,6 @@ def stacked(space: Space, observations: Sequence[Any]) -> Any:
     return np.array(observations, space.dtype).reshape(len(observations), *space.shape)
 
 
-def key_of(space: Space | None, observation: Any) -> Hashable:
-    """What two observations share just if they are equal, whichever types they came in."""
-    if space is None or type(space) is spaces.Discrete:
-        return int(np.asarray(observation).item() if np.ndim(observation) else observation)
-    if space.shape is not None:
-        return np.asarray(observation, space.dtype).tobytes()
-    if isinstance(space, spaces.Dict):
-        return tuple([key_of(part, observation[name]) for name, part in space.spaces.items()])
-    if isinstance(space, spaces.Tuple):
-        return tuple(map(key_of, space.spaces, observation))
-    return observation if isinstance(observation, str) else repr(observation)
-
-
 def is_batch(space: Space | None, given: Any) -> bool:
     """Whether this is a batch of observations, and not a single one."""
     if isinstance(space, spaces.Dict) and isinstance(given, Mapping):
@@ -70,9 +58,9 @@ def is_batch(space: Space | None, given: Any) -> bool:
 
 def states_by_key(space: Space | None, batch: Any, states: Ints) -> dict[Hashable, list[int]]:
     """The states that show each observation, given the batch of theirs."""
-    found = defaultdict(list)
+    found, key_of = defaultdict(list), key_function(space)
     for state, observation in zip(states.tolist(), each(space, batch), strict=True):
-        found[key_of(space, observation)].append(state)
+        found[key_of(observation)].append(state)
     return dict(found)
 
 

@@ -56,8 +56,8 @@ def evaluate_q(learner: Any, problem: Any = None, gamma: float | None = None) ->
     """Compare learned action values with Q*.
 
     Args:
-        learner: One of our agents, an SB3 DQN or QR-DQN, a PyTorch module from observations to action
-            values, a function from one observation to them, or an array (S, A).
+        learner: One of our agents, an SB3 DQN or QR-DQN, a PyTorch module from observations to
+            action values, a function from one observation to them, or an array (S, A).
         problem: The env that it trained on, with any shaping, since that changes the values to be
             learned. By default the learner's own.
         gamma: The discount. By default the learner's own `gamma`, or else 0.99.

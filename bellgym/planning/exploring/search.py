@@ -6,13 +6,14 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from bellgym.core.keys import key_function
 from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS
 from bellgym.planning.exploring.counters import Matters
 from bellgym.planning.exploring.draws import Draw
 from bellgym.planning.exploring.interruptions import Refusal, hidden_state
 from bellgym.planning.exploring.runner import Reply, Runner
 from bellgym.planning.exploring.snapshots import Snapshot, key_of_snapshot
-from bellgym.planning.observations import each, key_of, stacked
+from bellgym.planning.observations import each, stacked
 from bellgym.planning.problems import Verdict
 
 _REPEAT_EVERY = 16  # One pair in so many is tried a second time, later on.
@@ -64,12 +65,13 @@ class Search:
         self.knows_goals, self.has_noisy_rewards = is_success is not None, False
         self.observation_bytes = 0
         self._numbers: dict[Hashable, int] = {}
+        self._key = key_function(self._space)
         self._sights: dict[Hashable, int] = {}
         self._limits: set[int | None] = set()
 
     def _sight(self, observation: Any) -> int:
         try:
-            if (number := self._sights.get(key := key_of(self._space, observation))) is None:
+            if (number := self._sights.get(key := self._key(observation))) is None:
                 own = next(each(self._space, stacked(self._space, [observation])))
                 number = self._sights[key] = len(self.observations)
                 self.observations.append(own)

@@ -4,13 +4,14 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from bellgym.core.errors import UnknownLayer
+from bellgym.core.keys import key_function
 from bellgym.core.trials import (
     env_stamp,
     once,
@@ -21,7 +22,7 @@ from bellgym.core.trials import (
 )
 from bellgym.core.world import Env
 from bellgym.planning.model import Model
-from bellgym.planning.observations import each, key_of
+from bellgym.planning.observations import each
 
 _OVER = -1  # in place of a next state
 _STEPS = 10_000
@@ -58,7 +59,7 @@ class Player:
     def __init__(self, env: Any, model: Model) -> None:
         self.env, self.model, self.knows_rewards = env, model, True
         self.may_end_late = True
-        self._key = partial(key_of, model.observation_space)
+        self._key = key_function(model.observation_space)
         self.starts = defaultdict(list)
         for state, key in zip(model.start_states, self._keys(model.start_states), strict=True):
             self.starts[key].append(int(state))
