@@ -9,11 +9,13 @@ NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+fma.
 
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 from arm_judges import Judge, along
 from arm_problems import FOLDER, MESH_ARMS, example_robots, mesh_problems, problems, sphere_robot
 
+from bellgym import NoPath
 from bellgym.robots import Planner, Robot
 
 #: VAMP 0.6.4 has no wheel, so these are stated: the mean seconds per call, and the mean length.
@@ -23,17 +25,22 @@ OMPL = 64e-3
 
 
 def solve_all(robot, listed):
-    """The seconds (the best of three), the obstacles and the motion of each with free ends."""
-    results = []
-    for seed, (obstacles, start, goal) in enumerate(listed):
-        planner, seconds = Planner(robot, obstacles), []
-        if planner.is_free([start, goal]).all():
-            for _ in range(3):
-                before = time.thread_time()
-                motion = planner.plan(start, goal, seed=seed)
-                seconds.append(time.thread_time() - before)
-            results.append((min(seconds), obstacles, motion))
-    return zip(*results, strict=True)
+    """The seconds of each problem with free ends, and the obstacles and motion of each solved.
+
+    The seconds are those of the best of three passes over all problems.
+    """
+    planned = [(Planner(robot, obstacles), obstacles, ends) for obstacles, *ends in listed]
+    planned = [one for one in planned if one[0].is_free(one[2]).all()]
+    passes = []
+    for _ in range(3):
+        seconds, solved = [], []
+        for seed, (planner, obstacles, ends) in enumerate(planned):
+            before = time.thread_time()
+            with suppress(NoPath):
+                solved.append((obstacles, planner.plan(*ends, seed=seed, time_limit=2)))
+            seconds.append(time.thread_time() - before)
+        passes.append(seconds)
+    return min(passes, key=sum), *zip(*solved, strict=True)
 
 
 def with_spheres(name, judges):
@@ -41,7 +48,7 @@ def with_spheres(name, judges):
     seconds, scenes, motions = solve_all(robot, problems(name))
     mean, length = np.mean(seconds), np.mean([motion.length for motion in motions])
     print(
-        f"{name}, spheres: {len(motions)} solved, mean {mean * 1e6:.0f} us "
+        f"{name}, spheres: {len(motions)} of {len(seconds)} solved, mean {mean * 1e6:.0f} us "
         f"({VAMP[name][0] / mean:.2f} times VAMP's speed), "
         f"median {np.median(seconds) * 1e6:.0f} us, length {length:.2f} (VAMP {VAMP[name][1]})"
     )
@@ -58,7 +65,7 @@ def with_meshes(name, judges):
     seconds, scenes, motions = solve_all(robot, mesh_problems(name))
     median = np.median(seconds)
     print(
-        f"{name}, meshes: {len(motions)} solved, median {median * 1e3:.2f} ms "
+        f"{name}, meshes: {len(motions)} of {len(seconds)} solved, median {median * 1e3:.2f} ms "
         f"({OMPL / median:.0f} times OMPL's speed), mean {np.mean(seconds) * 1e3:.2f} ms"
     )
     if judges:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from bellgym.envs.arm.collisions import Collisions
-from bellgym.envs.arm.obstacles import Ball
+from bellgym.envs.arm.obstacles import circle
 from bellgym.envs.arm.read_arm import read_arm
 
 
@@ -38,7 +38,7 @@ def test_the_tool_follows_craigs_product_of_transforms(seed, n_joints):
 
 def test_the_first_row_moves_the_base():
     arm = modified([(2, 0, 90), (1, 0, 0)])
-    balls = [Ball(name, np.array(x), 0.1) for name, x in (("a", [1.0, 0, 0]), ("b", [2, 0, 0.5]))]
+    balls = [circle(name, x, 0.1) for name, x in (("a", [1.0, 0, 0]), ("b", [2, 0, 0.5]))]
     assert Collisions(arm, balls).is_free([[0, 0], [90, 0]]).tolist() == [True, False]
 
 

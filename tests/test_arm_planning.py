@@ -51,8 +51,9 @@ def test_states_that_are_no_path_keep_their_own_angles():
 
 
 def test_waypoints_of_the_ur5_are_safe_to_interpolate():
-    env, n_crossing = make("ur5", resolution=18), 0
-    scene, space = SCENES["ur5"] | {"arm": ARMS["ur5"]}, env.configuration_space
+    scene = SCENES["ur5"] | {"arm": ARMS["ur5"]}
+    env, n_crossing = make(scene, resolution=18), 0
+    space = env.configuration_space
     states = np.flatnonzero(space.regions == space.regions[env.task.starts[0]])
     for start, goal in np.random.default_rng(0).choice(states, (8, 2)):
         env.reset(options={"start": env.angles_deg(start), "goal": env.angles_deg(goal)})

@@ -157,11 +157,11 @@ def test_small_angles_are_not_taken_for_radians():
 def test_too_large_a_lattice_is_refused_with_the_largest_that_fits(monkeypatch):
     monkeypatch.setattr(machine, "memory_bytes", lambda: 10**7)
     with pytest.raises(ValueError, match=r"1,000,000,000,000 states") as refusal:
-        make(SCENE, resolution=10**6)
+        make(SCENE, resolution=10**6).reset()
     fitting = int(re.search(r"resolution = (\d+) would fit", str(refusal.value))[1])
     assert make(SCENE, resolution=fitting).task.space.neighbors.nbytes < 10**7 / 2
     with pytest.raises(ValueError, match="would fit"):
-        make(SCENE, resolution=fitting + 1)
+        make(SCENE, resolution=fitting + 1).reset()
 
 
 def test_a_lattice_too_large_to_solve_can_still_be_planned_on(monkeypatch):
@@ -175,7 +175,7 @@ def test_a_lattice_too_large_to_solve_can_still_be_planned_on(monkeypatch):
 def test_a_long_arm_is_refused_until_most_joints_are_locked():
     snake = {"arm": {"links": [0.1] * 40}, "start_deg": [0] * 40, "goal_deg": [90] + [0] * 39}
     with pytest.raises(ValueError, match=r"No resolution fits.*locked_deg"):
-        make(snake)
+        bellgym.solve(make(snake))
     snake["arm"]["locked_deg"] = dict.fromkeys(range(2, 40), 0)
     assert bellgym.plan(make(snake, resolution=12)).length == 90
 

@@ -67,7 +67,7 @@ def test_neighbours_may_fold_as_far_as_their_limits_allow(links):
 @pytest.mark.parametrize("preset", ["ur5", "puma560"])
 def test_the_presets_links_all_have_their_full_thickness(preset):
     poses = np.random.default_rng(0).uniform(-180, 180, (400, 6))
-    free = collisions(preset=preset, locked_deg={}).is_free(poses)
+    free = collisions(preset=preset, radius=ARMS[preset]["radius"], locked_deg={}).is_free(poses)
     scene = {"arm": ARMS[preset] | {"locked_deg": {}}}
     assert not (free & touches(scene, poses)).any()
     assert (free | touches(scene, poses, 1e-3)).all()

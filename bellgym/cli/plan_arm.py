@@ -13,13 +13,18 @@ def plan_arm(
     """Write the plan as a table, a picture and an animation; without a path, only the picture."""
     from bellgym import NoPath, planning
     from bellgym.envs.arm.ends import InCollision
+    from bellgym.envs.arm.sampling import SAMPLING_KEYS
     from bellgym.experiments.run import make_env
     from bellgym.plots.arm import overview, save_animation, workspace
 
     name = f"plan-{Path(str(options.get('scene', 'arm'))).stem}"
+    planning_options = {key: options[key] for key in SAMPLING_KEYS if key in options}
+    options = {key: value for key, value in options.items() if key not in SAMPLING_KEYS}
+    if shorten:  # Otherwise each planner has its own default.
+        planning_options["shorten"] = True
     try:
         env = make_env("RobotArm-v0", options)
-        found: Any = planning.plan(env, metric, shorten=shorten)
+        found: Any = planning.plan(env, metric, **planning_options)
     except (InCollision, NoPath) as error:
         scene = error.scene if isinstance(error, InCollision) else None
         figure: Any = workspace(scene).figure if scene else overview(env)
@@ -42,14 +47,16 @@ def export_motion(env: Any, motion: Any, table: Path) -> tuple[dict[str, Any], d
     """Write the waypoints as a table. Returns what to show."""
     from bellgym.experiments.tables import write_csv
 
-    arm, axes = motion.scene.arm, env.get_wrapper_attr("configuration_space").axes
-    angles = motion.angles_deg.tolist()
+    arm, angles = motion.scene.arm, motion.angles_deg.tolist()
     write_csv(table, [f"joint_{joint}_deg" for joint in arm.joints], angles)
     tool = arm.tool_position(angles[-1]).tolist()
-    data = {"joints": arm.joints, "angles_deg": angles, "tool": tool}
-    steps = ", ".join(dict.fromkeys(f"{step:g}°" for step in axes.spacing))
-    return data, {
-        "Lattice": f"{' × '.join(map(str, axes.shape))} poses, in steps of {steps}",
+    data = {"joints": arm.joints, "angles_deg": angles, "tool": tool, "planner": motion.method}
+    lines = {"Planner": "sampling (RRT-Connect), since the lattice does not fit in memory"}
+    if motion.method == "lattice":
+        axes = env.get_wrapper_attr("configuration_space").axes
+        steps = ", ".join(dict.fromkeys(f"{step:g}°" for step in axes.spacing))
+        lines = {"Lattice": f"{' × '.join(map(str, axes.shape))} poses, in steps of {steps}"}
+    return data, lines | {
         "Waypoints": len(angles),
         "Tool ends at": ", ".join(f"{round(x, 9):z.4g}" for x in tool),
     }

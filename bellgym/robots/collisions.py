@@ -14,7 +14,7 @@ from bellgym.robots.joint_choice import ROUNDING
 from bellgym.robots.obstacles import Obstacle, read_obstacles
 from bellgym.robots.robot import Robot
 from bellgym.robots.scenery import Scenery, encloses
-from bellgym.robots.shapes import transformed
+from bellgym.robots.shapes import Shape, transformed
 
 _MOTIONS_AT_ONCE = 2048  # Ctrl-C waits for these.
 
@@ -84,6 +84,18 @@ class Collisions:
         """
         q = self.robot.configurations(q)
         return self.can_move(q, q)
+
+    def obstacle_around(self, position: Floats) -> str | None:
+        """The obstacle that holds a point, in words, if there is one."""
+        closed = self.scenery.closed_meshes
+        for number, (label, pose, shape) in enumerate(self.obstacles):
+            if shape.surface is None:
+                solids, pair = packed([shape.at(pose), Shape(position[None])]), np.array([[0, 1]])
+                if gaps_of(solids, np.zeros(2, np.int64), pair, np.eye(4)[None, None], 0.0) <= 0:
+                    return label
+            elif number in closed and encloses(closed[number], position[None])[0]:
+                return label
+        return None
 
     def contact(self, q: ArrayLike) -> str | None:
         """What touches what in one configuration, in words; None if nothing does."""

@@ -40,6 +40,7 @@ class Description(NamedTuple):
     links: Mapping[str, Sequence[Shape]]  # each link's shapes, in its own frame
     joints: Sequence[Joint]  # each after the joint that carries its parent
     exempt: Mapping[frozenset[str], str]  # pairs of links that may touch, and why
+    contact: float | None = None  # the gap that counts as contact, if the unit is not the metre
 
     @property
     def root(self) -> str:
@@ -84,7 +85,7 @@ def in_tree_order(links: Sequence[str], joints: Sequence[Joint]) -> list[Joint]:
 
 
 def serial_arm(
-    table: Floats, radii: Floats, limits: Sequence[tuple[float, float]], base: Floats
+    table: Floats, radius: float, limits: Sequence[tuple[float, float]], base: Floats
 ) -> Description:
     """An arm of capsules, from rows of d, a, α and offset in the standard DH convention."""
     links: dict[str, list[Shape]] = {"base": []}
@@ -93,7 +94,7 @@ def serial_arm(
         link, origin = f"link_{k}", origin @ transform(rpy=(0, 0, offset))
         joints.append(Joint(f"joint_{k}", "revolute", parent, link, origin, limits=limits[k]))
         # A link of no length lies within its neighbour's rounded end.
-        links[link] = [Shape(np.array([[0.0, 0, 0], [a, 0, d]]), radii[k])] if a or d else []
+        links[link] = [Shape(np.array([[0.0, 0, 0], [a, 0, d]]), radius)] if a or d else []
         parent, origin = link, transform((a, 0, d), (alpha, 0, 0))
     joints.append(Joint("flange", "fixed", parent, "tool", origin))
     return Description("arm", links | {"tool": []}, joints, {})

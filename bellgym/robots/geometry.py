@@ -74,7 +74,7 @@ class Geometry:
         self.bodies = np.array([kinematics.links[link][0] for link in self.owners])
         moving = [group.territory for group in self.groups if group.body]
         reach = max((np.linalg.norm(ball[:3]) + ball[3] for ball in moving), default=0.0)
-        self.contact = max(CONTACT, _CONTACT_SHARE * float(reach))
+        self.contact = description.contact or max(CONTACT, _CONTACT_SHARE * float(reach))
         self.exempt = dict.fromkeys(description.neighbours(), "they meet at a joint")
         self.exempt |= description.exempt
         self.exempt |= dict.fromkeys(self._always_touching(), "they touch in every pose")

@@ -1,6 +1,7 @@
 """Planning certified motions by sampling."""
 
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -47,7 +48,6 @@ class Motion:
 
 class _Workspace(NamedTuple):
     trees: Trees
-    limits: Floats
     path: Floats
     spare: Floats
     rng: Random
@@ -55,10 +55,15 @@ class _Workspace(NamedTuple):
 
 @hot_loop
 def _search(
-    certifier: Certifier, work: _Workspace, ends: Floats, attempts: int, shortens: bool
+    certifier: Certifier,
+    work: _Workspace,
+    limits: Floats,
+    ends: Floats,
+    attempts: int,
+    shortens: bool,
 ) -> tuple[int, float]:
     """Search on for a while. Returns the rows of `work.path`, 0 if none yet, and their length."""
-    trees, limits, path, spare, rng = work
+    trees, path, spare, rng = work
     count = 0
     if not attempts:
         for k in range(2):
@@ -75,6 +80,17 @@ def _search(
     for row in range(1, count):
         length += distance(path[row - 1], path[row])
     return count, length
+
+
+#: By the number of joints. All planners share them, and a thread borrows one for each plan.
+_idle_workspaces: defaultdict[int, list[tuple[_Workspace, Any]]] = defaultdict(list)
+
+
+def _new_workspace(certifier: Certifier, limits: Floats) -> tuple[_Workspace, Any]:
+    """Working memory, and `_search` compiled for it."""
+    path, spare = np.empty((2, 2 * CAPACITY, len(limits)))
+    work = _Workspace(new_trees(len(limits)), path, spare, np.zeros(1, np.uint64))
+    return work, entry_point(_search, certifier, work, limits, path, 0, True)
 
 
 class Planner(Collisions):
@@ -106,20 +122,6 @@ class Planner(Collisions):
     ) -> None:
         super().__init__(robot, obstacles, clearance)
         self._has_continuous_joints = robot.kinematics.wraps.any()
-        self._idle: list[tuple[_Workspace, Any]] = []  # One for each thread that has planned.
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_idle": []}
-
-    def _workspace(self) -> tuple[_Workspace, Any]:
-        """Working memory, and `_search` compiled for it."""
-        if self._idle:
-            return self._idle.pop()
-        limits = self.robot.limits
-        path, spare = np.empty((2, 2 * CAPACITY, len(limits)))
-        rng = np.zeros(1, np.uint64)
-        work = _Workspace(new_trees(len(limits)), limits.copy(), path, spare, rng)
-        return work, entry_point(_search, self.certifier, work, path, 0, True)
 
     def _require_free(self, name: str, q: Floats) -> None:
         if contact := self.contact(q):
@@ -180,7 +182,9 @@ class Planner(Collisions):
         self, ends: Floats, target: ToolTarget | None, seed: int, shorten: bool, time_limit: float
     ) -> Motion:
         """A motion from the first of `ends` to another, or to a goal that `target` offers."""
-        work, search = borrowed = self._workspace()
+        limits = self.robot.kinematics.limits
+        idle = _idle_workspaces[len(limits)]
+        work, search = borrowed = idle.pop() if idle else _new_workspace(self.certifier, limits)
         try:
             work.rng[0], deadline = seed, time.monotonic() + time_limit
             attempts, patience = 0, _ATTEMPTS_PER_GOALS // 2
@@ -189,7 +193,7 @@ class Planner(Collisions):
                 if target and wants_goals and len(goals := target.more_goals(ends[0])):
                     ends, attempts, patience = np.vstack([ends[0], goals]), 0, 2 * patience
                 if len(ends) > 1:
-                    count, length = search(self.certifier, work, ends, attempts, shorten)
+                    count, length = search(self.certifier, work, limits, ends, attempts, shorten)
                     if count > 0:
                         return Motion(work.path[:count].copy(), length)
                     if count == _BLOCKED_END:
@@ -200,4 +204,4 @@ class Planner(Collisions):
                     cause = f": {target.obstruction()}" if target and len(ends) == 1 else ""
                     raise NoPath(f"No path was found in {time_limit:g} s{cause}. {_NO_PROOF}")
         finally:
-            self._idle.append(borrowed)
+            idle.append(borrowed)

@@ -17,7 +17,7 @@ from bellgym.robots.geometry import Geometry
 from bellgym.robots.joint_choice import choose_joints, last_shared_link, require_within_limits
 from bellgym.robots.kinematics import Kinematics
 from bellgym.robots.meshes import Packages
-from bellgym.robots.obstacles import read_obstacle
+from bellgym.robots.obstacles import Obstacle, read_obstacle
 from bellgym.robots.urdf import read_urdf
 
 MAX_VALUE = 1e6
@@ -102,8 +102,7 @@ class Robot:
         for k, pair in enumerate(given):
             low, high = fields.numbers(f"limits[{k}]", pair, 2)
             ranges[k] = low, checks.number(f"limits[{k}][1]", high, low)
-        radii = np.full(len(dh), fields.length("radius", radius, 0))
-        return cls(serial_arm(dh, radii, ranges, np.eye(4)))
+        return cls(serial_arm(dh, fields.length("radius", radius, 0), ranges, np.eye(4)))
 
     @classmethod
     def planar(cls, lengths: Sequence[float], radius: float = 0.0, limits: Any = None) -> "Robot":
@@ -120,7 +119,7 @@ class Robot:
     def __repr__(self) -> str:
         return f"<Robot {self.description.name!r}: {len(self.joints)} joints, tool {self.tool!r}>"
 
-    def holding(self, thing: Mapping[str, Any], touching: Sequence[str] = ()) -> "Robot":
+    def holding(self, thing: Mapping[str, Any] | Obstacle, touching: Sequence[str] = ()) -> "Robot":
         """The same robot, with an object fixed to its tool.
 
         Args:
@@ -131,7 +130,7 @@ class Robot:
             A new robot. This one stays as it is.
         """
         link, pose, shape = read_obstacle("thing", "the held object", thing)
-        name, links, joints, exempt = self.description
+        name, links, joints, exempt, contact = self.description
         while link in links:
             link += "'"
         allowed = {frozenset((link, checks.one_of("touching", x, links))) for x in touching}
@@ -140,6 +139,7 @@ class Robot:
             {**links, link: [shape]},
             [*joints, Joint(link, "fixed", self.tool, link, pose)],
             {**exempt, **dict.fromkeys(allowed, "it holds the object")},
+            contact,
         )
         return Robot(description, self.joint_names, self.locked, self.tool)
 

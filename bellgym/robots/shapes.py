@@ -11,7 +11,6 @@ from scipy.spatial.transform import Rotation
 from bellgym.core.arrays import Floats
 
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
-_PRISM_SIDES = 16
 
 
 def transform(position: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Floats:
@@ -64,14 +63,14 @@ class Shape:
         surface = None if self.surface is None else transformed(pose, self.surface)
         return replace(self, vertices=transformed(pose, self.vertices), surface=surface)
 
-    def outline(self) -> Floats:
+    def outline(self, sides: int = 16) -> Floats:
         """Points whose hull, grown by `radius`, encloses the shape. A cylinder gives a prism."""
         if not self.disc:
             return self.vertices
         across = np.linalg.svd(np.diff(self.vertices, axis=0))[2][1:]
-        angles = np.arange(_PRISM_SIDES) * 2 * np.pi / _PRISM_SIDES
+        angles = np.arange(sides) * 2 * np.pi / sides
         ring = np.column_stack([np.cos(angles), np.sin(angles)]) @ across
-        ring *= self.disc / np.cos(np.pi / _PRISM_SIDES)
+        ring *= self.disc / np.cos(np.pi / sides)
         return np.asarray(self.vertices[:, None] + ring).reshape(-1, 3)
 
 

@@ -1,4 +1,4 @@
-"""A small renderer for faces and capsules. At each pixel, the nearest shape shows."""
+"""A small renderer for faces, meshes and capsules. At each pixel, the nearest shape shows."""
 
 import copy
 from typing import Any, Self, TypeAlias
@@ -7,12 +7,14 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from bellgym.core.arrays import Array, Floats
+from bellgym.envs.arm.raster import paint_triangles
 
 Color: TypeAlias = tuple[int, int, int]
 
 BACKGROUND = (255, 255, 255)
 _OVERSAMPLING = 2  # Shapes have hard edges, which shrinking a larger picture smooths.
 _AZIMUTH_DEG, _ELEVATION_DEG = -35.0, 28.0  # where a spatial scene is seen from
+_SHOWING_THROUGH = 0.45
 _LIGHT = np.array([-0.3, -0.8, 0.52])  # from the upper left, in the picture's own directions
 
 
@@ -24,6 +26,13 @@ def _camera(dims: int) -> Floats:
     right = np.array([-np.sin(around), np.cos(around), 0])
     out = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
     return np.array([right, np.cross(out, right), out])
+
+
+def view_of(points: Floats) -> tuple[Floats, float]:
+    """The centre and radius of the smallest view of a spatial scene that shows (n, 3) points."""
+    seen = points @ _camera(3).T
+    low, high = seen.min(axis=0), seen.max(axis=0)
+    return (low + high) / 2 @ _camera(3), float((high - low)[:2].max() / 2)
 
 
 class Canvas:
@@ -39,6 +48,22 @@ class Canvas:
 
     def copy(self) -> Self:
         return copy.deepcopy(self)
+
+    def blank(self) -> "Canvas":
+        """The same view, with nothing in it."""
+        return Canvas(self.dims, self.center, self.radius, self._side // _OVERSAMPLING)
+
+    def add_layer(self, layer: "Canvas") -> None:
+        """Add what another canvas of this view holds. Where it is hidden, it shows faintly."""
+        drawn = np.isfinite(layer._depths)
+        share = np.where(layer._depths[drawn] >= self._depths[drawn], 1, _SHOWING_THROUGH)[:, None]
+        self._colors[drawn] = share * layer._colors[drawn] + (1 - share) * self._colors[drawn]
+        np.maximum(self._depths, layer._depths, out=self._depths)
+
+    def painted(self) -> Floats:
+        """(n, 2) Where the pixels that show something are, as `in_view` counts."""
+        rows, columns = np.nonzero(np.isfinite(self._depths))
+        return (np.column_stack([columns, rows]) - self._side / 2) / self._scale * (1, -1)
 
     def image(self) -> Array:
         """uint8, (size, size, 3)."""
@@ -78,6 +103,16 @@ class Canvas:
         depths = (normal @ corners[0] - normal[0] * columns - normal[1] * rows) / normal[2]
         lit = np.array(color) * (0.8 + 0.42 * normal @ _LIGHT)
         self._paint(part, np.asarray(stencil), depths, lit.clip(0, 255))
+
+    def mesh(self, triangles: Floats, color: Color) -> None:
+        """(n, 3, 3) Triangles, each shaded by how it faces the light."""
+        corners = self._seen(triangles)
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        facing = (
+            normals @ _LIGHT * np.sign(normals[:, 2]) / (np.linalg.norm(normals, axis=1) + 1e-300)
+        )
+        shades = np.outer(0.8 + 0.42 * facing, color).clip(0, 255).astype(np.uint8)
+        paint_triangles(np.ascontiguousarray(corners), shades, self._colors, self._depths)
 
     def capsule(self, one: Floats, other: Floats, radius: float, color: Color) -> None:
         """All within `radius` of a segment."""

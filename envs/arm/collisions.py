@@ -15,11 +15,10 @@ from bellgym.envs.arm.certify import (
     scratch_for,
     sweeps_of,
 )
-from bellgym.envs.arm.kinematics import Arm
-from bellgym.envs.arm.obstacles import Obstacle, Obstacles, distance_to, pack
+from bellgym.envs.arm.kinematics import MARGIN, Table
+from bellgym.envs.arm.obstacles import Obstacles, Polygon, distance_to, pack
+from bellgym.robots.obstacles import Obstacle
 
-#: As a share of the arm's length: 0.1 mm for 1 m.
-MARGIN = 1e-4
 _GAPS_AT_ONCE = 2**22
 #: Links that overlap in every pose may come this near, as a share of their widest gap.
 _SHARE_OF_WIDEST_GAP = 0.8
@@ -33,7 +32,7 @@ class _Check(NamedTuple):
     padding: float
 
 
-def _checker(arm: Arm, obstacles: Obstacles, checks: Sequence[_Check]) -> Checker:
+def _checker(arm: Table, obstacles: Obstacles, checks: Sequence[_Check]) -> Checker:
     # Joints that turn both links of a pair leave the gap between them as it is.
     levers = [
         [arm.lever(joint, link) if other < joint <= link else 0.0 for joint in arm.joints]
@@ -59,7 +58,7 @@ def _free(checker: Checker, poses: Floats) -> Bools:
     return np.concatenate([_measured(checker, x)[0] for x in np.array_split(poses, n_parts)])
 
 
-def _widest_gap(arm: Arm, link: int, other: int, enough: float) -> float:
+def _widest_gap(arm: Table, link: int, other: int, enough: float) -> float:
     """How far apart two centre lines can get. The search ends once that is more than `enough`."""
     checker = _checker(arm, pack([]), [_Check(link, other, 0.0)])
     enough = min(enough, (1 - 1e-9) * sum(arm.lengths[other + 1 : link]))
@@ -76,7 +75,7 @@ def _widest_gap(arm: Arm, link: int, other: int, enough: float) -> float:
     return widest
 
 
-def _least_gap(arm: Arm, link: int, other: int) -> float:
+def _least_gap(arm: Table, link: int, other: int) -> float:
     """How far apart the centre lines of two links must stay.
 
     That is their thickness, unless no pose parts them so far, as on the two sides of a short link.
@@ -88,26 +87,30 @@ def _least_gap(arm: Arm, link: int, other: int) -> float:
     return max(0.0, min(_SHARE_OF_WIDEST_GAP * widest, widest - 2 * margin))
 
 
-def _checks(arm: Arm, clearance: float) -> list[_Check]:
-    """Each link against the obstacles, and against every earlier link but its neighbour."""
+def pair_checks(arm: Table) -> list[_Check]:
+    """Each link against every earlier link but its neighbour."""
+    # A link that is about as short as a contact cannot hold the two beside it apart.
+    long = [link for link, length in enumerate(arm.lengths) if length > 2 * MARGIN * arm.reach]
+    return [
+        _Check(link, other, _least_gap(arm, link, other))
+        for k, other in enumerate(long if arm.self_collision else [])
+        for link in long[k + 2 :]
+    ]
+
+
+def _checks(arm: Table, clearance: float) -> list[_Check]:
     # A link of no length lies within its neighbour's rounded end.
     solid = [link for link, length in enumerate(arm.lengths) if length > 1e-9 * arm.reach]
     checks = [_Check(link, OBSTACLES, arm.radius + clearance) for link in solid]
-    if arm.self_collision:
-        # A link that is about as short as a contact cannot hold the two beside it apart.
-        long = [link for link in solid if arm.lengths[link] > 2 * MARGIN * arm.reach]
-        checks += [
-            _Check(link, other, _least_gap(arm, link, other))
-            for k, other in enumerate(long)
-            for link in long[k + 2 :]
-        ]
-    return sorted(checks)
+    return sorted(checks + pair_checks(arm))
 
 
 class Collisions:
-    """Collision checks for an arm among obstacles. Joint limits are not its concern."""
+    """Checks for capsules among spheres, boxes and polygons. Joint limits are not its concern."""
 
-    def __init__(self, arm: Arm, obstacles: Sequence[Obstacle], clearance: float = 0.0) -> None:
+    def __init__(
+        self, arm: Table, obstacles: Sequence[Obstacle | Polygon], clearance: float = 0.0
+    ) -> None:
         self.arm, self.obstacles, self.clearance = arm, obstacles, clearance
         self._checks = _checks(arm, clearance)
         self.checker = _checker(arm, pack(obstacles), self._checks)

@@ -1,15 +1,21 @@
 """Pictures of the workspace, as arrays."""
 
+from functools import lru_cache
 from itertools import pairwise
+from typing import TypeGuard
 
 import numpy as np
 
 from bellgym.core.arrays import Array, Floats
-from bellgym.envs.arm.canvas import Canvas, Color
-from bellgym.envs.arm.kinematics import Arm
-from bellgym.envs.arm.obstacles import Ball
-from bellgym.envs.arm.outlines import faces
+from bellgym.envs.arm.arm import Arm
+from bellgym.envs.arm.canvas import Canvas, Color, view_of
+from bellgym.envs.arm.kinematics import Table
+from bellgym.envs.arm.obstacles import Polygon, circle
+from bellgym.envs.arm.outlines import outline_of, surface_of, triangles_of
 from bellgym.envs.arm.scene import Scene, ToolGoal
+from bellgym.robots import Robot
+from bellgym.robots.obstacles import Obstacle
+from bellgym.robots.shapes import transformed
 
 OBSTACLE_COLOR = (135, 144, 158)
 PATH_COLOR = (230, 120, 30)
@@ -28,6 +34,20 @@ def add_line(canvas: Canvas, points: Floats, radius: float, color: Color) -> Non
         canvas.capsule(one, other, radius, color)
 
 
+@lru_cache(maxsize=4)
+def _surfaces(robot: Robot) -> list[tuple[int, Floats]]:
+    """Each shape's body, and its triangles there."""
+    return [
+        (body, transformed(mount, triangles_of(shape)))
+        for link, (body, mount) in robot.kinematics.links.items()
+        for shape in robot.description.links[link]
+    ]
+
+
+def _is_capsules(arm: Arm) -> TypeGuard[Table]:
+    return isinstance(arm, Table) and not arm.housings
+
+
 def add_arm(
     canvas: Canvas,
     arm: Arm,
@@ -35,33 +55,69 @@ def add_arm(
     colors: tuple[Color, Color] = ARM_COLORS,
     thickness: float = 1.0,
 ) -> None:
-    """Where two arms coincide, the thicker shows."""
-    points, radius = arm.points(pose), thickness * max(arm.radius, 2 * canvas.pixel)
-    add_line(canvas, points, radius, colors[0])
-    for joint in _in_space(points):
-        canvas.capsule(joint, joint, radius + 2 * thickness * canvas.pixel, colors[1])
+    """Where two arms coincide, the thicker shows. A thin one is only a line through its joints."""
+    if _is_capsules(arm) or thickness < 0.5:
+        width = max(arm.radius if _is_capsules(arm) else 0, 2 * canvas.pixel)
+        points, radius = arm.points(pose), thickness * width
+        add_line(canvas, points, radius, colors[0])
+        for joint in _in_space(points):
+            canvas.capsule(joint, joint, radius + 2 * thickness * canvas.pixel, colors[1])
+        return
+    poses = arm.robot.kinematics.body_poses(arm.to_radians(pose))
+    for body, triangles in _surfaces(arm.robot):
+        # Every other body is a little darker, so that the joints show.
+        red, green, blue = (3 * np.array(colors[0]) + colors[(body + 1) % 2]) // 4
+        canvas.mesh(transformed(poses[body], triangles), (red, green, blue))
 
 
-def backdrop(scene: Scene, size: int = 480) -> Canvas:
-    """The obstacles and the goal, in a view that holds the arm in every pose."""
-    arm = scene.arm
-    height = arm.dh[0, 0]  # The first joint only turns the arm about a column this high.
-    radius = max(arm.lever(0, len(arm.dh) - 1), abs(height)) + arm.radius
-    canvas = Canvas(arm.dims, arm.on_first_axis(height), 1.08 * radius, size)
-    solids = [(obstacle, OBSTACLE_COLOR) for obstacle in scene.obstacles]
-    if isinstance(scene.goal, ToolGoal):
-        target = Ball("goal", np.append(scene.goal.position, 0)[:3], scene.goal.tolerance)
-        solids.append((target, GOAL_COLORS[1]))
+def add_obstacle(canvas: Canvas, obstacle: Obstacle | Polygon, color: Color) -> None:
+    if isinstance(obstacle, Obstacle) and canvas.dims == 3:
+        canvas.mesh(surface_of(obstacle), color)
     else:
-        add_arm(canvas, arm, scene.goal, GOAL_COLORS, thickness=0.9)
-    for solid, color in solids:
-        for face in faces(solid, arm.dims):
-            canvas.face(face, color)
+        canvas.face(outline_of(obstacle), color)
+
+
+def _close_view(scene: Scene, poses: Floats) -> tuple[Floats, float]:
+    """A view of the arm in some poses, and of the obstacles as far as they are near it."""
+    center, reach = scene.arm.extent
+    joints = scene.arm.points(poses).reshape(-1, 3)
+    points = [(joints[:, None] + 0.1 * reach * np.vstack([np.eye(3), -np.eye(3)])).reshape(-1, 3)]
+    if isinstance(scene.goal, ToolGoal):
+        points.append(scene.goal.position[None].clip(center - reach, center + reach))
+    for obstacle in scene.obstacles:
+        if isinstance(obstacle, Obstacle):
+            corners = obstacle.shape.at(obstacle.pose).outline()
+            if np.ptp(corners, axis=0).max() < reach:  # A floor or a wall would dwarf the arm.
+                near = corners[np.linalg.norm(corners - center, axis=1) < 1.2 * reach]
+                points += [
+                    near + obstacle.shape.radius * step for step in (*np.eye(3), *-np.eye(3))
+                ]
+    return view_of(np.concatenate(points))
+
+
+def backdrop(scene: Scene, size: int = 480, poses: Floats | None = None) -> Canvas:
+    """The obstacles and the goal. The view holds the arm in all poses, or in space in `poses`."""
+    arm = scene.arm
+    center, radius = arm.extent if poses is None or arm.dims == 2 else _close_view(scene, poses)
+    canvas = Canvas(arm.dims, center, 1.08 * radius, size)
+    for obstacle in scene.obstacles:
+        add_obstacle(canvas, obstacle, OBSTACLE_COLOR)
+    layer = canvas.blank()
+    if isinstance(scene.goal, ToolGoal):
+        tolerance = max(scene.goal.tolerance, 3 * canvas.pixel)
+        add_obstacle(layer, circle("goal", scene.goal.position.tolist(), tolerance), GOAL_COLORS[1])
+    else:
+        add_arm(layer, arm, scene.goal, GOAL_COLORS, thickness=0.9)
+    canvas.add_layer(layer)
     return canvas
 
 
 def picture(background: Canvas, arm: Arm, pose: Floats) -> Array:
-    """The arm in front of a backdrop, which stays as it is: uint8, (height, width, 3)."""
+    """The arm in a backdrop, which stays as it is: uint8, (height, width, 3)."""
     canvas = background.copy()
-    add_arm(canvas, arm, pose)
+    if arm.dims == 2:
+        add_arm(canvas, arm, pose)
+    else:
+        add_arm(layer := canvas.blank(), arm, pose)
+        canvas.add_layer(layer)
     return canvas.image()

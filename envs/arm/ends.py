@@ -8,7 +8,6 @@ import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.errors import NoPath
-from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.scene import Scene, ToolGoal
 from bellgym.envs.arm.space import ConfigurationSpace
 
@@ -56,10 +55,10 @@ def _degrees(pose: Floats) -> str:
     return f"[{', '.join(f'{angle:g}' for angle in pose)}]"
 
 
-def require_free(scene: Scene, collisions: Collisions) -> None:
+def require_free(scene: Scene) -> None:
     """Refuse a start or goal in collision."""
     for key, pose in (("start_deg", scene.start), ("goal_deg", scene.goal)):
-        if isinstance(pose, np.ndarray) and (contact := collisions.contact(pose)):
+        if isinstance(pose, np.ndarray) and (contact := scene.layout.collisions.contact(pose)):
             raise InCollision(
                 f"{key} = {_degrees(pose)} is in collision: {contact}. "
                 "Links and obstacles count from 0.",
@@ -107,7 +106,7 @@ def _obstruction(scene: Scene, space: ConfigurationSpace, has_start: bool, has_g
         )
     if not isinstance(goal, ToolGoal):
         return f"No path: no free motion joins the goal to a lattice point near it. {advice}."
-    base = scene.arm.on_first_axis()[: scene.arm.dims]
+    base = scene.arm.hub[: scene.arm.dims]
     if math.dist(goal.position, base) > scene.arm.reach + goal.tolerance:
         return f"No path: goal_position is beyond the arm's reach of {scene.arm.reach:g}."
     if inside := space.collisions.obstacle_around(goal.position):

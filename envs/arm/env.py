@@ -7,11 +7,14 @@ from numpy.typing import ArrayLike
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.world import known_layer
+from bellgym.envs.arm.joint_axes import NoRoom
 from bellgym.envs.arm.route import ArmPlan, angles_along
+from bellgym.envs.arm.sampling import SamplingTask
 from bellgym.envs.arm.scene import Scene, load_scene
 from bellgym.envs.arm.space import ConfigurationSpace
 from bellgym.envs.arm.task import ArmTask
 from bellgym.envs.shared.finite import FiniteEnv
+from bellgym.envs.shared.task import Task
 from bellgym.envs.shared.vector import NativeVectorEnv
 
 
@@ -36,7 +39,8 @@ class RobotArmEnv(FiniteEnv):
     ## Start and end
     Reaching the goal ends the episode. `reset(options={"start": ..., "goal": ...})` changes either
     for one episode, as do `goal_position` and `goal_tolerance`. If no path leads to the goal,
-    `reset`, `solve` and `plan` raise `NoPath`.
+    `reset`, `solve` and `plan` raise `NoPath`. If the lattice does not fit in memory, there are
+    no episodes, and `plan` uses the sampling planner.
 
     Args:
         scene: A preset's name, the path of a TOML file, or the same content as a dict.
@@ -79,7 +83,10 @@ class RobotArmEnv(FiniteEnv):
         ends = {"start": start, "goal": goal}
         ends |= {"goal_position": goal_position, "goal_tolerance": goal_tolerance}
         loaded = load_scene(scene, resolution).with_ends(ends)
-        task = ArmTask(loaded, moves, step_reward, goal_reward, observation, max_steps)
+        try:
+            task: Task = ArmTask(loaded, moves, step_reward, goal_reward, observation, max_steps)
+        except NoRoom as refusal:
+            task = SamplingTask(loaded, str(refusal))
         super().__init__(task, render_mode)
 
     @property
@@ -90,12 +97,14 @@ class RobotArmEnv(FiniteEnv):
     @property
     def configuration_space(self) -> ConfigurationSpace:
         """The lattice: which poses are free, and which motions."""
-        return self.task.space
+        if isinstance(task := self.task, SamplingTask):
+            task.refuse()
+        return task.space
 
     @property
     def moves(self) -> Ints:
         """(actions, joints) The lattice steps by which each action turns each joint."""
-        return self.task.axes.moves.copy()
+        return self.configuration_space.axes.moves.copy()
 
     def angles_deg(self, states: ArrayLike | None = None) -> Floats:
         """The joint angles now, or in the given states.
@@ -112,6 +121,7 @@ class RobotArmEnv(FiniteEnv):
             >>> RobotArmEnv("clutter").angles_deg([70, 71, 72])[:, 1]
             array([170., 175., 180.])
         """
+        space = self.configuration_space
         numbers = np.asarray(self.copies.states[0] if states is None else states)
         if numbers.ndim > 1:
             raise ValueError(
@@ -123,7 +133,6 @@ class RobotArmEnv(FiniteEnv):
             or ((numbers < 0) | (numbers >= self.task.n_states)).any()
         ):
             raise ValueError(f"states must be whole numbers from 0 to {self.task.n_states - 1:,}.")
-        space = self.task.space
         return angles_along(numbers, space) if numbers.ndim else space.angles(numbers)
 
     def shortest_path(self, metric: str, **options: Any) -> ArmPlan:

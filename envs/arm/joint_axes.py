@@ -8,12 +8,16 @@ import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.envs.arm import machine
-from bellgym.envs.arm.kinematics import Arm
+from bellgym.envs.arm.arm import Arm
 from bellgym.envs.arm.scene import MIN_RESOLUTION
 from bellgym.envs.shared.lattice import Axes
 
 _MAX_STATES = 2**31 - 1
 _SOLVING_BYTES = 25  # for each action in each state that can move
+
+
+class NoRoom(ValueError):
+    """A lattice would not fit in memory."""
 
 
 def _multiples(limits: Sequence[float], resolution: int) -> range:
@@ -58,7 +62,7 @@ def require_room(arm: Arm, resolution: Sequence[int], one_joint: bool, n_checks:
         f"resolution = {candidates[n_fitting - 1]} would fit" if n_fitting else "No resolution fits"
     )
     n_states = math.prod(_shape(arm, resolution))
-    raise ValueError(
+    raise NoRoom(
         f"The lattice would have {_rounded(n_states)} states with {_rounded(n_moves)} actions, "
         f"and need {_rounded(-(-n_bytes(n_states) // 10**9))} GB of memory; the limit here is "
         f"{budget / 1e9:.1f} GB. {advice}. Joints in arm.locked_deg take no room"

@@ -6,6 +6,7 @@ Frame 0 is at Tx(a)·Rx(α) with the base's a and α, which only a table in Crai
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,11 +14,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import compiled, inlined, kernel
+from bellgym.envs.arm.arm import Arm
+from bellgym.robots.shapes import Shape
 from bellgym.robots.vectors import Point, moved
 
-MAX_ANGLE = 36_000.0
+#: The gap that counts as contact, as a share of the arm's length: 0.1 mm for 1 m.
+MARGIN = 1e-4
 
 
 @inlined
@@ -59,37 +63,22 @@ def _place_all(linkage: Linkage, poses: Floats, points: Floats) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Arm:
-    """A serial arm with capsule links. A pose holds the moving joints' angles, in degrees.
+class Table(Arm):
+    """A serial arm from a Denavit–Hartenberg table.
 
     Attributes:
         dh: (links, 4) d, a, α and the joint's offset; the angles in degrees.
-        radius: Of every link.
-        dims: 2 for a planar arm, else 3.
-        joints: The numbers of the joints that move.
-        locked_deg: The angle of each other joint.
-        limits_deg: (joints, 2) Each moving joint's range; ±∞ if it turns freely.
+        radius: Of every link's capsule.
         self_collision: Whether links can hit each other.
         base: The a and the α, in degrees, that come before the first joint.
+        housings: The shapes of the base and of each link, if they are not those capsules.
     """
 
     dh: Floats
     radius: float
-    dims: int
-    joints: tuple[int, ...]
-    locked_deg: dict[int, float]
-    limits_deg: Floats
     self_collision: bool
     base: tuple[float, float] = (0.0, 0.0)
-
-    def __repr__(self) -> str:
-        kind = "planar" if self.dims == 2 else "spatial"
-        return f"<Arm: {kind}, {self.reach:g} long, radius {self.radius:g}, joints {self.joints}>"
-
-    @cached_property
-    def wraps(self) -> Bools:
-        """Which moving joints turn freely."""
-        return np.isinf(self.limits_deg[:, 0])
+    housings: Sequence[Sequence[Shape]] = ()
 
     @cached_property
     def lengths(self) -> list[float]:
@@ -119,19 +108,19 @@ class Arm:
         shift, cos, sin = self.linkage.base
         return np.array([shift, -sin * height, cos * height])
 
+    @property
+    def hub(self) -> Floats:
+        return self.on_first_axis()
+
+    @property
+    def extent(self) -> tuple[Floats, float]:
+        height = self.dh[0, 0]  # The first joint only turns the arm about a column this high.
+        radius = max(self.lever(0, len(self.dh) - 1), abs(height)) + self.radius
+        return self.on_first_axis(height), radius
+
     def lever(self, joint: int, link: int) -> float:
         """No point of a link's centre line gets further than this from an earlier joint's axis."""
         return abs(float(self.dh[joint, 1])) + sum(self.lengths[joint + 1 : link + 1])
-
-    def checked_poses(self, angles_deg: ArrayLike) -> Floats:
-        """Poses of shape (..., joints) as a contiguous array of finite floats."""
-        poses = np.ascontiguousarray(angles_deg, np.float64)
-        if poses.shape[-1] != len(self.joints) or not abs(poses).max(initial=0) <= 2 * MAX_ANGLE:
-            raise ValueError(
-                f"angles_deg must hold {len(self.joints)} finite angles per pose, one for each "
-                f"moving joint; got an array of shape {poses.shape}."
-            )
-        return poses
 
     def points(self, angles_deg: ArrayLike) -> Floats:
         """(..., links + 1, dims) The base, then the far end of each link. The last is the tool."""
@@ -140,23 +129,3 @@ class Arm:
         points = np.zeros((*poses.shape[:-1], *shape))
         _place_all(self.linkage, poses.reshape(-1, len(self.joints)), points.reshape(-1, *shape))
         return points[..., : self.dims]
-
-    def tool_position(self, angles_deg: ArrayLike) -> Floats:
-        """Where the far end of the last link is.
-
-        Args:
-            angles_deg: (..., joints) One pose or many.
-
-        Returns:
-            (..., dims), in the scene's unit of length.
-
-        Example:
-            >>> from bellgym.envs.arm.scene import load_scene
-            >>> load_scene("two-link").arm.tool_position([90, -90]).round(3).tolist()
-            [0.8, 1.0]
-        """
-        return self.points(angles_deg)[..., -1, :]
-
-    def wrapped(self, angles_deg: Floats) -> Floats:
-        """The same poses, with the angles of freely turning joints from −180° up to 180°."""
-        return np.asarray(angles_deg - 360 * self.wraps * np.floor((angles_deg + 180) / 360))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,15 +14,9 @@ from bellgym.envs.arm.distances import (
     squared_to_polygon,
     squared_to_segment,
 )
+from bellgym.robots.obstacles import Obstacle
+from bellgym.robots.shapes import sphere
 from bellgym.robots.vectors import Point, dot, minus, point
-
-
-class Ball(NamedTuple):
-    """A sphere, or a circle if the scene is planar."""
-
-    label: str
-    center: Floats  # (3,)
-    radius: float
 
 
 class Polygon(NamedTuple):
@@ -32,16 +26,6 @@ class Polygon(NamedTuple):
     vertices: Floats  # (n, 3), with z = 0
 
 
-class Box(NamedTuple):
-    """A box in any orientation."""
-
-    label: str
-    center: Floats  # (3,)
-    half_size: Floats  # (3,)
-    axes: Floats  # (3, 3) the direction of each side, as a row
-
-
-Obstacle: TypeAlias = Ball | Polygon | Box
 _BALL, _POLYGON, _BOX = range(3)
 
 
@@ -85,22 +69,37 @@ class Obstacles(NamedTuple):
         return nearest
 
 
-def pack(obstacles: Sequence[Obstacle]) -> Obstacles:
+def circle(label: str, center: Sequence[float], radius: float) -> Obstacle:
+    """A sphere, which in a planar scene is a circle."""
+    pose = np.eye(4)
+    pose[: len(center), 3] = center
+    return Obstacle(label, pose, sphere(radius))
+
+
+def can_be_packed(obstacle: Obstacle | Polygon) -> bool:
+    """Whether it is a polygon, a sphere or a box."""
+    if isinstance(obstacle, Polygon):
+        return True
+    return obstacle.shape.surface is None and len(obstacle.shape.vertices) != 2
+
+
+def pack(obstacles: Sequence[Obstacle | Polygon]) -> Obstacles:
     """The compiled form of a list of obstacles."""
     balls, parts = [], []
     vectors: list[list[float]] = []
     for obstacle in obstacles:
         first = len(vectors)
-        if isinstance(obstacle, Ball):
-            kind, center, radius = _BALL, obstacle.center.tolist(), obstacle.radius
-        elif isinstance(obstacle, Polygon):
+        if isinstance(obstacle, Polygon):
             kind, vertices = _POLYGON, obstacle.vertices.tolist()
             center = [(min(values) + max(values)) / 2 for values in zip(*vertices, strict=True)]
             radius = max(math.dist(center, vertex) for vertex in vertices)
             vectors += vertices
+        elif obstacle.shape.is_sphere:
+            kind, center, radius = _BALL, obstacle.pose[:3, 3].tolist(), obstacle.shape.radius
         else:
-            kind, center, radius = _BOX, obstacle.center.tolist(), math.hypot(*obstacle.half_size)
-            vectors += [*obstacle.axes.tolist(), obstacle.half_size.tolist()]
+            half_size = obstacle.shape.vertices[-1].tolist()
+            kind, center, radius = _BOX, obstacle.pose[:3, 3].tolist(), math.hypot(*half_size)
+            vectors += [*obstacle.pose[:3, :3].T.tolist(), half_size]
         balls.append((*center, radius))
         parts.append((kind, first, len(vectors)))
     return Obstacles(

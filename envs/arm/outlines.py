@@ -1,32 +1,43 @@
-"""Obstacles as flat faces, for drawing."""
+"""Shapes as triangles, for drawing."""
 
-from itertools import product
+from functools import cache
 
 import numpy as np
 
 from bellgym.core.arrays import Floats
-from bellgym.envs.arm.obstacles import Ball, Box, Obstacle
-
-_BOX_CORNERS = np.array(list(product((-1, 1), repeat=3)))
-_BOX_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
-
-
-def _unit_ball(dims: int) -> Floats:
-    around = np.linspace(0, 2 * np.pi, 64 if dims == 2 else 25)
-    ring = np.column_stack([np.cos(around), np.sin(around), np.zeros_like(around)])
-    if dims == 2:
-        return ring[None]
-    up = np.linspace(-np.pi / 2, np.pi / 2, 13)[:, None, None]
-    mesh = np.cos(up) * ring + np.sin(up) * (0, 0, 1)
-    corners = [mesh[:-1, :-1], mesh[:-1, 1:], mesh[1:, 1:], mesh[1:, :-1]]
-    return np.stack(corners, axis=2).reshape(-1, 4, 3)
+from bellgym.envs.arm.obstacles import Polygon
+from bellgym.robots.obstacles import Obstacle
+from bellgym.robots.shapes import Shape, hull_of, transformed
 
 
-def faces(obstacle: Obstacle, dims: int) -> Floats:
-    """(faces, vertices, 3) An obstacle's surface."""
-    if isinstance(obstacle, Ball):
-        return obstacle.center + obstacle.radius * _unit_ball(dims)
-    if isinstance(obstacle, Box):
-        corners = obstacle.center + (_BOX_CORNERS * obstacle.half_size) @ obstacle.axes
-        return np.asarray(corners[_BOX_FACES])
-    return obstacle.vertices[None]
+def _circle(count: int) -> Floats:
+    around = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    return np.column_stack([np.cos(around), np.sin(around), np.zeros(count)])
+
+
+@cache
+def _unit_ball() -> Floats:
+    up = np.linspace(-np.pi / 2, np.pi / 2, 17)[:, None, None]
+    return np.asarray(np.cos(up) * _circle(32) + np.sin(up) * (0, 0, 1)).reshape(-1, 3)
+
+
+def triangles_of(shape: Shape) -> Floats:
+    """(n, 3, 3) A shape's surface: its mesh, if it has one."""
+    if shape.surface is not None:
+        return shape.surface
+    points = shape.outline(sides=48)
+    if shape.radius:
+        points = (points[:, None] + shape.radius * _unit_ball()).reshape(-1, 3)
+    return np.asarray(points[hull_of(points).simplices]) if len(points) > 3 else np.zeros((0, 3, 3))
+
+
+def surface_of(obstacle: Obstacle) -> Floats:
+    """(n, 3, 3) A spatial obstacle's triangles."""
+    return transformed(obstacle.pose, triangles_of(obstacle.shape))
+
+
+def outline_of(obstacle: Obstacle | Polygon) -> Floats:
+    """(n, 3) The corners of a planar obstacle."""
+    if isinstance(obstacle, Polygon):
+        return obstacle.vertices
+    return np.asarray(obstacle.pose[:3, 3] + obstacle.shape.radius * _circle(64))

@@ -1,15 +1,19 @@
 """The `[arm]` table of a scene."""
 
-import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bellgym.core import checks
-from bellgym.envs.arm.kinematics import MAX_ANGLE, Arm
-from bellgym.envs.arm.presets import ARMS
+from bellgym.envs.arm.arm import MAX_ANGLE, Arm
+from bellgym.envs.arm.presets import ARMS, HOUSINGS
+from bellgym.envs.arm.read_joints import read_limits, read_locks
+from bellgym.envs.arm.read_urdf_arm import read_urdf_arm
+from bellgym.envs.arm.table_arm import TableArm
 from bellgym.robots import fields
+from bellgym.robots.shapes import Shape
 
 MAX_LINKS = 64
 _KEYS = (
@@ -28,7 +32,6 @@ _DH_BOUNDS = {
     "alpha_deg": MAX_ANGLE,
     "offset_deg": MAX_ANGLE,
 }
-_FREE = [-math.inf, math.inf]
 
 
 def _dh_row(key: str, row: object) -> list[float]:
@@ -55,59 +58,33 @@ def _from_modified(rows: list[list[float]]) -> tuple[list[list[float]], tuple[fl
     return [[d, a, alpha, offset] for (d, _, _, offset), (a, alpha) in shifted], base
 
 
-def _range(key: str, value: object) -> list[float]:
-    if isinstance(value, str):
-        checks.keyword(key, value, ["free"])
-        return _FREE
-    low, high = fields.numbers(key, value, 2, "angles, low and high", -MAX_ANGLE, MAX_ANGLE)
-    fields.refuse_radians(key, [low, high])
-    if low >= high:
-        raise ValueError(
-            f"{key} must go from low to high; got [{low:g}, {high:g}]. "
-            "To hold a joint still, use arm.locked_deg."
-        )
-    return [low, high]
+def _housings(preset: str) -> list[list[Shape]]:
+    links = HOUSINGS.get(preset, [])
+    return [[Shape(np.array(ends, float), disc=radius) for *ends, radius in x] for x in links]
 
 
-def _limits(value: object, n_links: int) -> list[list[float]]:
-    if value is None:
-        return [_FREE] * n_links
-    ranges = fields.items("arm.limits_deg", value, "ranges, one for each joint", n_links)
-    return [_range(f"arm.limits_deg[{k}]", one) for k, one in enumerate(ranges)]
-
-
-def _locks(value: object, limits: list[list[float]]) -> dict[int, float]:
-    # TOML's keys are text, and a dict's may be numbers.
-    if isinstance(value, Mapping):
-        value = {str(joint): angle for joint, angle in value.items()}
-    locks = {}
-    joints = [str(joint) for joint in range(len(limits))]
-    for joint, angle in fields.table("arm.locked_deg", value, (), joints).items():
-        low, high = np.clip(limits[int(joint)], -MAX_ANGLE, MAX_ANGLE)
-        locks[int(joint)] = checks.number(f"arm.locked_deg.{joint}", angle, low, high)
-        fields.refuse_radians(f"arm.locked_deg.{joint}", [locks[int(joint)]])
-    if len(locks) == len(limits):
-        raise ValueError("arm.locked_deg locks every joint. Leave at least one to move.")
-    return locks
-
-
-def read_arm(value: object) -> Arm:
-    """The arm that a scene's `arm` table describes."""
-    settings = fields.table("arm", value, (), _KEYS)
+def read_arm(value: object, folder: Path = Path()) -> Arm:
+    """The arm that a scene's `arm` table describes. Its paths start from `folder`."""
+    if isinstance(value, Mapping) and "urdf" in value:
+        return read_urdf_arm(value, folder)
+    settings = fields.table("arm", value, (), (*_KEYS, "urdf"))
     if sum(key in settings for key in ("links", "dh", "preset")) != 1:
-        raise ValueError("arm needs exactly one of the keys 'links', 'dh' and 'preset'.")
+        raise ValueError("arm needs exactly one of the keys 'links', 'dh', 'preset' and 'urdf'.")
     if "convention" in settings and "dh" not in settings:
         raise ValueError("arm.convention applies only to a table of your own, in arm.dh.")
+    housings = []
     if "preset" in settings:
-        settings = ARMS[checks.keyword("arm.preset", settings["preset"], ARMS)] | dict(settings)
+        preset = checks.keyword("arm.preset", settings["preset"], ARMS)
+        housings = [] if "radius" in settings else _housings(preset)
+        settings = ARMS[preset] | dict(settings)
     dh, base = _dh_table(settings), (0.0, 0.0)
     convention = settings.get("convention", "standard")
     if checks.keyword("arm.convention", convention, ["standard", "modified"]) == "modified":
         dh, base = _from_modified(dh)
-    limits = _limits(settings.get("limits_deg"), len(dh))
-    locks = _locks(settings.get("locked_deg", {}), limits)
+    limits = read_limits(settings.get("limits_deg"), len(dh))
+    locks = read_locks(settings.get("locked_deg", {}), limits)
     joints = tuple(joint for joint in range(len(dh)) if joint not in locks)
-    arm = Arm(
+    arm = TableArm(
         dh=np.array(dh),
         radius=fields.length("arm.radius", settings.get("radius", 0), 0),
         dims=2 if "links" in settings else 3,
@@ -116,6 +93,7 @@ def read_arm(value: object) -> Arm:
         limits_deg=np.array([limits[joint] for joint in joints]),
         self_collision=checks.flag("arm.self_collision", settings.get("self_collision", True)),
         base=base,
+        housings=housings,
     )
     if arm.reach < fields.MIN_LENGTH:
         raise ValueError(f"arm.{'links' if arm.dims == 2 else 'dh'} gives the arm no length.")

@@ -2,33 +2,28 @@
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
-from bellgym.envs.arm.obstacles import Ball, Box, Obstacle, Polygon, touching_edges
+from bellgym.envs.arm.obstacles import Polygon, circle, touching_edges
 from bellgym.robots import fields
+from bellgym.robots import obstacles as spatial
 
-MAX_OBSTACLES = 1000
 MAX_VERTICES = 1000
-_REQUIRED = {
-    "circle": ("type", "center", "radius"),
-    "polygon": ("type", "vertices"),
-    "sphere": ("type", "center", "radius"),
-    "box": ("type", "center", "size"),
-}
-_TYPES = {2: ("circle", "polygon"), 3: ("sphere", "box")}
+_PLANAR_KEYS = {"circle": ("center", "radius"), "polygon": ("vertices",)}
 
 
-def _position(key: str, value: object, dims: int) -> list[float]:
-    return fields.numbers(key, value, dims, "coordinates") + [0.0] * (3 - dims)
+def _position(key: str, value: object) -> list[float]:
+    return [*fields.numbers(key, value, 2, "coordinates"), 0.0]
 
 
 def _vertices(key: str, value: object) -> Floats:
     given = fields.items(key, value, "points", 3, MAX_VERTICES)
-    points = [_position(f"{key}[{i}]", vertex, 2) for i, vertex in enumerate(given)]
+    points = [_position(f"{key}[{i}]", vertex) for i, vertex in enumerate(given)]
     # Repeating a vertex, as to close the ring, adds no edge.
     kept = [i for i in range(len(points)) if math.dist(points[i - 1], points[i]) > 1e-30]
     if len(kept) < 3:
@@ -43,37 +38,24 @@ def _vertices(key: str, value: object) -> Floats:
     return vertices
 
 
-def _box(key: str, label: str, center: Floats, settings: Mapping[str, Any]) -> Box:
-    from scipy.spatial.transform import Rotation
-
-    size = fields.numbers(f"{key}.size", settings["size"], 3, "side lengths", fields.MIN_LENGTH)
-    turns = fields.numbers(f"{key}.rpy_deg", settings.get("rpy_deg", (0, 0, 0)), 3, "angles")
-    fields.refuse_radians(f"{key}.rpy_deg", turns)
-    axes = Rotation.from_euler("xyz", turns, degrees=True).as_matrix().T
-    return Box(label, center, np.array(size) / 2, axes)
-
-
-def _obstacle(number: int, value: object, dims: int) -> Obstacle:
+def _planar(number: int, value: Any) -> spatial.Obstacle | Polygon:
     key = f"obstacles[{number}]"
     if not isinstance(value, Mapping):
         fields.table(key, value, ["type"])
-    assert isinstance(value, Mapping)
-    setting = f"{key}.type, for a {'planar' if dims == 2 else 'spatial'} arm,"
-    kind = checks.keyword(setting, value.get("type"), _TYPES[dims])
-    fields.table(key, value, _REQUIRED[kind], ("name", "rpy_deg") if kind == "box" else ("name",))
-    name = value.get("name", "")
-    if not isinstance(name, str):
-        raise ValueError(f"{key}.name must be text; got {name!r}.")
-    label = f"obstacle {number} ({kind}{name and f' {name!r}'})"
+    kind = checks.keyword(f"{key}.type, for a planar arm,", value.get("type"), _PLANAR_KEYS)
+    fields.table(key, value, ("type", *_PLANAR_KEYS[kind]), ["name"])
+    label = spatial.label_of(f"obstacle {number}", key, kind, value)
     if kind == "polygon":
         return Polygon(label, _vertices(f"{key}.vertices", value["vertices"]))
-    center = np.array(_position(f"{key}.center", value["center"], dims))
-    if kind == "box":
-        return _box(key, label, center, value)
-    return Ball(label, center, fields.length(f"{key}.radius", value["radius"]))
+    center = _position(f"{key}.center", value["center"])
+    return circle(label, center, fields.length(f"{key}.radius", value["radius"]))
 
 
-def read_obstacles(value: object, dims: int) -> tuple[Obstacle, ...]:
+def read_obstacles(
+    value: object, dims: int, folder: Path = Path()
+) -> tuple[spatial.Obstacle | Polygon, ...]:
     """The obstacles that a scene lists for an arm in `dims` dimensions."""
-    given = fields.items("obstacles", value, "tables", 0, MAX_OBSTACLES)
-    return tuple(_obstacle(number, one, dims) for number, one in enumerate(given))
+    if dims == 3:
+        return spatial.read_obstacles(value, folder)
+    given = fields.items("obstacles", value, "tables", 0, spatial.MAX_OBSTACLES)
+    return tuple(_planar(number, one) for number, one in enumerate(given))

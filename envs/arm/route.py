@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bellgym.core.arrays import Floats, Ints
-from bellgym.envs.arm.collisions import Collisions
+from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.envs.arm.ends import Ends
 from bellgym.envs.arm.scene import Scene
 from bellgym.envs.arm.space import ConfigurationSpace
-from bellgym.envs.shared.polylines import lengths, shortened, subdivided
+from bellgym.envs.shared.polylines import CanMove, lengths, shortened, subdivided
 from bellgym.planning.paths import Plan
 
 _SHORTENING_POINTS = 100
@@ -24,21 +23,29 @@ class ArmPlan(Plan):
             A joint that turns freely counts on past ±180°, so it may end whole turns away from
             the goal's angle.
         scene: With the start and the goal that this plan is for.
+        method: "lattice", or "sampling", which leaves `path` and `actions` empty.
     """
 
     angles_deg: Floats
     scene: Scene = field(repr=False)
+    method: str = "lattice"
 
 
-def _joined(waypoints: Floats, pose: Floats, collisions: Collisions) -> Floats:
+def _joined(waypoints: Floats, pose: Floats, can_move: CanMove) -> Floats:
     """A motion that begins at `pose`, not at its lattice point, which it skips if it can."""
-    skips = len(waypoints) > 1 and bool(collisions.can_move(pose, waypoints[1]))
+    skips = len(waypoints) > 1 and bool(can_move(pose, waypoints[1]))
     return np.concatenate([pose[None], waypoints[int(skips) :]])
 
 
-def _in_turn_of(poses: Floats, rough: Floats) -> Floats:
+def in_turn_of(poses: Floats, rough: Floats) -> Floats:
     """`poses`, moved by whole turns to where `rough` is, without taking on its rounding."""
     return np.asarray(poses + 360 * np.round((rough - poses) / 360))
+
+
+def in_short_turns(waypoints: Floats, wraps: Bools) -> Floats:
+    """The same path without half turns, at which a controller might go the other way round."""
+    has_half_turn = (abs(waypoints[1:] - waypoints[:-1]) * wraps >= 179).any()
+    return subdivided(waypoints, 170) if has_half_turn else waypoints
 
 
 def arm_plan(
@@ -50,21 +57,18 @@ def arm_plan(
     axes, collisions = space.axes, space.collisions
     coordinates = axes.coordinates(found.path)
     turns = np.concatenate([ends.start.turn[None], axes.moves[found.actions] * axes.spacing])
-    waypoints = _in_turn_of(space.angles_at(coordinates), scene.start + turns.cumsum(axis=0))
+    waypoints = in_turn_of(space.angles_at(coordinates), scene.start + turns.cumsum(axis=0))
     if ends.goal and ends.goal.distance:
-        goal = _in_turn_of(np.asarray(scene.goal), waypoints[-1] - ends.goal.turn)
-        waypoints = _joined(waypoints[::-1], goal, collisions)[::-1]
+        goal = in_turn_of(np.asarray(scene.goal), waypoints[-1] - ends.goal.turn)
+        waypoints = _joined(waypoints[::-1], goal, collisions.can_move)[::-1]
     if ends.start.distance:
-        waypoints = _joined(waypoints, scene.start, collisions)
+        waypoints = _joined(waypoints, scene.start, collisions.can_move)
     if shorten:
         spacing = lengths(waypoints).sum() / _SHORTENING_POINTS
         waypoints = shortened(waypoints, collisions.can_move, spacing)
-    # A controller that takes the short way round would turn the other way for half a turn or more.
-    if (abs(waypoints[1:] - waypoints[:-1]) * axes.wraps >= 179).any():
-        waypoints = subdivided(waypoints, 170)
-    angles = np.array(waypoints, order="C")
+    angles = np.array(in_short_turns(waypoints, axes.wraps), order="C")
     if ends.goal:
-        angles[-1] = _in_turn_of(np.asarray(scene.goal), angles[-1])
+        angles[-1] = in_turn_of(np.asarray(scene.goal), angles[-1])
     angles[0] = scene.start
     length = found.length if metric == "steps" else float(lengths(waypoints).sum())
     return ArmPlan(coordinates, found.actions, length, angles, scene)

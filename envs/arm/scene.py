@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from reprlib import repr as brief
 from typing import Any, NamedTuple
@@ -13,12 +13,16 @@ import numpy as np
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.core.files import read_toml
-from bellgym.envs.arm.kinematics import MAX_ANGLE, Arm
-from bellgym.envs.arm.obstacles import Obstacle
+from bellgym.envs.arm.arm import MAX_ANGLE, Arm
+from bellgym.envs.arm.collisions import Collisions
+from bellgym.envs.arm.kinematics import Table
+from bellgym.envs.arm.obstacles import Polygon, can_be_packed
 from bellgym.envs.arm.presets import SCENES
 from bellgym.envs.arm.read_arm import read_arm
 from bellgym.envs.arm.read_obstacles import read_obstacles
-from bellgym.robots import fields
+from bellgym.envs.arm.shaped import ShapedCollisions
+from bellgym.robots import Planner, fields
+from bellgym.robots.obstacles import Obstacle
 
 VERSION = 1
 MIN_RESOLUTION, MAX_RESOLUTION = 3, 1_000_000
@@ -35,6 +39,26 @@ class ToolGoal(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Layout:
+    """The arm among its obstacles. Scenes that differ only in their ends share one."""
+
+    arm: Arm
+    obstacles: tuple[Obstacle | Polygon, ...]
+    clearance: float
+
+    @cached_property
+    def shaped(self) -> ShapedCollisions:
+        return ShapedCollisions(self.arm, self.obstacles, self.clearance)
+
+    @cached_property
+    def collisions(self) -> Collisions | ShapedCollisions:
+        arm, obstacles = self.arm, self.obstacles
+        if isinstance(arm, Table) and not arm.housings and all(map(can_be_packed, obstacles)):
+            return Collisions(arm, obstacles, self.clearance)
+        return self.shaped
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Scene:
     """A checked scene.
 
@@ -42,15 +66,36 @@ class Scene:
         resolution: Lattice points per full turn, for each moving joint.
         start: A pose, or None to start at random.
         goal: A pose, or a place for the tool.
-        clearance: How far every link must stay from every obstacle.
     """
 
-    arm: Arm
-    obstacles: tuple[Obstacle, ...]
+    layout: Layout
     resolution: tuple[int, ...]
     start: Floats | None
     goal: Floats | ToolGoal
-    clearance: float = 0.0
+
+    @property
+    def arm(self) -> Arm:
+        return self.layout.arm
+
+    @property
+    def obstacles(self) -> tuple[Obstacle | Polygon, ...]:
+        return self.layout.obstacles
+
+    @property
+    def clearance(self) -> float:
+        """How far every link must stay from every obstacle."""
+        return self.layout.clearance
+
+    @property
+    def planner(self) -> Planner:
+        """The sampling planner for this arm among these obstacles. It works in radians."""
+        return self.layout.shaped.planner
+
+    @property
+    def first_pose(self) -> Floats:
+        """The start, or a pose to show in its place if it is random."""
+        straight = np.zeros(len(self.arm.joints)).clip(*self.arm.limits_deg.T)
+        return straight if self.start is None else self.start
 
     def __repr__(self) -> str:
         start = "anywhere" if self.start is None else self.start
@@ -74,8 +119,8 @@ class Scene:
 
 def _pose(key: str, value: Any, arm: Arm) -> Floats:
     read = partial(fields.numbers, key, value, low=-MAX_ANGLE, high=MAX_ANGLE)
-    if arm.locked_deg and fields.is_list(value) and len(value) == len(arm.dh):
-        every = read(len(arm.dh))
+    if arm.locked_deg and fields.is_list(value) and len(value) == arm.n_joints:
+        every = read(arm.n_joints)
         for joint, angle in arm.locked_deg.items():
             if every[joint] != angle:
                 raise ValueError(
@@ -113,22 +158,23 @@ def _goal(settings: Mapping[str, Any], arm: Arm) -> Floats | ToolGoal:
 def _resolution(value: Any, arm: Arm) -> tuple[int, ...]:
     if not fields.is_list(value):
         value = [value] * len(arm.joints)
-    elif len(value) == len(arm.dh):
+    elif len(value) == arm.n_joints:
         value = [value[joint] for joint in arm.joints]
     counts = fields.items("resolution", value, "numbers, one per moving joint", len(arm.joints))
     return tuple(checks.integer("resolution", n, MIN_RESOLUTION, MAX_RESOLUTION) for n in counts)
 
 
-def _settings(source: object) -> Mapping[str, Any]:
+def _settings(source: object) -> tuple[Mapping[str, Any], Path]:
+    """A scene's content, and the folder from which its paths start."""
     if isinstance(source, Mapping):
-        return source
+        return source, Path()
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"scene must be a preset's name, a path or a dict; got {brief(source)}.")
     if isinstance(source, str) and not Path(source).suffix and not Path(source).is_file():
         source = checks.one_of("scene, unless it is a file or a dict,", source, SCENES)
     if source in SCENES:
-        return SCENES[str(source)]
-    return read_toml(source, max_megabytes=2)
+        return SCENES[str(source)], Path()
+    return read_toml(source, max_megabytes=2), Path(source).parent
 
 
 def load_scene(source: object, resolution: object = None) -> Scene:
@@ -138,7 +184,7 @@ def load_scene(source: object, resolution: object = None) -> Scene:
         source: A preset's name, the path of a TOML file, or such a file's content as a dict.
         resolution: In place of the scene's own.
     """
-    settings = _settings(source)
+    settings, folder = _settings(source)
     version = settings.get("version", VERSION)
     if type(version) is not int or version != VERSION:
         raise ValueError(
@@ -149,12 +195,11 @@ def load_scene(source: object, resolution: object = None) -> Scene:
         if isinstance(settings.get("arm"), Mapping) and key in settings["arm"]:
             raise ValueError(f"{key} is not a key of the arm. Move it above [arm].")
     fields.table("The scene", settings, ("arm", "start_deg"), optional)
-    arm = read_arm(settings["arm"])
+    arm = read_arm(settings["arm"], folder)
+    obstacles = read_obstacles(settings.get("obstacles", ()), arm.dims, folder)
     return Scene(
-        arm,
-        read_obstacles(settings.get("obstacles", ()), arm.dims),
+        Layout(arm, obstacles, fields.length("clearance", settings.get("clearance", 0), 0)),
         _resolution(settings.get("resolution", 72) if resolution is None else resolution, arm),
         _start(settings["start_deg"], arm),
         _goal(settings, arm),
-        fields.length("clearance", settings.get("clearance", 0), 0),
     )

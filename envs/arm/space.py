@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from bellgym.core.arrays import Array, Bools, Floats, Ints
-from bellgym.envs.arm.certify import measure_poses, scratch_for, sweeps_of
 from bellgym.envs.arm.collisions import Collisions
-from bellgym.envs.arm.edges import Survey, block_all, connect, label_regions, list_points
+from bellgym.envs.arm.edges import NO_REGION, block_all, label_regions, list_points
 from bellgym.envs.arm.joint_axes import joint_axes, require_room
 from bellgym.envs.arm.machine import share_out
+from bellgym.envs.arm.shaped import ShapedCollisions
+from bellgym.envs.arm.surveys import CapsuleSurveyor, ShapedSurveyor
 
 _POSES_PER_CHUNK = 2**14
 _EDGES_PER_CHUNK = 2**18
@@ -34,35 +35,39 @@ class ConfigurationSpace:
     """
 
     def __init__(
-        self, collisions: Collisions, resolution: tuple[int, ...], one_joint: bool
+        self,
+        collisions: Collisions | ShapedCollisions,
+        resolution: tuple[int, ...],
+        one_joint: bool,
     ) -> None:
         self.arm, self.collisions, self.resolution = collisions.arm, collisions, resolution
-        checker = collisions.checker
-        require_room(self.arm, resolution, one_joint, len(checker.links))
+        n_gaps = len(collisions.checker.links) if isinstance(collisions, Collisions) else 0
+        require_room(self.arm, resolution, one_joint, n_gaps)
         self.axes, self.ticks = joint_axes(self.arm, resolution, one_joint)
-        shape, spacing, wraps, moves = self.axes
+        shape, _, _, moves = self.axes
         self._all_ticks = np.concatenate(self.ticks)
         self._first_ticks = np.array((0, *shape[:-1])).cumsum()
-        n_states, turns = math.prod(shape), moves * spacing
+        n_states = math.prod(shape)
         self.free = np.empty(n_states, bool)
         self.neighbors = np.empty((n_states, len(moves)), np.uint32)
-        gaps, sweeps = np.empty((n_states, len(checker.links))), sweeps_of(checker, turns)
-        survey = Survey(np.array(shape), wraps, moves, turns, sweeps, gaps, self.free)
-        widest = sweeps.max(axis=0)
+        surveyor = (
+            CapsuleSurveyor(collisions, self.axes, self.free)
+            if isinstance(collisions, Collisions)
+            else ShapedSurveyor(collisions, self.axes, self.free)
+        )
 
         def measure(part: slice) -> None:
             block_all(self.neighbors, part.start, part.stop)
-            poses, scratch = self._points(part)[1], scratch_for(checker)
-            measure_poses(checker, poses, widest, gaps[part], self.free[part], scratch)
+            surveyor.measure(part, self._points(part)[1])
 
         def certify(part: slice) -> None:
-            coordinates, poses = self._points(part)
-            scratch = scratch_for(checker)
-            connect(checker, survey, part.start, coordinates, poses, self.neighbors, scratch)
+            surveyor.connect(part.start, *self._points(part), self.neighbors)
 
         share_out(measure, n_states, _POSES_PER_CHUNK, "Checking poses")
         share_out(certify, n_states, 1 + _EDGES_PER_CHUNK // len(moves), "Certifying motions")
         self.regions = label_regions(self.neighbors, self.free)
+        if isinstance(collisions, ShapedCollisions) and collisions.planner.scenery.closed_meshes:
+            self._drop_buried_regions()
         # A region bears the number of its first state, which can move if others follow it.
         followers = self.free & (self.regions != np.arange(n_states))
         self.movable = followers.copy()
@@ -72,6 +77,14 @@ class ConfigurationSpace:
     def __repr__(self) -> str:
         shape, n_moves = " × ".join(map(str, self.axes.shape)), len(self.axes.moves)
         return f"<ConfigurationSpace: {shape} poses, {self.free.mean():.0%} free, {n_moves} moves>"
+
+    def _drop_buried_regions(self) -> None:
+        """A link inside a mesh touches no triangle, but no edge leads there from outside."""
+        firsts = np.flatnonzero(self.regions == np.arange(len(self.regions)))
+        buried = firsts[~self.collisions.is_free(self.angles(firsts))]
+        states = np.flatnonzero(np.isin(self.regions, buried))
+        self.free[states], self.regions[states] = False, NO_REGION
+        self.neighbors[states] = states[:, None]
 
     def _points(self, part: slice) -> tuple[Ints, Floats]:
         """The indices and the poses of a run of states."""
@@ -101,7 +114,7 @@ class ConfigurationSpace:
                 parts += [np.cos(np.radians(angles)), np.sin(np.radians(angles))]
             else:
                 parts.append(2 * (angles - low) / (high - low) - 1)
-        tool = self.arm.tool_position(poses) - self.arm.on_first_axis()[: self.arm.dims]
+        tool = self.arm.tool_position(poses) - self.arm.hub[: self.arm.dims]
         parts += list(tool.T / self.arm.reach)
         return np.stack(parts, axis=1, dtype=np.float32)
 

@@ -13,10 +13,10 @@ from bellgym.core.errors import NoPath
 from bellgym.core.world import SUCCEEDS, World
 from bellgym.envs.arm import drawing
 from bellgym.envs.arm.canvas import Canvas
-from bellgym.envs.arm.collisions import Collisions
 from bellgym.envs.arm.ends import Ends, join_ends, require_free
 from bellgym.envs.arm.joint_axes import require_room_for_model
 from bellgym.envs.arm.route import ArmPlan, arm_plan, lattice_motion
+from bellgym.envs.arm.sampling import SAMPLING_KEYS
 from bellgym.envs.arm.scene import END_KEYS, Scene
 from bellgym.envs.arm.space import ConfigurationSpace
 from bellgym.envs.shared.lattice import Lattice, LatticeTask
@@ -52,9 +52,8 @@ class ArmTask(LatticeTask):
         self.step_reward = checks.number("step_reward", step_reward)
         self.goal_reward = checks.number("goal_reward", goal_reward)
         limit = step_limit(max_steps, max(1000, 10 * sum(scene.resolution)))
-        collisions = Collisions(scene.arm, scene.obstacles, scene.clearance)
-        require_free(scene, collisions)
-        self.space = ConfigurationSpace(collisions, scene.resolution, one_joint)
+        require_free(scene)
+        self.space = ConfigurationSpace(scene.layout.collisions, scene.resolution, one_joint)
         self.axes = self.space.axes
         self._place_ends(scene)
         super().__init__(self.dynamics, len(self.axes.moves), self.terminal, self.starts, limit)
@@ -109,7 +108,7 @@ class ArmTask(LatticeTask):
 
     def _scene_for(self, options: dict[str, Any]) -> Scene:
         scene = self.scene.with_ends(options)
-        require_free(scene, self.space.collisions)
+        require_free(scene)
         return scene
 
     def variant(self, options: dict[str, Any]) -> "ArmTask":
@@ -120,7 +119,8 @@ class ArmTask(LatticeTask):
         return task
 
     def shortest_path(self, metric: str, shorten: bool = False, **options: Any) -> ArmPlan:
-        checks.known_keys("plan()", options, [*END_KEYS, "shorten"])
+        checks.known_keys("plan()", options, [*END_KEYS, "shorten", *SAMPLING_KEYS])
+        options = {key: value for key, value in options.items() if key in END_KEYS}
         if (shorten := checks.flag("shorten", shorten)) and metric == "steps":
             raise ValueError("A shortened path has no steps to count. Use the euclidean metric.")
         scene = self._scene_for(options) if options else self.scene

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from bellgym.core.arrays import Floats
 from bellgym.envs.arm import drawing
 from bellgym.envs.arm.route import ArmPlan
+from bellgym.envs.arm.sampling import SamplingTask
 from bellgym.envs.arm.task import ArmTask
 from bellgym.plots.maps import task_of
 
@@ -24,9 +25,16 @@ PATH, START, GOAL, BLOCKED = (
 )
 
 
-def arm_task(env: Any) -> ArmTask:
-    if not isinstance(task := task_of(env), ArmTask):
+def any_arm_task(env: Any) -> ArmTask | SamplingTask:
+    if not isinstance(task := task_of(env), ArmTask | SamplingTask):
         raise ValueError(f"env must be a RobotArm-v0 env; got {env!r}.")
+    return task
+
+
+def arm_task(env: Any) -> ArmTask:
+    """The task of an env that has a lattice."""
+    if isinstance(task := any_arm_task(env), SamplingTask):
+        task.refuse()
     return task
 
 
@@ -34,7 +42,9 @@ def new_axes() -> Axes:
     return Figure(figsize=(6, 5.5), layout="constrained").add_subplot()
 
 
-def start_of(task: ArmTask, plan: ArmPlan | None) -> Floats:
+def start_of(task: ArmTask | SamplingTask, plan: ArmPlan | None) -> Floats:
     if plan:
         return np.asarray(plan.angles_deg[0])
-    return task.space.angles(task.starts[0]) if task.scene.start is None else task.scene.start
+    if isinstance(task, ArmTask) and task.scene.start is None:
+        return task.space.angles(task.starts[0])
+    return task.scene.first_pose

@@ -8,44 +8,58 @@ from matplotlib.image import AxesImage
 
 from bellgym.core.arrays import Floats
 from bellgym.envs.arm import drawing
-from bellgym.envs.arm.canvas import BACKGROUND, Canvas
+from bellgym.envs.arm.canvas import Canvas
 from bellgym.envs.arm.obstacles import Polygon
 from bellgym.envs.arm.route import ArmPlan
 from bellgym.envs.arm.scene import Scene, ToolGoal
-from bellgym.envs.arm.task import ArmTask
 from bellgym.envs.shared.polylines import evenly_spaced
-from bellgym.plots.arm.common import arm_task, new_axes, start_of
+from bellgym.plots.arm.common import any_arm_task, new_axes, start_of
 
 _WORKSPACE_PIXELS, _MOST_NUMBERED = 640, 30
 _SMALL_PRINT: dict[str, Any] = {"fontsize": 8, "ha": "center", "va": "center"}
 _TAG = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
 
 
-def workspace_backdrop(task: ArmTask, plan: ArmPlan | None) -> Canvas:
+def workspace_backdrop(scene: Scene, start: Floats, plan: ArmPlan | None) -> Canvas:
     """The scene, with the tool's trail and some of the poses that the plan passes."""
-    scene = plan.scene if plan else task.scene
-    canvas, arm = drawing.backdrop(scene, _WORKSPACE_PIXELS), scene.arm
-    if plan:
-        if isinstance(scene.goal, ToolGoal):
-            drawing.add_arm(canvas, arm, plan.angles_deg[-1], drawing.GOAL_COLORS, thickness=0.9)
-        for pose in evenly_spaced(plan.angles_deg, 13 if arm.dims == 2 else 7):
-            drawing.add_arm(canvas, arm, pose, drawing.PASSING_COLORS, thickness=0.3)
-        trail = arm.tool_position(evenly_spaced(plan.angles_deg, 300))
-        drawing.add_line(canvas, trail, 1.5 * canvas.pixel, drawing.PATH_COLOR)
+    if not plan:
+        ends = [start] if isinstance(scene.goal, ToolGoal) else [start, scene.goal]
+        return drawing.backdrop(scene, _WORKSPACE_PIXELS, np.array(ends))
+    arm, poses = scene.arm, evenly_spaced(plan.angles_deg, 300)
+    canvas = drawing.backdrop(plan.scene, _WORKSPACE_PIXELS, poses)
+    layer = canvas if arm.dims == 2 else canvas.blank()
+    if isinstance(plan.scene.goal, ToolGoal):
+        drawing.add_arm(layer, arm, plan.angles_deg[-1], drawing.GOAL_COLORS, thickness=0.9)
+    for pose in evenly_spaced(plan.angles_deg, 13 if arm.dims == 2 else 7):
+        drawing.add_arm(layer, arm, pose, drawing.PASSING_COLORS, thickness=0.3)
+    drawing.add_line(layer, arm.tool_position(poses), 1.5 * canvas.pixel, drawing.PATH_COLOR)
+    if layer is not canvas:
+        canvas.add_layer(layer)
     return canvas
 
 
 def _number_obstacles(ax: Axes, scene: Scene, backdrop: Canvas) -> None:
-    """Errors name them by these numbers."""
+    """Errors name them by these numbers. One that reaches out of view gets it on what shows."""
+    edge = 0.92 * backdrop.radius
     for number, one in enumerate(scene.obstacles[:_MOST_NUMBERED]):
-        place = backdrop.in_view(one.vertices[0] if isinstance(one, Polygon) else one.center)
+        if isinstance(one, Polygon):
+            place = backdrop.in_view(one.vertices[0])
+        else:
+            corners = one.shape.at(one.pose).vertices
+            place = backdrop.in_view((corners.min(axis=0) + corners.max(axis=0)) / 2)
+        if abs(place).max() > edge:
+            alone = Canvas(backdrop.dims, backdrop.center, edge, 80)
+            drawing.add_obstacle(alone, one, drawing.OBSTACLE_COLOR)
+            if not len(shown := alone.painted()):
+                continue
+            place = shown[((shown - shown.mean(axis=0)) ** 2).sum(axis=1).argmin()]
         ax.annotate(str(number), tuple(place), bbox=_TAG, **_SMALL_PRINT)
 
 
 def _show_compass(ax: Axes, backdrop: Canvas, corner: Floats) -> None:
     """The directions of x, y and z and a length to measure by, in the lower left corner."""
     length = float(f"{backdrop.radius / 5:.1g}")
-    origin = corner + np.array([0.4, 1.3]) * length
+    origin = corner + np.array([0.5, 1.0]) * length
     for name, step in zip(
         "xyz", backdrop.in_view(backdrop.center + length * np.eye(3)), strict=True
     ):
@@ -62,13 +76,8 @@ def show_workspace(ax: Axes, scene: Scene, backdrop: Canvas, pose: Floats) -> Ax
     if scene.arm.dims == 2:
         ax.set(xlabel="x", ylabel="y")
         return image
-    # A slanted view has no axes to read, so it can be cropped to what it shows.
-    rows, columns = np.nonzero((pixels != BACKGROUND).any(axis=2))
-    left, right = np.array([columns.min() - 25, columns.max() + 25]) * backdrop.pixel - radius
-    bottom, top = radius - np.array([rows.max() + 25, rows.min() - 25]) * backdrop.pixel
-    left -= backdrop.radius / 4
-    _show_compass(ax, backdrop, np.array([left, bottom]))
-    ax.set(xlim=(left, right), ylim=(bottom, top))
+    _show_compass(ax, backdrop, np.full(2, -radius))
+    ax.set(xlim=(-radius, radius), ylim=(-radius, radius))
     ax.set_axis_off()
     return image
 
@@ -92,9 +101,9 @@ def workspace(env: Any, plan: ArmPlan | None = None, ax: Axes | None = None) -> 
     """
     ax = ax or new_axes()
     if isinstance(env, Scene):
-        pose = np.zeros(len(env.arm.joints)) if env.start is None else env.start
-        show_workspace(ax, env, drawing.backdrop(env, _WORKSPACE_PIXELS), pose)
+        scene, start = env, env.first_pose
     else:
-        task = arm_task(env)
-        show_workspace(ax, task.scene, workspace_backdrop(task, plan), start_of(task, plan))
+        task = any_arm_task(env)
+        scene, start = task.scene, start_of(task, plan)
+    show_workspace(ax, scene, workspace_backdrop(scene, start, plan), start)
     return ax
