@@ -15,7 +15,7 @@ import bellgym
 from bellgym.cli import app
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "robot-arm.md").read_text(encoding="utf-8")
-PLANAR, SPATIAL = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
+PLANAR, SPATIAL, _ = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)
 
 
 def run(*words):

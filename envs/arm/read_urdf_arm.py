@@ -70,8 +70,9 @@ def read_urdf_arm(settings: Mapping[str, Any], folder: Path) -> UrdfArm:
     description = _description(fields.table("arm", settings, ["urdf"], _KEYS), folder)
     turning = _turning_joints(description, settings)
     names = [joint.name for joint in turning]
-    # Rounded, so that a limit of 3.14159265 allows 180°.
-    limits = np.degrees([joint.limits for joint in turning]).round(5)
+    # Rounded outward at the fifth decimal, so that a limit of 3.14159265 allows 180°.
+    outward = np.degrees([joint.limits for joint in turning]) * (-1e5, 1e5)
+    limits = np.ceil(outward - 1e-6) / (-1e5, 1e5)
     if "limits_deg" in settings:
         asked = np.array(read_limits(settings["limits_deg"], len(turning)))
         limits = asked.clip(limits[:, :1], limits[:, 1:])
