@@ -19,6 +19,7 @@ from bellgym.agents.methods.exploration.ucbvi import UCBVI
 from bellgym.agents.methods.planning.dyna_q import DynaQ
 from bellgym.agents.methods.planning.dyna_q_plus import DynaQPlus
 from bellgym.agents.methods.planning.prioritized_sweeping import PrioritizedSweeping
+from bellgym.agents.methods.policy_gradient.actor_critic import ActorCritic
 from bellgym.agents.methods.policy_gradient.reinforce import Reinforce
 from bellgym.agents.methods.positioning.cascade import Cascade
 from bellgym.agents.methods.prediction.gradient_td import GradientTD
@@ -53,6 +54,7 @@ __all__ = [
     "PSRL",
     "UCB",
     "UCBVI",
+    "ActorCritic",
     "Agent",
     "BSplines",
     "Boltzmann",

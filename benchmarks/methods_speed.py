@@ -48,6 +48,10 @@ METHODS = [
     Method("Dyna-Q+", exploring(agents.DynaQPlus), steps=500_000),
     Method("prioritized sweeping", exploring(agents.PrioritizedSweeping), steps=200_000),
     Method("REINFORCE", agents.Reinforce, "mushroom REINFORCE"),
+    Method("actor–critic", agents.ActorCritic),
+    Method(
+        "actor–critic(0.8)", partial(agents.ActorCritic, trace_decay=0.8), "mushroom StochasticAC"
+    ),
 ]
 
 
