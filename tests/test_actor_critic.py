@@ -14,7 +14,7 @@ def test_two_steps_by_hand(ending, last_error):
     """δ is 3 + 2/2 − 2, and then 4 − 2 (+ 2/2). The traces shrink by γλ = ¼, and I by ½."""
     env = Script([3.0, 4.0], ending)
     agent = ActorCritic(env, 0.5, 0.1, seed=0, trace_decay=0.5, critic_rate=0.5)
-    agent.v[:], agent.weights = 2, [[0, 0, 0], [0, np.log(3), 0]]
+    agent.v, agent.weights = 2, [[0, 0, 0], [0, np.log(3), 0]]
     agent.learn(2)
     first, second = np.eye(2)[env.taken] - [[0.5, 0.5], [0.25, 0.75]]
     assert_allclose(agent.v, [2 + 0.5 * (2 + last_error / 4), 2 + 0.5 * last_error, 2])

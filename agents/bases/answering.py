@@ -77,9 +77,11 @@ class AnsweringAgent(Agent):
         rows.flags.writeable = False
         return rows
 
-    def write_weights(self, name: str, given: Any, view: Callable[[Floats], Floats]) -> None:
-        """Assign to each store's weights as `view` shows them. −∞ is allowed in a table."""
-        for store in self._stores:
+    def write_weights(
+        self, name: str, given: Any, view: Callable[[Floats], Floats], only: str | None = None
+    ) -> None:
+        """Assign to each store's weights, or `only` one's, as `view` shows them. Tables take −∞."""
+        for store in [only] if only else self._stores:
             whole, numbers = self.representation.expose(store), np.asarray(given, float)
             is_for_seen = self.grows and numbers.shape not in ((), view(whole).shape)
             target = view(whole[: self._n_rows] if is_for_seen else whole)

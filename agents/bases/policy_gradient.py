@@ -3,6 +3,8 @@
 import math
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.parts.exploration import Boltzmann
 from bellgym.agents.parts.schedules import Scheduled
@@ -76,6 +78,12 @@ class PolicyGradientAgent(DiscreteAgent):
     def v(self) -> Floats:
         """(states,) The learned values of the states. Writing to a table takes effect."""
         return self.all_rows("v")[:, 0]
+
+    @v.setter
+    def v(self, v: Any) -> None:
+        if self.features is not None:
+            raise AttributeError("v is computed from the features, so it cannot be assigned.")
+        self.write_weights("v", v, np.ravel, only="v")
 
     def v_values(self, observation: Any) -> Floats:
         """V(x) for one observation, or for each in a batch."""
