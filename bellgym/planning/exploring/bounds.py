@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from contextlib import suppress
 
+from bellgym.planning.exploring.chance import MOST_WAYS
 from bellgym.planning.exploring.counters import Path
 from bellgym.planning.exploring.interruptions import Refusal
 from bellgym.planning.exploring.roles import home_of, name_of
 from bellgym.planning.exploring.search import Outcomes, Search
 
 _RUNS_PER_STATE = 100
-_MOST_ITEMS_PER_STATE = 200
 _LONGEST_GROWTH = 2000
 _MOST_BYTES = 2**31
 _LATEST = 2**24
@@ -52,6 +52,8 @@ class Bounds:
         if self._clock and (found := last_step(search, self._clock)):
             self._horizon = min(found[0], self._horizon or found[0])
         self._widths = Counter[int]()
+        self._most_runs = _RUNS_PER_STATE * max(max_states, 10_000)
+        sandbox.chance.most_ways = min(MOST_WAYS, 10 * self._most_runs // len(search.queue))
 
     def _weight(self, number: int) -> int:
         parts = self._search.states[number].snapshot or ()
@@ -71,7 +73,7 @@ class Bounds:
         if search.observation_bytes + 16 * search.runner.snapshots.weight > _MOST_BYTES:
             raise self._too_large("its states would fill several gigabytes")
         n_runs = search.runner.sandbox.chance.n_runs - self._runs_before
-        if n_runs / n_done * n_found > _RUNS_PER_STATE * max(most, 10_000):
+        if n_runs / n_done * n_found > self._most_runs:
             raise self._too_large(f"its steps can go in too many ways for max_states={most:,}")
         widths = [self._widths[depth - back] for back in (3, 2, 1)]
         if self._clock and n_found > most / 20 and 0 < widths[0] <= widths[-1]:

@@ -38,8 +38,11 @@ class _Cut(Interruption):
     """A question has come up again, so the code may be in a loop."""
 
 
-def too_many_ways() -> Refusal:
-    return Refusal(f"its random draws can fall in more than {MOST_WAYS:,} ways")
+class TooManyWays(Refusal):
+    """One reset or step has more outcomes than can be listed."""
+
+    def __init__(self, most: int = MOST_WAYS) -> None:
+        super().__init__(f"its random draws can fall in more than {most:,} ways")
 
 
 class Chance:
@@ -50,10 +53,11 @@ class Chance:
 
     Attributes:
         n_runs: How often any code has been run.
+        most_ways: How often `ways` may run one piece of code.
     """
 
     def __init__(self) -> None:
-        self.n_runs, self._luck = 0, Random(0)
+        self.n_runs, self.most_ways, self._luck = 0, MOST_WAYS, Random(0)
         self._questions: list[_Question] = []
         self._answers: list[int] = []
         self._are_loops: dict[tuple[Any, ...], bool] = {}
@@ -141,8 +145,8 @@ class Chance:
     def _count(self, share: float) -> None:
         """Refuse a huge tree as soon as its first branches show its size."""
         self._done, n_runs = self._done + share, self.n_runs - self._began
-        if n_runs > MOST_WAYS or (n_runs > 3000 and n_runs > 10 * MOST_WAYS * self._done):
-            raise too_many_ways()
+        if n_runs > self.most_ways or (n_runs > 3000 and n_runs > 10 * MOST_WAYS * self._done):
+            raise TooManyWays(self.most_ways)
 
     def _with_loop(self, cut: _Run) -> _Run:
         """Mark a run whose latest answers seem to change nothing about what follows."""

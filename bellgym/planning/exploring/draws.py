@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from bellgym.planning.exploring.chance import MOST_WAYS, Chance, too_many_ways
+from bellgym.planning.exploring.chance import MOST_WAYS, Chance, TooManyWays
 from bellgym.planning.exploring.interruptions import Refusal
 
 _COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal)
@@ -130,7 +130,7 @@ class Draw:
         term, weight = self._uniform()
         low, high = sorted(self.offset + weight * end for end in (term.low, term.high))
         if high - low > MOST_WAYS:
-            raise too_many_ways()
+            raise TooManyWays
         return math.floor(self._among(range(math.floor(low) + 1, math.ceil(high))))
 
     def __ceil__(self) -> int:

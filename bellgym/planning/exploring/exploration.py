@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
@@ -11,6 +11,7 @@ from bellgym.core.errors import UnknownLayer
 from bellgym.core.progress import progress
 from bellgym.planning.exploring.bounds import Bounds, last_step
 from bellgym.planning.exploring.building import model_from
+from bellgym.planning.exploring.chance import MOST_WAYS, TooManyWays
 from bellgym.planning.exploring.counters import Matters
 from bellgym.planning.exploring.draws import NeedsValue
 from bellgym.planning.exploring.interruptions import Refusal, Restart, hidden_state
@@ -24,6 +25,7 @@ from bellgym.planning.problems import ToExplore
 from bellgym.planning.sources.playing import Player
 
 _QUIET_SECONDS = 2  # A search that takes longer shows a progress bar.
+_MOST_WAYS_IN_TRIAL = 300
 _SECOND_LOOK = 4000  # At this many states, look again for counters that seldom change.
 _FEWEST_STEPS, _MOST_STEPS = 2000, 10_000  # of the real episodes that check a model
 
@@ -76,14 +78,11 @@ class Exploration:
             if self._is_automatic:
                 self._rehearsal.require_repeating_observations()
         rehearsal, runner.time = self._rehearsal, 0
+        self._sandbox.chance.most_ways = MOST_WAYS
         runner.adopt(rehearsal.roles)
         rehearsal.require_fresh_starts(rehearsal.endings)
 
-        # Most wrong guesses fail near any one start, before the work of finding them all.
-        trial = Search(runner, problem.is_success)
-        trial.find_starts([problem.seeds[0] if problem.seeds else 0])
-        trial.run(lambda n_done: trial.queue.clear() if n_done == 10 else None)
-
+        self._try_near_one_start()
         search = Search(runner, problem.is_success)
         self._enumerating_reset(lambda: search.find_starts(problem.seeds))
         with ExitStack() as bars:
@@ -100,6 +99,15 @@ class Exploration:
         model = replace(model, max_steps=min(filter(None, limits), default=None))
         self._check(model, search)
         return replace(model, notes=tuple(self._notes(search, n_alike, knows_illegal)))
+
+    def _try_near_one_start(self) -> None:
+        """Most wrong guesses fail there, before the work of finding all the starts."""
+        trial, seeds = Search(self._runner, self._problem.is_success), self._problem.seeds
+        self._sandbox.chance.most_ways = _MOST_WAYS_IN_TRIAL
+        with suppress(TooManyWays):
+            trial.find_starts([seeds[0] if seeds else 0])
+            trial.run(lambda n_done: trial.queue.clear() if n_done == 10 else None)
+        self._runner.time, self._sandbox.chance.most_ways = 0, MOST_WAYS
 
     def _try_reset(self) -> None:
         self._sandbox.generators.draw_by_script()

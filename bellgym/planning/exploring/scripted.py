@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bellgym.planning.exploring.chance import MOST_WAYS, Chance, Chances, too_many_ways
+from bellgym.planning.exploring.chance import MOST_WAYS, Chance, Chances, TooManyWays
 from bellgym.planning.exploring.draws import ContinuousNoise, Draw, Uniform
 from bellgym.planning.exploring.interruptions import Refusal
 
@@ -20,7 +20,7 @@ def _even(n: int) -> Chances:
     if n < 1:
         raise ValueError("There is nothing to draw from.")
     if n > MOST_WAYS:
-        raise too_many_ways()
+        raise TooManyWays
     return (1 / n,) * n
 
 
