@@ -9,14 +9,15 @@ import numpy as np
 from bellgym.core import checks
 from bellgym.core.arrays import Array
 from bellgym.core.world import known_layer
-from bellgym.envs.shared.finite import FiniteEnv, FiniteTask
+from bellgym.envs.shared.finite import FiniteEnv
+from bellgym.envs.shared.noise import NoisyTask, spreads_for
 from bellgym.envs.shared.task import step_limit
 from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.planning.model import Model, model_of
 from bellgym.planning.observations import Shown, each
 
 
-class ModelTask(FiniteTask):
+class ModelTask(NoisyTask):
     def __init__(self, model: Model, max_steps: int | None, observation: str = "index") -> None:
         starts, weights = model.start_states, model.start[model.start_states]
         super().__init__(model.table, model.n_actions, model.terminal, starts, max_steps, weights)
@@ -61,6 +62,7 @@ class TabularMDPEnv(FiniteEnv):
         max_steps: The episode limit, or None. "auto" is the model's own, if it has one, and
             otherwise ten steps per state but at least 1,000.
         observation: "index" shows the state's number, and "original" what the model's env showed.
+        reward_noise: The standard deviation of normal noise on each reward.
 
     Example:
         >>> import bellgym, gymnasium as gym
@@ -74,12 +76,16 @@ class TabularMDPEnv(FiniteEnv):
         model: Any = "FrozenLake-v1",
         max_steps: int | str | None = "auto",
         render_mode: str | None = None,
+        *,
         observation: str = "index",
+        reward_noise: float = 0.0,
     ) -> None:
         checks.one_of("observation", observation, ["index", "original"])
         model = model_of(gym.make(model) if isinstance(model, str) else model)
         limit = step_limit(max_steps, model.max_steps or max(1000, 10 * model.n_states))
-        super().__init__(ModelTask(model, limit, observation), render_mode)
+        task = ModelTask(model, limit, observation)
+        task.spreads = spreads_for(reward_noise)
+        super().__init__(task, render_mode)
 
 
 @known_layer

@@ -250,6 +250,13 @@ def test_wrappers_are_explored_with_the_env():
     assert_allclose(solve(flipped, 1).values, [0, -1, -2, -3, -4])
 
 
+def test_our_envs_whose_models_hold_only_mean_rewards_are_not_explored():
+    assert solve(wrappers.ClipReward(gym.make("RandomWalk-v0"), 0, 0.5), 1).value == approx(0.25)
+    for env in (gym.make("Bandit-v0"), gym.make("CarRental-v0", max_cars=3, max_move=1)):
+        with pytest.raises(ValueError, match="noisy"):
+            solve(wrappers.ClipReward(env, 0, 1))
+
+
 def test_a_wrapper_around_backstep_punishment_has_the_previous_state():
     env = wrappers.TransformReward(BackstepPunishment(Walk(), penalty=10), float)
     assert evaluate(lambda place: int(place == 0), env, 0.5).value == approx(-1 - 11)

@@ -75,7 +75,7 @@ def _as_text(env: "Env", solution: "Solution", list_states: bool) -> str:
     values, policy, found = solution.values, solution.policy, map_of(env)
     if not found or max(found.tiles.shape) > _MOST_PRINTED:
         states = (~solution.model.terminal).nonzero()[0]
-        rows = [f"{s:>7} {values[s]:>10.4g} {policy[s]:>7}" for s in states[:20]]
+        rows = [f"{s:>7} {values[s]:>10.4g} {policy[s].round(4)!s:>7}" for s in states[:20]]
         more = [f"... and {len(states) - 20:,} more; --json has them all."] * (len(states) > 20)
         return "\n".join(["  state      value  action", *rows, *more]) * list_states
     columns, numbers, arrows = found.tiles.shape[1], [], []

@@ -14,6 +14,7 @@ from bellgym.agents.values.legality import Legality, legality_of
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.support import WrapsModel, implements, support
 from bellgym.core.world import Env, layers
+from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.experiments.predictions import prediction_of
 from bellgym.experiments.task_returns import TrainingRecord, recorder_of
 from bellgym.experiments.wrapper_statistics import copy_statistics
@@ -99,9 +100,14 @@ class Judge:
             best_optimum(self.model, self.gamma)
 
     def adopt_statistics(self, trained_on: Env) -> None:
-        """Copy what the wrappers of the training env have gathered, such as a running mean."""
+        """Copy what the wrappers of the training env have gathered, and its maze as it is now."""
         if self.model is None:
             copy_statistics(trained_on, self.env)
+        base, trained = self.env.unwrapped, trained_on.unwrapped
+        are_grids = isinstance(base, GridWorldEnv) and isinstance(trained, GridWorldEnv)
+        if self.model and are_grids and base.model_changes:  # type: ignore[attr-defined]
+            base.catch_up_with(trained)  # type: ignore[attr-defined]
+            self.model = self._exact_model()
 
     def __call__(self, agent: Any) -> Measurement:
         if self.model:

@@ -130,6 +130,14 @@ class FiniteTask(Task):
             self._modelled = now
         return self.model
 
+    def samples_its_model(self) -> bool:
+        """Whether a step pays just the rewards that the model lists, and not only their mean."""
+        try:
+            require_fair_samples(self._safe_dynamics(), self.current_model().table)
+        except ValueError:
+            return False
+        return not np.any(getattr(self, "spreads", 0))
+
     def observations(self, states: Array) -> Any:
         return self._views(states) if self._views else states.copy()
 
@@ -203,10 +211,12 @@ class FiniteEnv(CompiledEnv):
     _steps: int
     not_state = ("_restart", "_advance", "_observe", "_info_entries", "_resets", "_seeded_from")
 
-    def python_form(self, choose: Callable[[Sequence[float]], int]) -> dict[str, Any]:
-        """The attributes with which it leaves each draw to `choose`, for `Model.explore`."""
+    def python_form(self, choose: Callable[[Sequence[float]], int]) -> dict[str, Any] | None:
+        """For `Model.explore`, the attributes with which it leaves each draw to `choose`."""
         task = self.default_task
         table, copies = task.current_model().table, task.allocate(1)
+        if copies.rngs.size > 1 or not task.samples_its_model():  # Wider streams count steps.
+            return None
 
         def restart() -> None:
             start = task.starts[choose(task.start_weights)]  # type: ignore[arg-type]

@@ -28,8 +28,8 @@ _ABSENT = object()
 class Explorable(Protocol):
     """A compiled env that can also run in Python."""
 
-    def python_form(self, choose: Callable[[Sequence[float]], int]) -> dict[str, Any]:
-        """The attributes with which it leaves each draw to `choose`."""
+    def python_form(self, choose: Callable[[Sequence[float]], int]) -> dict[str, Any] | None:
+        """The attributes with which it leaves each draw to `choose`, if it can."""
 
 
 def only_keeps_time(layer: Any) -> bool:
@@ -95,11 +95,14 @@ class Sandbox:
             self.replace(vars(bare), "render_mode", None)
         self.replace(vars(bare), "_np_random", self.generators.stand_ins[np.random.Generator])
         self.replace(vars(bare), "_np_random_seed", 0)
-        if implements(bare, Explorable):
-            for name, value in bare.python_form(self.generators.choose).items():
-                self.replace(vars(bare), name, value)
-        elif any(map(is_ours, type(bare).__mro__)):
-            raise Refusal("its states are continuous")
+        if any(map(is_ours, type(bare).__mro__)):
+            form = (
+                bare.python_form(self.generators.choose) if implements(bare, Explorable) else None
+            )
+            if form is None:
+                raise Refusal("its compiled steps are continuous, noisy or changing")
+            for name, value in form.items():
+                self.replace(vars(self.layers[0]), name, value)
 
     def _replace_generators(self) -> None:
         snapshot, sealed = self.snapshots.take(), self.snapshots.sealed

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -47,6 +48,11 @@ def _many(draw: Callable[..., Any], size: Any, dtype: Any, *parameters: Any) -> 
     for k in range(drawn.size):
         drawn.flat[k] = draw(*(column[k] for column in columns))
     return drawn[()]
+
+
+def _distinct(options: Any) -> tuple[Any, Any]:
+    counts = Counter(options.tolist())
+    return np.array(list(counts), options.dtype), np.array(list(counts.values()))
 
 
 def _reseed(seed: Any = None) -> None:
@@ -96,6 +102,9 @@ class ScriptedGenerator:
 
         options = np.asarray(a)
         n = len(options) if options.ndim else int(options)
+        if p is None and replace and options.ndim == 1 and options.dtype != object:
+            options, counts = _distinct(options)  # A deck of cards has fewer values than cards.
+            n, p = len(options), None if len(options) == n else counts / n
         weights = np.array(p, float) if p is not None else None if replace else np.ones(n)
         if p is not None and (np.shape(p) != (n,) or abs(np.sum(p) - 1) > 1e-3 or min(p) < 0):
             raise ValueError(f"p must be {n} probabilities that sum to 1; got {p}.")
