@@ -123,7 +123,7 @@ def for_states(table: Array, model: Model) -> Array:
     """A table with a row for each `Discrete` observation, as one with a row for each state."""
     space = model.observation_space
     if isinstance(space, spaces.Discrete) and table.shape[:1] == (space.n,) != (model.n_states,):
-        return table.take(model.present(np.arange(model.n_states)) - space.start, axis=0)
+        return np.asarray(table[model.present(np.arange(model.n_states)) - space.start])
     return table
 
 

@@ -89,7 +89,7 @@ class Contents:
             return self._sealed[identity]
         read, can_change = _reader(kind)
         if not can_change:
-            return read(self, value)
+            return read(self, value)  # type: ignore[no-any-return]
         if identity in self._order:
             return Contents, self._order[identity]
         self._order[identity] = len(self._order)
