@@ -77,18 +77,22 @@ class AnsweringAgent(Agent):
         rows.flags.writeable = False
         return rows
 
-    def write_weights(
-        self, name: str, given: Any, view: Callable[[Floats], Floats], only: str | None = None
+    def write_weights(self, name: str, given: Any, view: Callable[[Floats], Floats]) -> None:
+        """Assign to the weights of each store that the policy acts on."""
+        for store in self._stores:
+            self.write_store(store, name, given, view)
+
+    def write_store(
+        self, store: str, name: str, given: Any, view: Callable[[Floats], Floats]
     ) -> None:
-        """Assign to each store's weights, or `only` one's, as `view` shows them. Tables take −∞."""
-        for store in [only] if only else self._stores:
-            whole, numbers = self.representation.expose(store), np.asarray(given, float)
-            is_for_seen = self.grows and numbers.shape not in ((), view(whole).shape)
-            target = view(whole[: self._n_rows] if is_for_seen else whole)
-            is_allowed = numbers < np.inf if self.features is None else np.isfinite(numbers)
-            if numbers.shape not in ((), target.shape) or not is_allowed.all():
-                raise ValueError(f"{name} must be finite numbers of shape {target.shape}.")
-            target[...] = numbers
+        """Assign to a store's weights as `view` shows them. −∞ is allowed in a table."""
+        whole, numbers = self.representation.expose(store), np.asarray(given, float)
+        is_for_seen = self.grows and numbers.shape not in ((), view(whole).shape)
+        target = view(whole[: self._n_rows] if is_for_seen else whole)
+        is_allowed = numbers < np.inf if self.features is None else np.isfinite(numbers)
+        if numbers.shape not in ((), target.shape) or not is_allowed.all():
+            raise ValueError(f"{name} must be finite numbers of shape {target.shape}.")
+        target[...] = numbers
 
     @property
     def weights(self) -> Floats:

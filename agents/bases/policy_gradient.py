@@ -83,7 +83,7 @@ class PolicyGradientAgent(DiscreteAgent):
     def v(self, v: Any) -> None:
         if self.features is not None:
             raise AttributeError("v is computed from the features, so it cannot be assigned.")
-        self.write_weights("v", v, np.ravel, only="v")
+        self.write_store("v", "v", v, np.ravel)
 
     def v_values(self, observation: Any) -> Floats:
         """V(x) for one observation, or for each in a batch."""
