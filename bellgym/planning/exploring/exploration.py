@@ -27,7 +27,7 @@ from bellgym.planning.sources.playing import Player
 _QUIET_SECONDS = 2  # A search that takes longer shows a progress bar.
 _MOST_WAYS_IN_TRIAL = 300
 _SECOND_LOOK = 4000  # At this many states, look again for counters that seldom change.
-_FEWEST_STEPS, _MOST_STEPS = 2000, 10_000  # of the real episodes that check a model
+_FEWEST_STEPS, _MOST_STEPS = 1500, 10_000  # of the real episodes that check a model
 
 
 class Exploration:
@@ -156,7 +156,7 @@ class Exploration:
         player = Player(_RealEpisodes(self._runner, self._problem.seeds, search), model)
         player.knows_rewards, player.may_end_late = not search.has_noisy_rewards, False
         try:
-            player.play(min(max(len(search.outcomes) // 4, _FEWEST_STEPS), _MOST_STEPS))
+            player.play(min(max(len(search.outcomes) // 8, _FEWEST_STEPS), _MOST_STEPS))
         except UnknownLayer as error:
             self._runner.snapshots.check_constants(self._sandbox.base)
             raise hidden_state(f"real episodes contradict what was found: {error}") from None

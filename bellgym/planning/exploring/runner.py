@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from bellgym.core.world import layers
-from bellgym.planning.exploring.contents import Contents
+from bellgym.planning.exploring.contents import PLAIN, Contents
 from bellgym.planning.exploring.counters import Matters, Path, Tally
 from bellgym.planning.exploring.draws import ContinuousNoise
 from bellgym.planning.exploring.interruptions import Refusal, Restart
@@ -53,7 +53,7 @@ class Runner:
         self._taken: dict[tuple[int, str], Path] = {}
         self._unread: list[Path] = []
         self._tallies: list[Path] = []
-        self._first_values: list[tuple[Path, Any, Contents]] = []
+        self._first_values: list[tuple[Path, Any, Contents | None]] = []
         maskers = [x for x in layers(self.env) if "action_masks" in dir(x)]
         self._masker: Any = maskers[-1] if maskers else None
 
@@ -75,15 +75,17 @@ class Runner:
         self.snapshots.return_to(tuple(self.sandbox.base))
         self._first_values = self._held_values()
 
-    def _held_values(self) -> list[tuple[Path, Any, Contents]]:
+    def _held_values(self) -> list[tuple[Path, Any, Contents | None]]:
         homes = ((path, home_of(path, self.snapshots)) for path in self.roles.held)
         values = ((path, home[path[-1]]) for path, home in homes if path[-1] in home)
-        return [(path, x, Contents(x, self.snapshots.sealed, set())) for path, x in values]
+        sealed = self.snapshots.sealed
+        return [(p, x, None if type(x) in PLAIN else Contents(x, sealed, set())) for p, x in values]
 
-    def _hold(self, values: list[tuple[Path, Any, Contents]]) -> None:
+    def _hold(self, values: list[tuple[Path, Any, Contents | None]]) -> None:
         for path, value, contents in values:
             home_of(path, self.snapshots)[path[-1]] = value
-            contents.put_back()
+            if contents:
+                contents.put_back()
 
     def plain_reset(self, seed: int | None = None) -> Reply:
         """Reset the env as it now is. With a seed, the draws must be real ones."""

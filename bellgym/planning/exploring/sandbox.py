@@ -1,5 +1,6 @@
 """Borrowing a user's env. Whatever happens, it and every generator are left as they were."""
 
+import gc
 import io
 import random
 import threading
@@ -22,6 +23,7 @@ from bellgym.planning.exploring.surroundings import surroundings
 
 _one_at_a_time = threading.RLock()  # The stand-ins for `random` and `np.random` are global.
 _ABSENT = object()
+_ALLOCATIONS_PER_COLLECTION = 100_000  # Snapshots pile up, and hold no garbage.
 
 
 @runtime_checkable
@@ -186,4 +188,6 @@ class _Nowhere(io.TextIOBase):
 def borrowed(env: Env) -> Iterator[Sandbox]:
     """The env in a sandbox. Whatever it prints there is dropped."""
     with _one_at_a_time, ExitStack() as undo, redirect_stdout(_Nowhere()):
+        undo.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
         yield Sandbox(env, undo)
