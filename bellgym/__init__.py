@@ -29,6 +29,7 @@ __all__ = [
 ]
 
 _ENV_CLASSES = {
+    "ArmReach-v0": "bellgym.envs.reach.env:ArmReachEnv",
     "GridWorld-v0": "bellgym.envs.grid.env:GridWorldEnv",
     "Positioning-v0": "bellgym.envs.positioning.env:PositioningEnv",
     "RobotArm-v0": "bellgym.envs.arm.env:RobotArmEnv",

@@ -24,6 +24,7 @@ CASES = [(env_id, {}) for env_id in bellgym.ENV_IDS] + [
 CASES += [
     ("Positioning-v0", {"dims": 3, "tolerance": 0.3, "actions": "discrete", "rotation_deg": 30}),
     ("Positioning-v0", {"tolerance": 0.3, "observation": "goal", "reward": "dense"}),
+    ("ArmReach-v0", {"scene": "three-link", "actions": "tool", "observation": "goal"}),
 ]
 pytestmark = pytest.mark.parametrize(("env_id", "options"), CASES)
 

@@ -1,18 +1,13 @@
 """Positioning-v0."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
-
 from bellgym.core.world import known_layer
 from bellgym.envs.positioning.task import PositioningTask
-from bellgym.envs.shared.env import CompiledEnv
+from bellgym.envs.shared.aiming import AimingEnv
 from bellgym.envs.shared.vector import NativeVectorEnv
 
 
 @known_layer
-class PositioningEnv(CompiledEnv):
+class PositioningEnv(AimingEnv):
     """Move a tool to a target, in a workspace that spans −0.5 to 0.5 on each axis.
 
     ## Actions
@@ -88,24 +83,6 @@ class PositioningEnv(CompiledEnv):
             max_steps=max_steps,
         )
         super().__init__(task, render_mode)
-
-    @property
-    def tolerance(self) -> float:
-        """The distance that counts as arrival."""
-        return self.task.tolerance
-
-    @property
-    def compute_reward(self) -> Callable[..., Any]:
-        """(achieved_goal, desired_goal, info) → the step's reward, for one pair or for a batch."""
-        if not self.task.shows_goal:  # SB3 takes any env with this attribute for a goal env.
-            raise AttributeError('compute_reward needs observation="goal".')
-        return self._reward_between
-
-    def _reward_between(self, achieved_goal: Any, desired_goal: Any, info: Any = None) -> Any:
-        errors = np.asarray(achieved_goal, float) - np.asarray(desired_goal, float)
-        if errors.shape[-1:] != (self.task.dims,):
-            raise ValueError(f"A goal has {self.task.dims} numbers; got shape {errors.shape}.")
-        return self.task.rewards(errors)[()]
 
 
 @known_layer

@@ -14,8 +14,9 @@ from bellgym.core.arrays import Array, Floats
 from bellgym.core.world import World
 from bellgym.envs.positioning.drawing import draw_workspace
 from bellgym.envs.positioning.world import HALF_WIDTH, CommandMenu, PositioningWorld
+from bellgym.envs.shared.aiming import AimingTask
 from bellgym.envs.shared.gauges import Length
-from bellgym.envs.shared.task import EpisodeArrays, GoalGeometry, Task, step_limit
+from bellgym.envs.shared.task import EpisodeArrays, GoalGeometry, step_limit
 
 
 def misalignment(dims: int, rotation_deg: float) -> Floats:
@@ -39,7 +40,7 @@ def axis_commands(dims: int) -> Floats:
     return np.kron(np.eye(dims), [[-1.0], [1.0]]) + 0.0
 
 
-class PositioningTask(Task):
+class PositioningTask(AimingTask):
     """See `PositioningEnv` for the arguments.
 
     A subclass may widen `blank_states`: the world leaves the further columns alone.
@@ -63,15 +64,13 @@ class PositioningTask(Task):
         step_reward: float,
         max_steps: int | str | None,
     ) -> None:
-        self.dims = checks.integer("dims", dims, 1, 4)
-        self.tolerance = checks.number("tolerance", tolerance, 1e-12, 0.4)
+        dims = checks.integer("dims", dims, 1, 4)
+        tolerance = checks.number("tolerance", tolerance, 1e-12, 0.4)
+        super().__init__(dims, tolerance, reward, goal_reward, step_reward)
         self.noise = checks.number("noise", noise, 0, 10)
         self.max_step = checks.number("max_step", max_step, 1e-6, 1)
         rotation_deg = checks.number("rotation_deg", rotation_deg)
         self.actuators = self.max_step * misalignment(self.dims, rotation_deg)
-        self.goal_reward = checks.number("goal_reward", goal_reward)
-        self.step_reward = checks.number("step_reward", step_reward)
-        self.distance_cost = float(checks.one_of("reward", reward, ["sparse", "dense"]) == "dense")
         enough = max(100, 10 / self.max_step, -50 * math.log10(self.tolerance))
         self.max_steps = step_limit(max_steps, round(enough))
         self.fixed = np.full(2 * self.dims, np.nan)
@@ -97,18 +96,6 @@ class PositioningTask(Task):
         steps = [axis_commands(self.dims) / 3**size for size in range(n_sizes)]
         return np.concatenate(steps).astype(np.float32)
 
-    def errors(self, states: Array) -> Array:
-        """Position − target, as a view of one state or of a batch."""
-        return states[..., : self.dims]
-
-    def positions(self, states: Array) -> Array:
-        """Where the tool is, as a view."""
-        return states[..., self.dims : 2 * self.dims]
-
-    def targets(self, states: Array) -> Array:
-        """Where it should be, as a view."""
-        return states[..., 2 * self.dims : 3 * self.dims]
-
     def blank_states(self, n: int) -> Array:
         return np.zeros((n, 3 * self.dims))
 
@@ -130,22 +117,12 @@ class PositioningTask(Task):
     def observations(self, states: Array) -> Any:
         if not self.shows_goal:
             return self.errors(states).astype(np.float32)
-        return {
-            "achieved_goal": self.positions(states).copy(),
-            "desired_goal": self.targets(states).copy(),
-            "observation": self.positions(states).copy(),
-        }
+        return self.with_goals(states, self.positions(states).copy())
 
     def observer(self, states: Array) -> Callable[[], Any]:
         if self.shows_goal or type(self).observations is not PositioningTask.observations:
             return super().observer(states)
         return partial(self.errors(states[0]).astype, np.float32)
-
-    def rewards(self, errors: Floats) -> Floats:
-        """What a step pays that ends with each of these errors."""
-        distances = np.sqrt((errors * errors).sum(axis=-1))
-        on_the_way = self.step_reward - self.distance_cost * distances
-        return np.where(distances <= self.tolerance, self.goal_reward, on_the_way)
 
     def goal_geometry(self) -> GoalGeometry:
         largest_step = self.max_step * (math.sqrt(self.dims) if self.commands is None else 1)
@@ -170,7 +147,3 @@ class PositioningTask(Task):
 
     def draw(self, state: Any) -> Array:
         return draw_workspace(self.positions(state), self.targets(state), self.tolerance)
-
-    def describe(self, state: Any) -> str:
-        position, target = self.positions(state), self.targets(state)
-        return f"position {position}  target {target}  distance {math.dist(position, target):.3g}\n"

@@ -15,7 +15,7 @@ from bellgym.core.frozen import Sealable
 from bellgym.core.jit import hot_loop
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import Env
-from bellgym.envs.positioning.task import PositioningTask
+from bellgym.envs.shared.aiming import AimingTask
 from bellgym.envs.shared.finite import FiniteTask
 from bellgym.envs.shared.gauges import Gauge, Length, Lookup
 from bellgym.envs.shared.task import GoalGeometry, Task
@@ -92,7 +92,7 @@ class BackstepRecipe(Recipe):
     def rule(self, task: Task | None, example: Any, n: int) -> Bonus:
         if np.ndim(example) == 0:
             return bonuses.Backstep(self.penalty, self.punish_bumps, np.zeros((n, 2), np.int64))
-        dims = task.dims if isinstance(task, PositioningTask) else len(example)
+        dims = task.dims if isinstance(task, AimingTask) else len(example)
         trail = np.zeros((n, 2, dims))
         return bonuses.ContinuousBackstep(self.penalty, self.punish_bumps, trail)
 
