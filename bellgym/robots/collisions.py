@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats
+from bellgym.core.frozen import writable
 from bellgym.robots.certify import certifier_for, certify_each
 from bellgym.robots.convex import gaps_of, packed
 from bellgym.robots.joint_choice import ROUNDING
@@ -35,6 +36,9 @@ class Collisions:
         self.contact_distance = robot.geometry.contact
         self.scenery = Scenery(self.obstacles, self.clearance, packed(robot.geometry.shapes))
         self.certifier = certifier_for(robot.geometry, self.scenery)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, certifier=writable(state["certifier"]))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.robot}, {len(self.obstacles)} obstacles>"
