@@ -20,8 +20,8 @@ from bellgym.agents import (
     Identity,
     MonteCarloPrediction,
     TDPrediction,
-    Tiles,
 )
+from bellgym.experiments import sweep
 
 LEANING = np.tile([0.15, 0.3, 0.15, 0.4], (12, 1))
 OFF = {"policy": LEANING, "behavior_policy": "random"}
@@ -149,9 +149,21 @@ def test_lspi_solves_a_slippery_maze_and_keeps_to_legal_actions():
     assert evaluate(LSPI(gambler, 1, seed=0).learn(200_000), gambler).gap < 1e-6
 
 
-def test_lspi_keeps_continuous_observations_through_a_file(tmp_path):
-    agent = LSPI("MountainCar-v0", seed=0, features=Tiles(tilings=2, tiles=6)).learn(1000)
+def test_lspi_balances_the_pole_and_keeps_its_observations_through_a_file(tmp_path):
+    agent = LSPI("CartPole-v1", seed=0).learn(4000)
+    assert agent.episode_lengths[-5:].mean() > 100
     agent.save(tmp_path / "agent")
-    loaded = Agent.load(tmp_path / "agent", "MountainCar-v0")
+    loaded = Agent.load(tmp_path / "agent", "CartPole-v1")
     assert_allclose(loaded.fit().weights, agent.fit().weights)
-    assert loaded.learn(1000).weights.any()
+
+
+def test_each_has_a_name_in_studies(tmp_path):
+    off_policy = {"policy": "optimal", "behavior_policy": "random"}
+    predictors = "monte-carlo-prediction", "gradient-td", "lstd"
+    variants = [{"agent": "lspi"}, *({"agent": name, **off_policy} for name in predictors)]
+    env = {"id": "GridWorld-v0", "layout": ["S..", "..G"]}
+    study = {"seeds": 2, "steps": 20_000, "env": env, "variants": variants}
+    results = sweep(study, tmp_path, workers=1, progress_bar=False)
+    lspi, *others = map(results.curves, results.labels)
+    assert lspi.solved[:, -1].all()
+    assert max(curves.v_error[:, -1].max() for curves in others) < 0.1

@@ -80,6 +80,14 @@ def test_accumulating_traces():
     assert predictor.v.tolist() == [4 * 5 / 16, 4, 0]
 
 
+def test_the_offline_lambda_return():
+    predictor = three_states(TDPrediction, learning_rate=0.5, trace_decay=0.25, offline=True)
+    predictor.v = [0, 4, 0]
+    assert play(predictor, [0, 1], [1], ending=None).v.tolist() == [0, 4, 0]
+    play(predictor, [0, 1, 2], [1, 8])  # The first λ-return is 1 + (0.75·4 + 0.25·8) / 2.
+    assert predictor.v.tolist() == [3.5 / 2, 6, 0]
+
+
 episodes = st.lists(
     st.tuples(st.integers(0, 2), st.integers(-3, 3), st.sampled_from([0, 0.5, 1, 2])),
     min_size=1,

@@ -4,23 +4,22 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from bellgym.agents.bases.action_values import ActionValueAgent
-from bellgym.agents.parts import least_squares
 from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration, exploring_policy
 from bellgym.agents.parts.given_policies import evenly
+from bellgym.agents.parts.least_squares import checked_regularization
 from bellgym.agents.parts.lists import Pause
+from bellgym.agents.parts.lstdq import LSTDQ, keep_step
 from bellgym.agents.parts.schedules import LinearSchedule
 from bellgym.agents.parts.sums import SparseSums, sparse_sums
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values
 from bellgym.agents.values.default_features import GivenFeatures
 from bellgym.core import checks
-from bellgym.core.arrays import Ints
+from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import kernel
 from bellgym.core.world import Env
 
-COUNT, REWARD = range(2)
 _FIRST_FIT, _GROWTH, _TIE = 100, 1.25, 1e-9
 
 
@@ -29,15 +28,12 @@ class LSPIRule(NamedTuple):
     """Keeps every step, and asks for a new fit whenever their number has grown by a quarter."""
 
     n_actions: int
-    samples: SparseSums  # a row for each pair; column 0 for an ending, or else 1 + s′
+    samples: SparseSums
     next_fit: Ints
     pause: Pause
 
     def update(self, values: Values, policy: Policy, step: Experience) -> Update:
-        pair = step.state * self.n_actions + step.action
-        outcome = 0 if step.terminated else 1 + step.next_state
-        self.samples.add(COUNT, pair, outcome, 1.0)
-        self.samples.add(REWARD, pair, outcome, step.reward)
+        keep_step(self.samples, step, self.n_actions)
         if step.time + 1 >= self.next_fit[0]:
             self.next_fit[0] = int(_GROWTH * (step.time + 1))
             self.pause.request()
@@ -53,7 +49,8 @@ class LSPI(ActionValueAgent):
     Args:
         env: Any env with `Discrete` actions, or its id.
         gamma: The discount.
-        regularization: ε, as for `LSTD`.
+        regularization: ε. The default is next to nothing on a table. Where features overlap, it
+            is as much as one more step would add for each, which keeps rare ones from going wild.
         exploration: How it collects steps. By default ε-greedy: with ε falling from 1 to 0.1 over
             200 steps for each pair if the states are numbered, and otherwise with ε = 0.1.
         seed: Seeds the agent and, at its first reset, the env.
@@ -85,7 +82,7 @@ class LSPI(ActionValueAgent):
         max_iterations: int = 20,
     ) -> None:
         super().__init__(env, gamma, seed, features)
-        self.regularization = least_squares.checked_regularization(regularization)
+        self.regularization = checked_regularization(regularization)
         self.max_iterations = checks.integer("max_iterations", max_iterations, 1)
         span = 50_000 if self.grows else self.n_states and 200 * self.n_states * self.n_actions
         default = EpsilonGreedy(LinearSchedule(1.0, 0.1, span) if span else 0.1)
@@ -115,29 +112,17 @@ class LSPI(ActionValueAgent):
 
     def fit(self) -> Self:
         """Evaluate and improve the greedy policy until it is stable. Returns the agent."""
-        values, w, n_actions = self.learner.values, self.weights.T, self.n_actions
-        pairs, outcomes, counts, rewards = self._samples.table().T
-        origins, actions = np.divmod(pairs.astype(int), n_actions)
-        going_on = np.flatnonzero(outcomes)
-        seen = np.r_[origins, outcomes[going_on].astype(int) - 1]
-        states, places = np.unique(seen, return_inverse=True)
-        before, after = np.split(places, [len(origins)])
-        indices, levels = least_squares.features_of(values, states, self.representation.most_active)
-
-        taken = np.eye(n_actions)[actions]
-        phi = least_squares.pair_features(indices[before], levels[before], taken, len(w))
-        moves = sparse.csr_array((counts[going_on], (going_on, after)), (len(pairs), len(states)))
-        present, arrivals, b = phi.T @ (phi * counts[:, None]), phi.T @ moves, phi.T @ rewards
-        policy = np.empty(0)
+        values, w, policy = self.learner.values, self.weights.T, np.empty(0)
+        steps = LSTDQ(self._samples, values, self.n_actions, self.representation.most_active)
+        ridge: float | Floats | None = self.regularization
+        if ridge is None and not self.representation.groups_states:
+            ridge = steps.typical_squares()
         for _ in range(self.max_iterations):
-            q = least_squares.rows_of(values, states, n_actions)
+            q = steps.action_values()
             best = q.max(axis=1, keepdims=True)
             policy, earlier = evenly(q >= best - _TIE * abs(best)), policy
             if np.array_equal(policy, earlier):
                 break
-            following = arrivals @ least_squares.pair_features(indices, levels, policy, len(w))
-            fitted = least_squares.fixed_point(
-                present, following, b, self.gamma, self.regularization
-            )
-            np.copyto(w, fitted.reshape(w.shape), where=w > -np.inf)
+            fitted = steps.weights_for(policy, self.gamma, ridge)
+            w[steps.features] = np.where(w[steps.features] > -np.inf, fitted, -np.inf)
         return self

@@ -3,8 +3,10 @@
 from typing import Any, NamedTuple
 
 from bellgym.agents.bases.predictor import Predictor, next_value
+from bellgym.agents.methods.prediction.lambda_return import LambdaReturnRule
 from bellgym.agents.methods.prediction.n_step_td import NStepTDRule
 from bellgym.agents.methods.prediction.td_lambda import TDLambdaRule, TrueOnlineTDRule
+from bellgym.agents.parts.episodes import episode_capacity, kept_episode
 from bellgym.agents.parts.importance import Importance
 from bellgym.agents.parts.latest_steps import latest_steps
 from bellgym.agents.parts.step_sizes import LearningRate
@@ -38,6 +40,7 @@ class TDPrediction(Predictor):
         n_steps: How many rewards the target sums before it uses V.
         trace_decay: λ, for TD(λ) with accumulating traces.
         true_online: Use dutch traces, which give exactly the online λ-return algorithm.
+        offline: Wait for each episode's end, and then move each V(S_t) toward its λ-return.
 
     Example:
         >>> from bellgym.agents import TDPrediction
@@ -59,26 +62,35 @@ class TDPrediction(Predictor):
         n_steps: int = 1,
         trace_decay: float = 0.0,
         true_online: bool = False,
+        offline: bool = False,
     ) -> None:
         shared = env, policy, gamma, learning_rate, seed
         super().__init__(*shared, features=features, behavior_policy=behavior_policy)
         self.n_steps = checks.integer("n_steps", n_steps, 1, 10**6)
         self.trace_decay = checks.number("trace_decay", trace_decay, 0, 1)
         self.true_online = checks.flag("true_online", true_online)
-        if self.n_steps > 1 and (self.trace_decay or self.true_online):
+        self.offline = checks.flag("offline", offline)
+        if self.true_online and self.offline:
+            raise ValueError("true_online and offline are two forms of the λ-return. Use one.")
+        is_forward_view = self.true_online or self.offline
+        if self.n_steps > 1 and (self.trace_decay or is_forward_view):
             raise ValueError("n_steps and traces are two ways to look ahead. Use one of them.")
-        if self.true_online and behavior_policy is not None:
+        if is_forward_view and behavior_policy is not None:
             raise ValueError(
-                "true_online matches the λ-return of the policy that is followed, so it cannot "
-                "take a behavior_policy. Use trace_decay alone."
+                "true_online and offline learn from the λ-return of the policy that is followed, "
+                "so they cannot take a behavior_policy. Use trace_decay alone."
             )
 
     @property
     def looks_back(self) -> int:
-        return max(super().looks_back, self.n_steps - 1)
+        return max(
+            super().looks_back, self.n_steps - 1, self.offline * episode_capacity(self.memory)
+        )
 
     def update_rule(self) -> Rule:
         gamma, memory, decay = self.gamma, self.memory, self.gamma * self.trace_decay
+        if self.offline:
+            return LambdaReturnRule(gamma, self.trace_decay, kept_episode(memory))
         if self.true_online:
             return TrueOnlineTDRule(gamma, dutch_traces(memory, self.representation, 1, decay))
         if self.trace_decay:
