@@ -54,10 +54,29 @@ def td(method, **settings):
     return lambda info: (method(info, EpsGreedy(0.1), Parameter(0.1), **settings), EACH_STEP)
 
 
-def stochastic_ac(info):
+def one_hot(info):
     rows = np.eye(info.size[0])
-    one_hot = Features(n_outputs=len(rows), function=lambda state: rows[state[0]])
-    return actor_critic.StochasticAC(info, Softmax(info.size), 1e-3, 0.1, 0.8, one_hot), EACH_STEP
+    return Features(n_outputs=len(rows), function=lambda state: rows[int(state[0])])
+
+
+def linear(info):
+    n_states, n_actions = info.size
+    shapes = {"input_shape": (n_states,), "output_shape": (n_actions,), "n_actions": n_actions}
+    return {"features": one_hot(info), "approximator_params": shapes}
+
+
+def true_online_sarsa(info):
+    return td(value.TrueOnlineSARSALambda, lambda_coeff=0.8, **linear(info))(info)
+
+
+def lspi(info):
+    """At its quickest: one fit, to all the steps."""
+    return value.LSPI(info, EpsGreedy(1.0), **linear(info)), {"n_steps_per_fit": STEPS}
+
+
+def stochastic_ac(info):
+    agent = actor_critic.StochasticAC(info, Softmax(info.size), 1e-3, 0.1, 0.8, one_hot(info))
+    return agent, EACH_STEP
 
 
 def reinforce(info):
@@ -70,6 +89,8 @@ METHODS = {
     "ExpectedSARSA": td(value.ExpectedSARSA),
     "SARSALambda": td(value.SARSALambda, lambda_coeff=0.8),
     "RLearning": td(value.RLearning, beta=0.001),
+    "TrueOnlineSARSALambda": true_online_sarsa,
+    "LSPI": lspi,
     "StochasticAC": stochastic_ac,
     "REINFORCE": reinforce,
 }
