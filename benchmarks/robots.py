@@ -12,16 +12,18 @@ import time
 from contextlib import suppress
 
 import numpy as np
+import pinocchio as pin
 from arm_judges import Judge, along
 from arm_problems import FOLDER, MESH_ARMS, example_robots, mesh_problems, problems, sphere_robot
+from ompl import base, geometric, util
 
 from bellgym import NoPath
 from bellgym.robots import Planner, Robot
 
 #: VAMP 0.6.4 has no wheel, so these are stated: the mean seconds per call, and the mean length.
 VAMP = {"panda": (354e-6, 5.17), "ur5": (398e-6, 6.69)}
-#: The median seconds of OMPL's RRTConnect with Pinocchio on the meshes, also stated.
-OMPL = 64e-3
+#: OMPL is slow, so it gets every so many of the problems, and this many seconds for each.
+OMPL_STRIDE, OMPL_SECONDS = 14, 0.5
 
 
 def solve_all(robot, listed):
@@ -41,6 +43,32 @@ def solve_all(robot, listed):
             seconds.append(time.thread_time() - before)
         passes.append(seconds)
     return min(passes, key=sum), *zip(*solved, strict=True)
+
+
+def ompl_seconds(judge, obstacles, start, goal):
+    """RRTConnect at its defaults, with Pinocchio's checks. It does not shorten its path."""
+    scene, n = judge.scene(obstacles), len(start)
+    q, arguments = judge.configuration(start), (judge.model, judge.data, scene, scene.createData())
+
+    def is_valid(state):
+        q[:n] = [state[j] for j in range(n)]
+        return not pin.computeCollisions(*arguments, q, True)
+
+    util.setLogLevel(util.LOG_NONE)
+    space, bounds = base.RealVectorStateSpace(n), base.RealVectorBounds(n)
+    for j, (low, high) in enumerate(judge.robot.limits):
+        bounds.setLow(j, low - 1e-6)
+        bounds.setHigh(j, high + 1e-6)
+    space.setBounds(bounds)
+    setup, ends = geometric.SimpleSetup(space), [space.allocState(), space.allocState()]
+    setup.setStateValidityChecker(is_valid)
+    setup.setPlanner(geometric.RRTConnect(setup.getSpaceInformation()))
+    for j in range(n):
+        ends[0][j], ends[1][j] = start[j], goal[j]
+    setup.setStartAndGoalStates(*ends)
+    before = time.thread_time()
+    setup.solve(OMPL_SECONDS)
+    return time.thread_time() - before
 
 
 def with_spheres(name, judges):
@@ -63,13 +91,15 @@ def with_meshes(name, judges):
     urdf, srdf, locked = MESH_ARMS[name]
     robot = Robot.from_urdf(example_robots() / urdf, example_robots() / srdf, locked=locked)
     seconds, scenes, motions = solve_all(robot, mesh_problems(name))
-    median = np.median(seconds)
+    judge, median = Judge(example_robots() / urdf, robot), np.median(seconds)
+    sample = list(zip(scenes, motions, strict=True))[::OMPL_STRIDE]
+    ompl = np.median([ompl_seconds(judge, x, *motion.waypoints[[0, -1]]) for x, motion in sample])
     print(
         f"{name}, meshes: {len(motions)} of {len(seconds)} solved, median {median * 1e3:.2f} ms "
-        f"({OMPL / median:.0f} times OMPL's speed), mean {np.mean(seconds) * 1e3:.2f} ms"
+        f"(OMPL {ompl * 1e3:.0f} ms), mean {np.mean(seconds) * 1e3:.2f} ms"
     )
     if judges:
-        tests = map(Judge(example_robots() / urdf, robot).collision_test, scenes)
+        tests = map(judge.collision_test, scenes)
         paths = (along(motion.waypoints, 1 / 100) for motion in motions)
         print(f"  {sum(any(map(*x)) for x in zip(tests, paths, strict=True))} collide, by coal")
 

@@ -54,6 +54,7 @@ def test_a_dh_table_gives_the_ur5_of_its_urdf():
 def test_a_file_as_people_save_it_reads_the_same(tmp_path):
     clean = Robot.from_urdf(crane_file(tmp_path))
     text = "\n" + CRANE.replace('xyz="0 0 0.1"', 'xyz=" 0\t0  1e-1 "').replace("fixed", "Fixed")
+    text = text.replace("</robot>", "<!-- <xacro:stairs/> --></robot>")
     (path := tmp_path / "saved.urdf").write_text(text, "utf-8-sig", newline="\r\n")
     assert (Robot.from_urdf(path).tool_pose([1, 1, 0, 0]) == clean.tool_pose([1, 1, 0, 0])).all()
 
@@ -66,6 +67,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path):
         (BALL, '<mesh filename="https://example.invalid/palm.stl"/>', "network is never used"),
         (BALL, '<sphere radius="${size}"/>', "xacro file"),
         (BALL, '<xacro:palm size="1"/>', "xacro file"),
+        ('"crane">', '"crane" xmlns:xacro="xacro"><xacro:arm/>', "xacro file"),
         (BALL, '<sphere radius="-1"/>', "radius must be"),
         (BALL, '<sphere radius="nan"/>', "must be a finite number"),
         (BALL, "<cone/>", "must be one of"),

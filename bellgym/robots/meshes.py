@@ -36,7 +36,7 @@ def find_mesh(address: str, folder: Path, packages: Packages) -> Path:
     scheme, _, rest = address.rpartition("://")
     advice = ""
     if scheme == "package":
-        name, _, inside = rest.partition("/")
+        name, _, inside = rest.lstrip("/").partition("/")
         candidates = [place / inside for place in _package_folders(name, folder, packages)]
         advice = f" Say where its package is, with packages={{{name!r}: folder}}."
     elif scheme in ("", "file"):

@@ -24,7 +24,7 @@ from bellgym.robots.search import CAPACITY, Trees, distance, grow, new_trees
 from bellgym.robots.shortening import shorten
 
 #: Attempts between two looks at the clock, and before other goals for the tool are first tried.
-_ATTEMPTS, _ATTEMPTS_PER_GOALS = 500, 10_000
+_ATTEMPTS, _ATTEMPTS_PER_GOALS = 128, 10_000
 _BLOCKED_END = -1
 _NO_PROOF = "This is not a proof that there is none: try a longer time_limit or another seed."
 

@@ -18,24 +18,26 @@ _JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 _THINNEST = 1e-9
 
 
+def _has_macros(root: Element) -> bool:
+    """A leftover macro in a part that only a simulator or a viewer reads does no harm."""
+    parts = [*root.findall("joint"), *root.findall("link/collision")]
+    values = [value for part in parts for x in part.iter() for value in x.attrib.values()]
+    elements = [*root, *root.findall("link/*"), *(x for part in parts for x in part.iter())]
+    return any("xacro" in x.tag for x in elements) or any("${" in x or "$(" in x for x in values)
+
+
 def _robot_element(path: Path) -> Element:
     text = read_text(path, MAX_MEGABYTES)
-    is_xacro = "<xacro:" in text and "xmlns:xacro" not in text  # No XML parser would take that.
-    if not is_xacro:
+    is_xacro = ValueError(
+        f"{path} is a xacro file, which is a program and is not run here. Expand it first: "
+        f"xacro {path.name} > robot.urdf"
+    )
+    try:
         root = parse_xml(text, path)
-        used = [*root.iter()]
-        # Macros in the parts that only a simulator reads do no harm.
-        unread = {x for part in root.findall("gazebo") for x in part.iter()}
-        is_xacro = any(
-            "xacro" in x.tag or any("${" in v or "$(" in v for v in x.attrib.values())
-            for x in used
-            if x not in unread
-        )
-    if is_xacro:
-        raise ValueError(
-            f"{path} is a xacro file, which is a program and is not run here. Expand it first: "
-            f"xacro {path.name} > robot.urdf"
-        )
+    except ValueError as error:  # A xacro file need not declare its prefix, as XML must.
+        raise is_xacro if "<xacro:" in text else error from None
+    if _has_macros(root):
+        raise is_xacro
     if root.tag != "robot":
         raise ValueError(f"{path} must hold a <robot> element; it holds <{root.tag}>.")
     return root

@@ -56,7 +56,9 @@ class Canvas:
     def add_layer(self, layer: "Canvas") -> None:
         """Add what another canvas of this view holds. Where it is hidden, it shows faintly."""
         drawn = np.isfinite(layer._depths)
-        share = np.where(layer._depths[drawn] >= self._depths[drawn], 1, _SHOWING_THROUGH)[:, None]
+        # Where two surfaces nearly coincide, the layer's wins, or they would speckle.
+        in_front = layer._depths[drawn] + 0.01 * self._side >= self._depths[drawn]
+        share = np.where(in_front, 1, _SHOWING_THROUGH)[:, None]
         self._colors[drawn] = share * layer._colors[drawn] + (1 - share) * self._colors[drawn]
         np.maximum(self._depths, layer._depths, out=self._depths)
 

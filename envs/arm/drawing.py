@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from itertools import pairwise
-from typing import TypeGuard
 
 import numpy as np
 
@@ -23,6 +22,7 @@ PATH_COLOR = (230, 120, 30)
 ARM_COLORS = (31, 105, 200), (20, 60, 120)
 GOAL_COLORS = (120, 200, 145), (40, 145, 80)
 PASSING_COLORS = (190, 208, 232), (160, 184, 220)
+_SIDES = np.vstack([np.eye(3), -np.eye(3)])
 
 
 def _in_space(points: Floats) -> Floats:
@@ -44,10 +44,6 @@ def _surfaces(robot: Robot) -> list[tuple[int, Floats]]:
     ]
 
 
-def _is_capsules(arm: Arm) -> TypeGuard[Table]:
-    return isinstance(arm, Table) and not arm.housings
-
-
 def add_arm(
     canvas: Canvas,
     arm: Arm,
@@ -55,10 +51,9 @@ def add_arm(
     colors: tuple[Color, Color] = ARM_COLORS,
     thickness: float = 1.0,
 ) -> None:
-    """Where two arms coincide, the thicker shows. A thin one is only a line through its joints."""
-    if _is_capsules(arm) or thickness < 0.5:
-        width = max(arm.radius if _is_capsules(arm) else 0, 2 * canvas.pixel)
-        points, radius = arm.points(pose), thickness * width
+    """Where two arms coincide, the thicker shows."""
+    if isinstance(arm, Table) and not arm.housings:
+        points, radius = arm.points(pose), thickness * max(arm.radius, 2 * canvas.pixel)
         add_line(canvas, points, radius, colors[0])
         for joint in _in_space(points):
             canvas.capsule(joint, joint, radius + 2 * thickness * canvas.pixel, colors[1])
@@ -77,21 +72,25 @@ def add_obstacle(canvas: Canvas, obstacle: Obstacle | Polygon, color: Color) -> 
         canvas.face(outline_of(obstacle), color)
 
 
+def _width(obstacle: Obstacle | Polygon) -> float:
+    if isinstance(obstacle, Polygon):
+        return float(np.ptp(obstacle.vertices, axis=0).max())
+    return float(np.ptp(obstacle.shape.outline(), axis=0).max() + 2 * obstacle.shape.radius)
+
+
 def _close_view(scene: Scene, poses: Floats) -> tuple[Floats, float]:
     """A view of the arm in some poses, and of the obstacles as far as they are near it."""
     center, reach = scene.arm.extent
     joints = scene.arm.points(poses).reshape(-1, 3)
-    points = [(joints[:, None] + 0.1 * reach * np.vstack([np.eye(3), -np.eye(3)])).reshape(-1, 3)]
+    points = [(joints[:, None] + 0.1 * reach * _SIDES).reshape(-1, 3)]
     if isinstance(scene.goal, ToolGoal):
         points.append(scene.goal.position[None].clip(center - reach, center + reach))
     for obstacle in scene.obstacles:
-        if isinstance(obstacle, Obstacle):
+        # A floor or a wall would dwarf the arm.
+        if isinstance(obstacle, Obstacle) and _width(obstacle) < 1.4 * reach:
             corners = obstacle.shape.at(obstacle.pose).outline()
-            if np.ptp(corners, axis=0).max() < reach:  # A floor or a wall would dwarf the arm.
-                near = corners[np.linalg.norm(corners - center, axis=1) < 1.2 * reach]
-                points += [
-                    near + obstacle.shape.radius * step for step in (*np.eye(3), *-np.eye(3))
-                ]
+            near = corners[np.linalg.norm(corners - center, axis=1) < 1.3 * reach]
+            points += [near + obstacle.shape.radius * step for step in _SIDES]
     return view_of(np.concatenate(points))
 
 
@@ -100,8 +99,11 @@ def backdrop(scene: Scene, size: int = 480, poses: Floats | None = None) -> Canv
     arm = scene.arm
     center, radius = arm.extent if poses is None or arm.dims == 2 else _close_view(scene, poses)
     canvas = Canvas(arm.dims, center, 1.08 * radius, size)
+    small = canvas.blank()  # Things on a shelf show through it.
     for obstacle in scene.obstacles:
-        add_obstacle(canvas, obstacle, OBSTACLE_COLOR)
+        is_small = arm.dims == 3 and _width(obstacle) < 0.4 * radius
+        add_obstacle(small if is_small else canvas, obstacle, OBSTACLE_COLOR)
+    canvas.add_layer(small)
     layer = canvas.blank()
     if isinstance(scene.goal, ToolGoal):
         tolerance = max(scene.goal.tolerance, 3 * canvas.pixel)

@@ -21,7 +21,7 @@ _TAG = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "line
 
 
 def workspace_backdrop(scene: Scene, start: Floats, plan: ArmPlan | None) -> Canvas:
-    """The scene, with the tool's trail and some of the poses that the plan passes."""
+    """The scene, with the tool's trail and in the plane some poses that the plan passes."""
     if not plan:
         ends = [start] if isinstance(scene.goal, ToolGoal) else [start, scene.goal]
         return drawing.backdrop(scene, _WORKSPACE_PIXELS, np.array(ends))
@@ -30,7 +30,7 @@ def workspace_backdrop(scene: Scene, start: Floats, plan: ArmPlan | None) -> Can
     layer = canvas if arm.dims == 2 else canvas.blank()
     if isinstance(plan.scene.goal, ToolGoal):
         drawing.add_arm(layer, arm, plan.angles_deg[-1], drawing.GOAL_COLORS, thickness=0.9)
-    for pose in evenly_spaced(plan.angles_deg, 13 if arm.dims == 2 else 7):
+    for pose in evenly_spaced(plan.angles_deg, 13) if arm.dims == 2 else ():
         drawing.add_arm(layer, arm, pose, drawing.PASSING_COLORS, thickness=0.3)
     drawing.add_line(layer, arm.tool_position(poses), 1.5 * canvas.pixel, drawing.PATH_COLOR)
     if layer is not canvas:
@@ -59,7 +59,7 @@ def _number_obstacles(ax: Axes, scene: Scene, backdrop: Canvas) -> None:
 def _show_compass(ax: Axes, backdrop: Canvas, corner: Floats) -> None:
     """The directions of x, y and z and a length to measure by, in the lower left corner."""
     length = float(f"{backdrop.radius / 5:.1g}")
-    origin = corner + np.array([0.5, 1.0]) * length
+    origin = corner + np.array([0.8, 1.0]) * length
     for name, step in zip(
         "xyz", backdrop.in_view(backdrop.center + length * np.eye(3)), strict=True
     ):
