@@ -37,7 +37,7 @@ def test_the_main_job_on_a_public_map(bellgym, data):
     status, output, errors = bellgym("train", "GridWorld-v0", "--layout", arena, "--json")
     result = json.loads(output)
     assert (status, result["gap"], result["is_optimal"], result["fused"]) == (0, 0, True, True)
-    assert "100%" in errors
+    assert "Learning" in errors
     assert evaluate(Agent.load(result["agent"], grid(arena)), grid(arena)).is_optimal
     with Image.open(result["picture"]) as picture:
         assert picture.width > 1000
@@ -79,9 +79,9 @@ def test_shaping_is_audited_and_the_gap_is_unshaped(bellgym):
         ("plan empty --moves 8 --goal 2 2", "2.82843 cells"),
         ("solve cliff --gamma 1", "-13 from the start"),
         ("solve puma560 --resolution 24", "Waypoints"),
-        ("train cliff --steps 20", "Try more --steps, --wrapper rdr"),
+        ("train cliff --agent q-learning --steps 20", "Try more --steps, --wrapper rdr"),
         ("train cliff --steps 20 --wrapper rdr", "Try more --steps.\n"),
-        ("train empty --gamma 1 --steps 20", "wandering costs nothing"),
+        ("train empty --agent sarsa --gamma 1 --steps 20", "wandering costs nothing"),
         ("list", "four-rooms"),
         ("list", " td-prediction,"),
     ],
@@ -124,8 +124,8 @@ def test_scenarios_are_reported_by_row(bellgym, tmp_path):
         ("plan maze --layout cliff", "not both"),
         ("train --steps -5", "--steps"),
         ("train --wrapper rdr:gamma=0.5", "gamma"),
-        ("train CartPole-v1", "discretise"),
         ("solve CartPole-v1", "exact model"),
+        ("train CartPole-v1 --agent q-learning", "discretise"),
         ("solve --gamma 2", "gamma"),
         ("plan nothing.scen", "no file"),
         ("sweep nothing.toml", "no file"),

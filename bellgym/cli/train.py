@@ -1,7 +1,6 @@
 """`bellgym train`."""
 
 import sys
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,9 +12,9 @@ from bellgym.cli.options import env_and_options
 from bellgym.core import checks
 from bellgym.core.errors import Diverged, UnknownLayer
 from bellgym.core.files import new_files
-from bellgym.core.progress import progress
 
 if TYPE_CHECKING:
+    from bellgym.cli.training_course import Course
     from bellgym.experiments.measuring import Judge
     from bellgym.experiments.task_returns import TrainingRecord
 
@@ -24,7 +23,12 @@ def train(
     context: typer.Context,
     env_name: EnvName = common.DEFAULT_ENV,
     layout: Layout = None,
-    agent: Annotated[str, typer.Option(help="See `bellgym list`, or module:Class.")] = "q-learning",
+    agent: Annotated[
+        str | None,
+        typer.Option(
+            help="See `bellgym list`, or module:Class; by default one that suits the task."
+        ),
+    ] = None,
     wrapper: Annotated[
         list[str] | None,
         typer.Option(
@@ -32,7 +36,7 @@ def train(
         ),
     ] = None,
     steps: Annotated[
-        float | None, typer.Option(help="The budget; by default one that suits the task.")
+        float | None, typer.Option(help="How long to learn; by default until the task is solved.")
     ] = None,
     seed: int = 0,
     out: Out = None,
@@ -44,6 +48,8 @@ def train(
     Where both take a name, say whose it is: --env.gamma 0.5 --agent.gamma 0.9.
     """
     from bellgym.agents import Agent
+    from bellgym.cli.training_choice import FIRST_KNOWN_AFTER, chosen_run
+    from bellgym.cli.training_course import Course
     from bellgym.cli.training_run import describe_run
     from bellgym.cli.training_summary import summary
     from bellgym.experiments.measuring import Judge
@@ -51,16 +57,21 @@ def train(
 
     with common.announcing_compilation():
         env_id, options = env_and_options(env_name, context.args, layout)
-        run = describe_run(env_id, options, wrapper or [], agent)
+        if agent is None:
+            run, choice = chosen_run(env_id, options, wrapper or [])
+        else:
+            run, choice = describe_run(env_id, options, wrapper or [], agent), None
         env = run.make_env()
         learner = run.make_agent(env, seed)
         gamma, record = float(learner.gamma), TrainingRecord(learner, env)
         judge = Judge(run.make_env(shaped=False), gamma, episodes=100)
-        budget = _budget(learner) if steps is None else checks.integer("--steps", steps, 1)
+        budget = None if steps is None else checks.integer("--steps", steps, 1)
+        raises = choice is not None and choice.settings.get("known_after") == FIRST_KNOWN_AFTER
+        course = Course(record, judge, budget, raises_known_after=raises)
         judge.prepare()
-        folder = common.output_folder(out, f"{env_id}-{agent}")
+        folder = common.output_folder(out, f"{env_id}-{run.agent}")
         audit = _audit(env, gamma) if judge.model else None
-        data, stopped_by = _learn(record, budget)
+        data, stopped_by = _learn(course, learner)
         names = "agent.npz" if isinstance(learner, Agent) else "agent.zip", "training.png"
         with new_files(folder, names) as (saved, picture):
             learner.save(saved)
@@ -72,6 +83,7 @@ def train(
                 _picture(record, judge.env, evaluation).savefig(picture)
 
     data |= verdict | {"gamma": gamma, "seed": seed, "agent": saved, "picture": picture}
+    data |= {"method": run.agent, "chosen_because": choice and choice.reason}
     lines = summary(data, record, evaluation)
     if audit:
         data["audit"] = {
@@ -84,15 +96,6 @@ def train(
         raise typer.Exit(130)
 
 
-def _budget(agent: Any) -> int:
-    """A table gets twice the span over which its default exploration fades."""
-    from bellgym.agents import Agent, TabularAgent
-
-    if isinstance(agent, TabularAgent):
-        return min(2 * agent.exploration_span, 2 * 10**9 if agent.fused else 10**6)
-    return 200_000 if isinstance(agent, Agent) else 50_000
-
-
 def _audit(env: Any, gamma: float) -> Any:
     from bellgym.wrappers import audit_shaping
     from bellgym.wrappers.shaping.single import shaping_layers
@@ -102,22 +105,14 @@ def _audit(env: Any, gamma: float) -> Any:
     return None
 
 
-def _learn(record: "TrainingRecord", budget: int) -> tuple[dict[str, Any], BaseException | None]:
+def _learn(course: "Course", agent: Any) -> tuple[dict[str, Any], BaseException | None]:
     """Returns what to show, and what stopped it early if there is something worth saving."""
     from bellgym.agents import Agent
+    from bellgym.agents.parts.settings import to_data
 
-    agent, data = record.agent, {}
     stopped_by: BaseException | None = None
-    if isinstance(agent, Agent):
-        data["fused"] = agent.fused
-        agent.prepare()  # so that compiling does not count as learning
-    began = time.perf_counter()
     try:
-        if isinstance(agent, Agent):
-            record.learn(budget, progress_bar=True)
-        else:
-            with progress("Learning", budget) as advance:
-                agent.learn(budget, callback=lambda *_: advance(1) or True)
+        course.run()
     except KeyboardInterrupt as interrupt:
         print("Stopped early. Keeping what has been learned.", file=sys.stderr)
         stopped_by = interrupt
@@ -125,14 +120,17 @@ def _learn(record: "TrainingRecord", budget: int) -> tuple[dict[str, Any], BaseE
         if isinstance(error, Diverged) or not agent.num_timesteps:
             raise
         stopped_by = error
-    rate = agent.num_timesteps / (time.perf_counter() - began)
-    return data | {"steps": agent.num_timesteps, "steps_per_second": rate}, stopped_by
+    steps = agent.num_timesteps
+    data = {"steps": steps, "steps_per_second": steps and steps / course.seconds}
+    if isinstance(agent, Agent):
+        data |= {"fused": agent.fused, "settings": to_data(dict(agent.settings))}
+    return data | {"stopped_because": course.outcome}, stopped_by
 
 
 def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
     from bellgym.agents import Predictor
+    from bellgym.cli.training_course import exact_verdict
     from bellgym.experiments.predictions import prediction_of
-    from bellgym.planning import evaluate
 
     if not judge.model:
         measured = judge(agent)
@@ -141,7 +139,7 @@ def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
     if isinstance(agent, Predictor):
         prediction = prediction_of(agent)
         return {"v_error": prediction.error, "states": len(prediction.states)}, prediction
-    evaluation = evaluate(agent, judge.model, judge.gamma)
+    evaluation = exact_verdict(agent, judge)
     names = ("value", "optimal_value", "gap", "is_optimal", "success_probability")
     return {name: getattr(evaluation, name) for name in names}, evaluation
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from bellgym import ENV_IDS
+from bellgym.agents import Agent
 from bellgym.cli.options import for_the_env, parse_wrapper
 from bellgym.core import checks
 from bellgym.core.signatures import keywords
@@ -11,17 +12,22 @@ from bellgym.experiments.names import agent_class, is_users_own
 from bellgym.experiments.run import Run, env_keywords, env_parameters, shorthands
 
 
+def agent_options(agent: str) -> list[str]:
+    """The names of the options that an agent is known to take."""
+    cls = agent_class(agent)
+    return [*parameters(cls), *shorthands(cls)]
+
+
 def _owner(name: str, env_id: str, agent: str) -> str:
     """Whether an option without a prefix is meant for the "env" or for the "agent"."""
     cls = agent_class(agent)
-    env_has, agent_has = (
-        name in env_parameters(env_id),
-        name in [*parameters(cls), *shorthands(cls)],
-    )
+    env_has, agent_has = name in env_parameters(env_id), name in agent_options(agent)
     if env_has and agent_has and env_id in ENV_IDS and not is_users_own(agent):
         # Left at None, our agents follow our envs, as the cascade does with `tolerance`.
         agent_has = name in shorthands(cls) or parameters(cls)[name].default is not None
     if not env_has and not agent_has:
+        if issubclass(cls, Agent):
+            cls.require_sensible([name])
         for_env, for_agent = env_keywords(env_id), keywords(cls)
         if for_env is not None and for_agent is not None:
             known = [*for_env, *for_agent, *shorthands(cls), "steps"]

@@ -17,7 +17,13 @@ def summary(data: dict[str, Any], record: TrainingRecord, evaluation: Any) -> di
     if isinstance(agent, Agent):
         slowed_by = type(agent.unfused_layer or agent).__name__
         way = ", fused" if agent.fused else f", stepping {slowed_by}"
-    lines = {"Trained": f"{data['steps']:,} steps at {data['steps_per_second']:,.0f} steps/s{way}"}
+    lines = {}
+    if reason := data["chosen_because"]:
+        lines["Agent"] = f"{data['method']}, because {reason}"
+        lines |= {"Settings": repr(agent)} if isinstance(agent, Agent) else {}
+    lines["Trained"] = f"{data['steps']:,} steps at {data['steps_per_second']:,.0f} steps/s{way}"
+    if reason := data["stopped_because"]:
+        lines["Stopped"] = f"because {reason}"
     returns, lengths = (column[len(column) * 9 // 10 :] for column in record.episodes())
     if len(returns):
         lines["Last episodes"] = (
@@ -32,7 +38,8 @@ def summary(data: dict[str, Any], record: TrainingRecord, evaluation: Any) -> di
     if isinstance(evaluation, Prediction):
         where = f"over the {data['states']:,} states that the policy can reach"
         return lines | {"Error of v": f"{data['v_error']:.3g}, the root mean square {where}"}
-    lines["Learned value"] = f"{data['value']:.6g}, exactly, for the greedy policy"
+    kind = "greedy" if evaluation.policy.max(axis=1).min() == 1 else "stochastic"
+    lines["Learned value"] = f"{data['value']:.6g}, exactly, for the {kind} policy"
     lines["Optimal value"] = f"{data['optimal_value']:.6g}, at gamma={data['gamma']:g}"
     lines["Gap"] = f"{data['gap']:.3g} ({'optimal' if data['is_optimal'] else 'not optimal'})"
     if data["success_probability"] is not None:
@@ -40,6 +47,8 @@ def summary(data: dict[str, Any], record: TrainingRecord, evaluation: Any) -> di
     never_arrives = data["success_probability"] == 0 and not data["is_optimal"]
     if never_arrives and isinstance(agent, TabularAgent):
         lines["Hint"] = _why_it_never_arrives(agent, evaluation, lengths)
+    elif never_arrives:
+        lines["Hint"] = "Try more --steps."
     return lines
 
 

@@ -26,6 +26,7 @@ from bellgym.core.world import Env
 
 _BEYOND_REACH = 1e6  # times the largest reward so far, for when no bound is given
 _PATIENCE = 8  # A plan waits until the steps have grown by an eighth.
+_MOST_OUTCOMES = 16  # A pair with more is too dear to back up at every step, and waits for a plan.
 _DUE, _HAS_NEWS = range(2)
 
 
@@ -71,7 +72,7 @@ class RMaxRule(NamedTuple):
             return float(self.most[0])
         row = self.counts.first(cell, action)
         total, weight = 0.0, row[TOTAL]
-        while True:
+        for _ in range(_MOST_OUTCOMES):
             total += row[COUNT] * row[REWARD]
             if not row[TERMINATED]:
                 if row[NEXT_STATE] == cell:
@@ -81,6 +82,7 @@ class RMaxRule(NamedTuple):
             if not row[LINK]:
                 return float(total / weight)
             row = self.counts.others.rows[int(row[LINK]) - 1]
+        return float(self.q[cell, action])
 
 
 class RMax(OptimisticAgent):
