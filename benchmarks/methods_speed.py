@@ -1,7 +1,8 @@
 """The book's methods, fused, beside their peers: python benchmarks/methods_speed.py [WORD ...]
 
 Each learns a slippery 10×10 map, and one with 100 times the states. Words pick some of the methods.
-For the peers, set MUSHROOM_PYTHON to the Python of a venv that has mushroom-rl.
+For the peers, set MUSHROOM_PYTHON to the Python of a venv that has mushroom-rl, and
+RLBERRY_PYTHON to one that has rlberry-scool.
 """
 
 import os
@@ -66,6 +67,13 @@ METHODS = [
     Method(
         "actor–critic(0.8)", partial(agents.ActorCritic, trace_decay=0.8), "mushroom StochasticAC"
     ),
+    Method("UCB", partial(agents.QLearning, exploration=agents.UCB())),
+    Method(
+        "interval estimation", partial(agents.QLearning, exploration=agents.IntervalEstimation())
+    ),
+    Method("R-max", agents.RMax),
+    Method("PSRL", agents.PSRL, steps=20_000),
+    Method("UCBVI", agents.UCBVI, "rlberry UCBVI", steps=20_000),
 ]
 
 

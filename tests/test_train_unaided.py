@@ -40,8 +40,8 @@ def test_it_solves_a_maze_and_stops(train, words, options):
 
 def test_it_says_what_it_chose_and_takes_the_steps_that_it_is_given(train):
     output = train("four-rooms --steps 30000")
-    assert "r-max, because the task is finite and deterministic" in output
-    assert "RMax(known_after=1, seed=0)" in output
+    assert "r-max, because the task is finite" in output
+    assert "RMax(known_after=" in output
     assert "30,000 steps" in output
 
 

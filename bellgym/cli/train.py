@@ -48,7 +48,7 @@ def train(
     Where both take a name, say whose it is: --env.gamma 0.5 --agent.gamma 0.9.
     """
     from bellgym.agents import Agent
-    from bellgym.cli.training_choice import FIRST_KNOWN_AFTER, chosen_run
+    from bellgym.cli.training_choice import chosen_run
     from bellgym.cli.training_course import Course
     from bellgym.cli.training_run import describe_run
     from bellgym.cli.training_summary import summary
@@ -66,8 +66,9 @@ def train(
         gamma, record = float(learner.gamma), TrainingRecord(learner, env)
         judge = Judge(run.make_env(shaped=False), gamma, episodes=100)
         budget = None if steps is None else checks.integer("--steps", steps, 1)
-        raises = choice is not None and choice.settings.get("known_after") == FIRST_KNOWN_AFTER
-        course = Course(record, judge, budget, raises_known_after=raises)
+        course = Course(
+            record, judge, budget, choice.settings.get("known_after") if choice else None
+        )
         judge.prepare()
         folder = common.output_folder(out, f"{env_id}-{run.agent}")
         audit = _audit(env, gamma) if judge.model else None

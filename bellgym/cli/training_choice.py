@@ -17,7 +17,6 @@ from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.look_alike import all_look_alike
 from bellgym.wrappers.shaping.single import shaping_layers
 
-FIRST_KNOWN_AFTER = 8
 _USUAL_GAMMA, _FAR_GAMMA = 0.99, 0.9999
 _OURS = "r-max", "q-learning", "linear-sarsa", "cascade", "td-prediction", "reinforce"
 #: A setting of ours gives way to any of these that the user has given.
@@ -49,17 +48,16 @@ def _for_a_model(model: Model, is_shaped: bool) -> Iterator[Choice]:
         yield Choice("td-prediction", {"policy": "random"}, "there is no action to choose")
     elif model.n_states == 1 or not model.onward.any():
         averages = {"type": "VisitDecay", "omega": 1}
-        settings = {"exploration": {"type": "UCB"}, "learning_rate": averages}
-        yield Choice("q-learning", settings, "the task is a bandit")
+        parts = {"exploration": {"type": "UCB"}, "learning_rate": averages}
+        yield Choice("q-learning", parts, "the task is a bandit")
     elif all_look_alike(model):
         yield Choice("reinforce", {}, "all states look alike, so the best policy may be random")
     elif is_shaped:
         yield Choice("q-learning", {}, "shaping is meant for an agent without a model")
     else:
-        settings = {"known_after": 1 if model.is_deterministic else FIRST_KNOWN_AFTER}
+        settings: dict[str, Any] = {"known_after": 1 if model.is_deterministic else 8}
         settings |= {"gamma": _FAR_GAMMA} if _discount_hides_the_goal(model) else {}
-        kind = "deterministic" if model.is_deterministic else "stochastic"
-        yield Choice("r-max", settings, f"the task is finite and {kind}")
+        yield Choice("r-max", settings, "the task is finite")
 
 
 def _choices(env: Env, model: Model | None, is_shaped: bool) -> Iterator[Choice]:
@@ -82,6 +80,11 @@ def _choices(env: Env, model: Model | None, is_shaped: bool) -> Iterator[Choice]
         yield Choice("ppo", {}, "pictures and continuous actions call for a neural network")
 
 
+def _takes(agent: str, names: set[str]) -> bool:
+    wanted = {"exploration" if name in _RIVALS["exploration"] else name for name in names}
+    return wanted <= set(agent_options(agent))
+
+
 def chosen_run(env_id: str, options: dict[str, Any], wrappers: list[str]) -> tuple[Run, Choice]:
     """The run with the most suitable agent that takes all of the user's options.
 
@@ -97,7 +100,7 @@ def chosen_run(env_id: str, options: dict[str, Any], wrappers: list[str]) -> tup
 
     is_shaped = bool(wrappers and shaping_layers(task.make_env()))
     choices = list(_choices(env, Judge(env, task.gamma, 0).model, is_shaped))
-    choice = next((one for one in choices if names <= set(agent_options(one.agent))), choices[-1])
+    choice = next((one for one in choices if _takes(one.agent, names)), choices[-1])
     if choice is not choices[0]:
         choice = choice._replace(reason=f"{choices[0].agent} does not take all of your options")
     run = describe_run(env_id, options, wrappers, choice.agent)

@@ -5,7 +5,6 @@ from typing import Any
 
 from bellgym.agents import Agent, Predictor, RMax
 from bellgym.agents.bases.td import TDAgent
-from bellgym.cli.training_choice import FIRST_KNOWN_AFTER
 from bellgym.core.progress import progress
 from bellgym.experiments.measuring import Judge
 from bellgym.experiments.task_returns import TrainingRecord
@@ -41,13 +40,16 @@ def _budget(agent: Any, n_pairs: int, effort: int) -> int:
 class Course:
     """Trains an agent. Without `steps`, it checks each time that the steps have doubled.
 
+    Args:
+        known_after: The value that was picked for R-max, if it may be raised.
+
     Attributes:
         seconds: The time spent on learning itself.
         outcome: Why it ended, if that was left to it.
     """
 
     def __init__(
-        self, record: TrainingRecord, judge: Judge, steps: int | None, raises_known_after: bool
+        self, record: TrainingRecord, judge: Judge, steps: int | None, known_after: int | None
     ) -> None:
         self._record, self._judge, self._agent = record, judge, record.agent
         self._n_pairs = int(judge.model.action_mask.sum()) if judge.model else 0
@@ -55,7 +57,7 @@ class Course:
         self._effort = 1 + judge.model.most_outcomes // 50 if judge.model else 1
         self._budget = _budget(self._agent, self._n_pairs, self._effort) if steps is None else steps
         self._may_stop = steps is None and not isinstance(self._agent, Predictor)
-        self._raises_known_after = raises_known_after
+        self._known_after = known_after
         self.seconds = 0.0
         self.outcome: str | None = None
 
@@ -86,9 +88,9 @@ class Course:
 
     def _ask_for_more_tries(self, until: int) -> None:
         """R-max stops exploring once all is known, so share out the coming steps anew."""
-        if self._raises_known_after and isinstance(self._agent, RMax) and self._agent.num_timesteps:
+        if self._known_after and isinstance(self._agent, RMax) and self._agent.num_timesteps:
             share = until // (3 * self._agent.counts.firsts.size())
-            self._agent.known_after = max(FIRST_KNOWN_AFTER, share)
+            self._agent.known_after = max(self._known_after, share)
 
     def _solved(self) -> str | None:
         agent, judge = self._agent, self._judge
