@@ -173,6 +173,8 @@ def test_lstd_on_a_table_is_the_books_batch_td():
         (LSTD, {"policy": [1, 1, 0], "behavior_policy": [1, 0, 0]}, "cover.* in state 1"),
         (TDPrediction, {"behavior_policy": [0]}, "In behavior_policy"),
         (TDPrediction, {"true_online": True, **OFF}, "cannot take a behavior_policy"),
+        (TDPrediction, {"offline": True, **OFF}, "cannot take a behavior_policy"),
+        (TDPrediction, {"offline": True, "true_online": True}, "two forms"),
         (TDPrediction, {"n_steps": 2, "trace_decay": 0.5}, "two ways"),
         (TDPrediction, {"exploration": None}, "pass behavior_policy"),
         (MonteCarloPrediction, {"replay": True}, "cannot use replay"),
