@@ -1,9 +1,9 @@
-"""`Model.explore` beside the env's own steps, and the explored model beside the env itself."""
+"""`Model.explore` beside the env's own steps: python benchmarks/exploring_speed.py"""
 
 import gymnasium as gym
 import numpy as np
 from minigrid.wrappers import ImgObsWrapper
-from timing import Row, best_seconds, print_rows, step_all, walk
+from timing import Row, best_seconds, print_rows, walk
 
 from bellgym import Model
 from bellgym.planning.exploring.exploration import Exploration
@@ -27,7 +27,7 @@ def rows():
     for name, seeds in [
         ("DoorKey-6x6", [0]),
         ("DoorKey-5x5", None),
-        ("LavaCrossingS9N1", range(20)),
+        ("LavaCrossingS9N1", range(3)),
     ]:
         env = ImgObsWrapper(gym.make(f"MiniGrid-{name}-v0"))
         actions = rng.integers(7, size=needed_steps(env, seeds)).tolist()
@@ -37,14 +37,6 @@ def rows():
             repeats=3,
         )
         yield Row(f"explore MiniGrid {name}", ours, f"{len(actions):,} steps", theirs, "s", 1 / 3)
-
-    env = ImgObsWrapper(gym.make("MiniGrid-DoorKey-6x6-v0"))
-    envs = gym.make_vec("TabularMDP-v0", 256, model=explore(env, [0]), observation="original")
-    envs.reset(seed=0)
-    batches = rng.integers(7, size=(2000, 256))
-    ours, theirs = best_seconds(lambda: step_all(envs, batches), lambda: walk(env, batches[:, 0]))
-    job = "DoorKey-6x6 with its images, vector of 256"
-    yield Row(job, batches.size / ours, "MiniGrid", len(batches) / theirs, "steps/s", 20)
 
 
 if __name__ == "__main__":

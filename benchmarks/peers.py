@@ -1,6 +1,7 @@
 """Every job beside its fastest peer, in one run: python benchmarks/peers.py
 
-Install the peers with `pip install ".[dev,peers]"`, and see `learning_speed.py` for JAX.
+Install the peers with `pip install ".[dev,peers]"`, and see `learning_speed.py` and
+`methods_speed.py` for those that need a venv of their own. `robots.py` runs apart.
 """
 
 import os
@@ -17,7 +18,10 @@ if __name__ == "__main__":
         "envs_speed",
         "learning_speed",
         "linear_speed",
+        "plain_envs_speed",
+        "methods_speed",
         "planning_speed",
+        "exploring_speed",
         "arm",
         "vision_speed",
     )
