@@ -34,10 +34,9 @@ def bellgym(tmp_path, monkeypatch, capsys):
 
 def test_the_main_job_on_a_public_map(bellgym, data):
     arena = data / "movingai/arena.map"
-    status, output, errors = bellgym("train", "GridWorld-v0", "--layout", arena, "--json")
+    status, output, _ = bellgym("train", "GridWorld-v0", "--layout", arena, "--json")
     result = json.loads(output)
     assert (status, result["gap"], result["is_optimal"], result["fused"]) == (0, 0, True, True)
-    assert "Learning" in errors
     assert evaluate(Agent.load(result["agent"], grid(arena)), grid(arena)).is_optimal
     with Image.open(result["picture"]) as picture:
         assert picture.width > 1000
@@ -234,10 +233,13 @@ def test_commands_at_the_same_time_get_their_own_files(tmp_path):
     assert all(path.is_dir() for path in tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("step", ["bellgym.planning.evaluate", "bellgym.plots.training_figure"])
+@pytest.mark.parametrize(
+    "step", ["bellgym.cli.training_course.evaluate", "bellgym.plots.training_figure"]
+)
 def test_the_agent_survives_a_failure_after_training(bellgym, tmp_path, monkeypatch, step):
     monkeypatch.setattr(step, Mock(side_effect=OSError("broken")))
     status, _, errors = bellgym("train", "--steps", 20, "--out", ".")
+    assert "100%" in errors
     assert (status, "saved in agent.npz" in errors) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["agent.npz"]
     assert Agent.load("agent.npz", grid()).num_timesteps == 20

@@ -28,6 +28,7 @@ def train(tmp_path, monkeypatch, capsys):
     ("words", "options"),
     [
         ("--shape 201x201 --layout-seed 5", {"shape": (201, 201), "layout_seed": 5}),
+        ("--shape 21x21 --wall-density 0", {"shape": (21, 21), "wall_density": 0}),
         ("--shape 41x41 --slip 0.2", {"shape": (41, 41), "slip": 0.2}),
     ],
 )
@@ -39,7 +40,7 @@ def test_it_solves_a_maze_and_stops(train, words, options):
 
 
 def test_it_says_what_it_chose_and_takes_the_steps_that_it_is_given(train):
-    output = train("four-rooms --steps 30000")
+    output = train("four-rooms --slip 0.1 --steps 30000")
     assert "r-max, because the task is finite" in output
     assert "RMax(known_after=" in output
     assert "30,000 steps" in output
@@ -62,7 +63,8 @@ def test_without_a_model_it_stops_when_fresh_episodes_succeed(train):
         ("ShortCorridor-v0", {}, "reinforce", {}),
         ("FrozenLake-v1", {"gamma": 0.9}, "r-max", {"known_after": 8}),
         ("GridWorld-v0", {"agent.known_after": 5}, "r-max", {}),
-        ("GridWorld-v0", {"epsilon": 0.2}, "q-learning", {}),
+        ("GridWorld-v0", {"epsilon": 0.2}, "q-learning", {"initial_q": 150}),
+        ("GridWorld-v0", {"epsilon": 0.2, "slip": 0.1}, "q-learning", {}),
         (
             "GridWorld-v0",
             {"shape": (1, 4000), "step_reward": -1},

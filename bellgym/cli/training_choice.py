@@ -17,6 +17,7 @@ from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.look_alike import all_look_alike
 from bellgym.wrappers.shaping.single import shaping_layers
 
+_SMALL = 2000  # pairs, for which Q-learning is done before R-max has compiled its solver
 _USUAL_GAMMA, _FAR_GAMMA = 0.99, 0.9999
 _OURS = "r-max", "q-learning", "linear-sarsa", "cascade", "td-prediction", "reinforce"
 #: A setting of ours gives way to any of these that the user has given.
@@ -43,7 +44,15 @@ def _discount_hides_the_goal(model: Model) -> bool:
     return math.isclose(value, model.usual_reward / (1 - _USUAL_GAMMA))
 
 
-def _for_a_model(model: Model, is_shaped: bool) -> Iterator[Choice]:
+def _highest_return(model: Model) -> float:
+    """A bound on any value, with a margin so that no hopeful value ties with a true one."""
+    rewards, goes_on = model.table.rewards, model.onward > 0
+    for_ever = rewards[goes_on].max(initial=0) / (1 - _USUAL_GAMMA)
+    margin = abs(rewards).max() / 2
+    return round(float(for_ever + rewards[~goes_on].max(initial=0) + margin), 12)
+
+
+def _for_a_model(model: Model, is_shaped: bool, has_gamma: bool) -> Iterator[Choice]:
     if model.n_actions == 1:
         yield Choice("td-prediction", {"policy": "random"}, "there is no action to choose")
     elif model.n_states == 1 or not model.onward.any():
@@ -55,12 +64,15 @@ def _for_a_model(model: Model, is_shaped: bool) -> Iterator[Choice]:
     elif is_shaped:
         yield Choice("q-learning", {}, "shaping is meant for an agent without a model")
     else:
+        if model.is_deterministic and not has_gamma and model.action_mask.sum() <= _SMALL:
+            hopeful = {"initial_q": _highest_return(model), "epsilon": 0.05}
+            yield Choice("q-learning", hopeful, "the task is small and its moves are sure")
         settings: dict[str, Any] = {"known_after": 1 if model.is_deterministic else 8}
         settings |= {"gamma": _FAR_GAMMA} if _discount_hides_the_goal(model) else {}
         yield Choice("r-max", settings, "the task is finite")
 
 
-def _choices(env: Env, model: Model | None, is_shaped: bool) -> Iterator[Choice]:
+def _choices(env: Env, model: Model | None, is_shaped: bool, has_gamma: bool) -> Iterator[Choice]:
     """The agents that suit a task, the best first."""
     shown, has_few_actions = env.observation_space, isinstance(env.action_space, spaces.Discrete)
     is_box = isinstance(shown, spaces.Box)
@@ -72,7 +84,7 @@ def _choices(env: Env, model: Model | None, is_shaped: bool) -> Iterator[Choice]
         settings = {"trace_decay": 0.9, "epsilon": 0.01}
         yield Choice("linear-sarsa", settings, "the observations are continuous")
     elif has_few_actions and model:
-        yield from _for_a_model(model, is_shaped)
+        yield from _for_a_model(model, is_shaped, has_gamma)
         yield Choice("q-learning", {}, "the task is finite")
     elif has_few_actions and not is_picture:
         yield Choice("q-learning", {}, "the observations can be counted")
@@ -99,7 +111,7 @@ def chosen_run(env_id: str, options: dict[str, Any], wrappers: list[str]) -> tup
     env, names = task.make_env(shaped=False), {name.removeprefix("agent.") for name in given}
 
     is_shaped = bool(wrappers and shaping_layers(task.make_env()))
-    choices = list(_choices(env, Judge(env, task.gamma, 0).model, is_shaped))
+    choices = list(_choices(env, Judge(env, task.gamma, 0).model, is_shaped, "gamma" in names))
     choice = next((one for one in choices if _takes(one.agent, names)), choices[-1])
     if choice is not choices[0]:
         choice = choice._replace(reason=f"{choices[0].agent} does not take all of your options")

@@ -5,6 +5,7 @@ from typing import Any
 
 from bellgym.agents import Agent, Predictor, RMax
 from bellgym.agents.bases.td import TDAgent
+from bellgym.core.jit import timing_compilation
 from bellgym.core.progress import progress
 from bellgym.experiments.measuring import Judge
 from bellgym.experiments.task_returns import TrainingRecord
@@ -56,18 +57,22 @@ class Course:
         # A step of R-max searches its pair's outcomes, so where those are many it gets fewer.
         self._effort = 1 + judge.model.most_outcomes // 50 if judge.model else 1
         self._budget = _budget(self._agent, self._n_pairs, self._effort) if steps is None else steps
-        self._may_stop = steps is None and not isinstance(self._agent, Predictor)
+        self._may_stop = (
+            steps is None
+            and isinstance(self._agent, Agent)
+            and not isinstance(self._agent, Predictor)
+        )
         self._known_after = known_after
         self.seconds = 0.0
         self.outcome: str | None = None
 
     def run(self) -> None:
         agent = self._agent
-        with progress("Learning", self._budget) as advance:
+        with progress("Learning", self._budget, transient=self._may_stop) as advance:
             if not isinstance(agent, Agent):
                 self._timed(agent.learn, self._budget, lambda *_: advance(1) or True)
                 return
-            agent.prepare()  # so that compiling does not count as learning
+            agent.prepare()
             until, piece = max(_FIRST_CHECK, 4 * self._n_pairs), 2**18 if agent.fused else 2**10
             while agent.num_timesteps < self._budget and not self.outcome:
                 until = min(until, self._budget)
@@ -81,10 +86,12 @@ class Course:
 
     def _timed(self, learn: Any, *arguments: Any) -> None:
         began = time.perf_counter()
+        compiling: list[float] = []
         try:
-            learn(*arguments)
+            with timing_compilation(compiling.append):
+                learn(*arguments)
         finally:
-            self.seconds += time.perf_counter() - began
+            self.seconds += time.perf_counter() - began - sum(compiling)
 
     def _ask_for_more_tries(self, until: int) -> None:
         """R-max stops exploring once all is known, so share out the coming steps anew."""

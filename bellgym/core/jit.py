@@ -104,3 +104,10 @@ def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
+
+
+@contextmanager
+def timing_compilation(report: Callable[[float], None]) -> Iterator[None]:
+    """If anything is compiled within the block, call `report` with the seconds that it took."""
+    with event.install_timer("numba:compile", report):
+        yield

@@ -5,8 +5,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress(label: str, total: int | None, shown: bool = True) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances the bar by some amount."""
+def progress(
+    label: str, total: int | None, shown: bool = True, transient: bool = False
+) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances the bar by some amount. A transient bar goes at the end."""
     if not shown:
         yield lambda amount: None
         return
@@ -14,6 +16,8 @@ def progress(label: str, total: int | None, shown: bool = True) -> Iterator[Call
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True), redirect_stdout=False, transient=transient
+    ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda amount: bar.advance(task, amount)
