@@ -113,7 +113,8 @@ class Course:
             return None
         quick = Judge(judge.env, judge.gamma, _CHECKED_EPISODES)
         quick.adopt_statistics(agent.env)
-        measured, target = quick(agent), judge.env.spec and judge.env.spec.reward_threshold
+        measured, spec = quick(agent), judge.env.spec
+        target = spec.reward_threshold if spec else None
         if target is not None and measured.value >= target:
             return f"{_CHECKED_EPISODES} fresh episodes reached the env's threshold of {target:g}"
         if target is None and measured.success_rate == 1:
