@@ -58,7 +58,7 @@ def test_the_cache_is_shared_safely_and_notices_an_edit_in_another_file(wheel, t
     for racer in [subprocess.Popen(command, stdout=subprocess.PIPE, **options) for _ in range(2)]:
         assert racer.communicate()[0].endswith(b"-1.0\n")
     assert python("-c", STEP, **options).stdout == "-1.0\n"
-    callee = tmp_path / "bellgym/envs/shared/finite.py"
+    callee = tmp_path / "bellgym/envs/shared/finite_world.py"
     callee.write_text(
         callee.read_text("utf-8").replace("Outcome(reward,", "Outcome(2 * reward,"), "utf-8"
     )

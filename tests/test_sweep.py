@@ -230,11 +230,9 @@ def test_sb3_is_repeatable_and_undisturbed_by_measuring(tmp_path):
 
 
 def test_envs_without_a_model_are_measured_over_episodes(tmp_path):
-    study = small(wrappers=[{"name": "StickyAction", "repeat_action_probability": 0}]) | {
-        "steps": 20_000,
-        "test_episodes": 3,
-    }
-    curves = run(study, tmp_path / "a", report=True).curves("q-learning")
+    study = small(env={"id": "Positioning-v0"}, agent="cascade")
+    study |= {"steps": 20_000, "test_episodes": 3}
+    curves = run(study, tmp_path / "a", report=True).curves("cascade")
     assert np.isnan(curves.gap).all()
     assert curves.success_rate[:, -1].tolist() == [1, 1]
     assert curves.value[:, -1].tolist() == [100, 100]
