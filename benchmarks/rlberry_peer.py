@@ -4,10 +4,11 @@ import sys
 
 import numpy as np
 from rlberry.envs import FiniteMDP
+from rlberry.utils.logging import set_level
 from rlberry_scool.agents import UCBVIAgent
 from timing import best_seconds
 
-STEPS = 20_000
+STEPS = 2000
 
 
 class Task(FiniteMDP):
@@ -28,11 +29,12 @@ def learn(task):
     env, limit = Task(task["moves"], task["rewards"], task["start"]), int(task["limit"])
     agent = UCBVIAgent(env, gamma=0.99, horizon=min(limit, 300), copy_env=False)
     while env.n_steps < STEPS:
-        agent.fit(20)
+        agent.fit(5)
     return env.n_steps
 
 
 if __name__ == "__main__":
+    set_level("ERROR")
     task, steps = dict(np.load(sys.argv[2])), []
     seconds = best_seconds(lambda: steps.append(learn(task)), repeats=2)[0]
     print(np.mean(steps) / seconds)
