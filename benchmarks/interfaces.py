@@ -28,6 +28,7 @@ TASKS = {
     "Taxi as a model": ("TabularMDP-v0", {"model": "Taxi-v4"}),
     "arm": ("RobotArm-v0", {"scene": "clutter"}),
     "arm, features": ("RobotArm-v0", {"scene": "ur5", "observation": "features"}),
+    "reaching, UR5": ("ArmReach-v0", {"scene": "ur5"}),
     "positioning, 3-D": ("Positioning-v0", {"dims": 3, "tolerance": 0.01}),
     "camera": ("VisualPositioning-v0", {}),
 }
@@ -45,7 +46,7 @@ N = 256
 
 
 def rate(job, steps):
-    return short(steps / best_seconds(job, repeats=2)[0])
+    return short(steps / best_seconds(job, repeats=4)[0])
 
 
 def print_table(header, rows):
