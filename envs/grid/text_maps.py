@@ -29,7 +29,7 @@ def parse_map(
     if _XML.match(text):
         raise ValueError(
             f"{source} is XML, such as a URDF, and not a map. An arm is described by a scene, "
-            "which RobotArm-v0 takes; a drawing of a map has to be saved as a PNG."
+            "whose arm.urdf names the file; a drawing of a map has to be saved as a PNG."
         )
     if text[:1000].lstrip()[:4].lower() == "type":
         return _parse_movingai(text, Legend(given_legend, _MOVINGAI), source)
