@@ -95,6 +95,11 @@ def ties(bellman: Bellman, values: Floats, relative: float, slack: float = 0.0) 
     return tied
 
 
+def relative_rounding(model: Model) -> float:
+    """The share by which rounding, in the stored probabilities too, can put one backup off."""
+    return (model.most_outcomes + 3) * EPSILON
+
+
 def rounding(model: Model, values: Floats) -> float:
-    """How far rounding can put one backup off, that of the stored probabilities included."""
-    return (model.most_outcomes + 3) * EPSILON * float(abs(values).max())
+    """How far rounding can put one backup of these values off."""
+    return relative_rounding(model) * float(abs(values).max())

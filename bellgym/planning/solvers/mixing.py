@@ -8,8 +8,7 @@ import numpy as np
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import compiled, hot_loop, kernel
 from bellgym.planning.model import Model
-from bellgym.planning.solvers.bellman import Bellman, bellman_of, ties
-from bellgym.planning.solvers.engine.problem import EPSILON
+from bellgym.planning.solvers.bellman import Bellman, bellman_of, relative_rounding, ties
 from bellgym.planning.solvers.general import choices_near
 from bellgym.planning.solvers.optimum import Optimum, default_aim
 
@@ -121,7 +120,7 @@ def solve_if_mixing(model: Model, gamma: float, tolerance: float | None) -> Opti
     policy, paid = _myopic(bellman), max(model.table.rewards.max(), -model.table.rewards.min())
     values = policy.chain.rewards.flatten()
     values, mixes = _follow(policy.chain, values, 0.03 * float(np.ptp(values)))
-    before, resolution = values, (model.most_outcomes + 3) * EPSILON
+    before, resolution = values, relative_rounding(model)
     for iteration in range(1, 20):
         if not mixes:
             break
