@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from bellgym.agents.methods.positioning.cascade import Cascade
 from bellgym.core.arrays import Floats
 from bellgym.core.world import Env
 from bellgym.plots.curves import learning_curve
+from bellgym.plots.figure import Figure
 
 _EPISODES, _LONGEST_EPISODE = 12, 300
 _POLICY, _PATH, _GOAL = "#373e4a", "#d9600f", "#cfead8"

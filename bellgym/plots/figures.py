@@ -6,7 +6,6 @@ import numpy as np
 from gymnasium import RewardWrapper
 from gymnasium.wrappers import NormalizeReward
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from bellgym.agents import Agent, TabularAgent
@@ -20,6 +19,7 @@ from bellgym.planning.solvers.chain import one_hot
 from bellgym.planning.solvers.solution import AverageSolution, follow
 from bellgym.plots import arm, grid
 from bellgym.plots.curves import focus_on_the_end, learning_curve, plain_axes
+from bellgym.plots.figure import Figure
 from bellgym.plots.maps import map_of, task_of
 from bellgym.plots.problems import Shown, draw_problem
 from bellgym.wrappers.shaping.single import ShapingWrapper

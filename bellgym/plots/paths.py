@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 
@@ -15,6 +14,7 @@ from bellgym.envs.grid.layout import FREE, WALL, Frame
 from bellgym.envs.grid.plans import GridPlan
 from bellgym.envs.shared.polylines import subdivided
 from bellgym.plots import grid
+from bellgym.plots.figure import Figure
 from bellgym.plots.maps import Map, task_of
 
 _UNEXPLORED_COLOR, _INFLATED_COLOR = (186, 191, 199), (250, 214, 150)

@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+
+from bellgym.plots.figure import Figure
 
 
 def feature_images(vectors: Mapping[str, ArrayLike], image_shape: Sequence[int]) -> Figure:
