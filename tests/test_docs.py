@@ -52,17 +52,11 @@ def test_the_examples_in_docstrings_print_what_they_show(name, tmp_path, monkeyp
     assert runner.failures == 0
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def test_links_lead_somewhere():
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
-            target = page.parent / path if path else page
-            assert target.exists(), f"{page.name} links to {path}"
-            assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"
+def test_the_readme_links_to_files_that_exist():
+    """The site's build checks the links in docs/."""
+    paths = re.findall(r"\]\(([\w./-]+)[#)]", (ROOT / "README.md").read_text("utf-8"))
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
 
 
 def test_the_studies_load(tmp_path):
