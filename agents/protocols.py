@@ -42,10 +42,10 @@ class Values(Protocol):
         """Q(state, ·), with −∞ for illegal actions. Valid until the next call."""
 
     def move_toward(self, step: Experience, target: float) -> float:
-        """Q(s, a) ← Q(s, a) + β·(target − Q(s, a)). Returns the error, target − Q(s, a)."""
+        """Q(s, a) ← Q(s, a) + α·(target − Q(s, a)). Returns the error, target − Q(s, a)."""
 
     def credit(self, state: int, action: int, error: float, time: int) -> None:
-        """Q(s, a) ← Q(s, a) + β·error, without counting as a visit."""
+        """Q(s, a) ← Q(s, a) + α·error, without counting as a visit."""
 
     def n_active(self, state: int) -> int:
         """How many of a state's features may differ from 0."""
@@ -63,7 +63,7 @@ class Values(Protocol):
         """Tell the step sizes of an update that is made with `add`, as `move_toward` would."""
 
     def step_size(self, state: int, k: int, action: int, time: int) -> float:
-        """β for a state's k-th active feature."""
+        """α for a state's k-th active feature."""
 
 
 class Policy(Protocol):

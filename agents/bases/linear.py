@@ -11,14 +11,14 @@ from bellgym.core.world import Env
 
 
 class LinearAgent(TDAgent):
-    """Q(x, a) = Σ w[a, i]·φ_i(x), learned by w[a] ← w[a] + β·(target − Q(x, a))·φ(x).
+    """Q(x, a) = Σ w[a, i]·φ_i(x), learned by w[a] ← w[a] + α·(target − Q(x, a))·φ(x).
 
     Nothing guarantees that this converges. If the values blow up, `learn` raises `Diverged`.
 
     Args:
         env: Any env with `Discrete` actions, or its id.
         gamma: The discount.
-        learning_rate: β, as for a table, or `Normalized(share)`. The default suits any number and
+        learning_rate: α, as for a table, or `Normalized(share)`. The default suits any number and
             scale of features.
         exploration: By default `EpsilonGreedy(0.1)`.
         replay: `Replay()`, to go over stored paths again.

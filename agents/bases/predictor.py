@@ -42,7 +42,7 @@ class Predictor(DiscreteAgent):
         policy: π: "random" for any legal action; "optimal"; or what `evaluate` takes: an action or
             probabilities for each state, a solution, an agent, or a function of one observation.
         gamma: The discount.
-        learning_rate: β. By default `Kesten(30)` on numbered states, or else as for `LinearAgent`;
+        learning_rate: α. By default `Kesten(30)` on numbered states, or else as for `LinearAgent`;
             and no ratio or trace then carries a value past its target.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.

@@ -16,7 +16,7 @@ class TabularAgent(TDAgent):
         env: Any env with `Discrete` actions and observations made of whole numbers or texts, or its
             id. If it gives action masks, only legal actions are used.
         gamma: The discount.
-        learning_rate: β: a constant, a schedule, `VisitDecay()`, or by default `Kesten()`.
+        learning_rate: α: a constant, a schedule, `VisitDecay()`, or by default `Kesten()`.
         exploration: By default ε-greedy, with ε falling over a span that suits the table's size.
         replay: `Replay()`, to go over stored paths again.
         seed: Seeds the agent and, at its first reset, the env.

@@ -21,19 +21,19 @@ class Importance(Protocol):
         """ρ = π(A | S) / b(A | S), for the step that was just taken."""
 
     def tempered(self, values: Values, step: Experience, ratio: float) -> float:
-        """The factor on β for a ratio above 0. It is the ratio, unless β is the default.
+        """The factor on α for a ratio above 0. It is the ratio, unless α is the default.
 
         That starts near 1. So the ratio is divided by its typical size, and is cut where it would
         still carry V(S) past its target.
         """
 
     def move_toward(self, values: Values, step: Experience, target: float, ratio: float) -> float:
-        """V(S) ← V(S) + β·ratio·(target − V(S)). Returns the error, target − V(S)."""
+        """V(S) ← V(S) + α·ratio·(target − V(S)). Returns the error, target − V(S)."""
 
 
 @inlined
 def share_moved(values: Values, state: int, time: int) -> float:
-    """β·‖φ‖²: the share of its error by which an update moves a state's value."""
+    """α·‖φ‖²: the share of its error by which an update moves a state's value."""
     share = 0.0
     for k in range(values.n_active(state)):
         share += values.step_size(state, k, 0, time) * values.feature(state, k)[1] ** 2

@@ -1,4 +1,4 @@
-"""The step size β: a constant, a schedule, or one that decreases for each (s, a) by itself."""
+"""The step size α: a constant, a schedule, or one that decreases for each (s, a) by itself."""
 
 import math
 from dataclasses import dataclass
@@ -61,7 +61,7 @@ class KestenSteps(NamedTuple):
 
 @dataclass(frozen=True)
 class VisitDecay(Part):
-    """β = n^−ω at the n-th update of (s, a). With ½ < ω ≤ 1, Σβ = ∞ and Σβ² < ∞."""
+    """α = n^−ω at the n-th update of (s, a). With ½ < ω ≤ 1, Σα = ∞ and Σα² < ∞."""
 
     omega: float = 0.6
 
@@ -71,10 +71,10 @@ class VisitDecay(Part):
 
 @dataclass(frozen=True)
 class Kesten(Part):
-    """β = patience / (patience + k), where the error of (s, a) has changed sign k times.
+    """α = patience / (patience + k), where the error of (s, a) has changed sign k times.
 
-    In a deterministic world Q-learning's errors keep their sign, so β stays 1. Under noise they
-    keep changing it, so β falls like 1/n and the values converge (Kesten, 1958).
+    In a deterministic world Q-learning's errors keep their sign, so α stays 1. Under noise they
+    keep changing it, so α falls like 1/n and the values converge (Kesten, 1958).
     """
 
     patience: float = 10.0
@@ -85,7 +85,7 @@ class Kesten(Part):
 
 @dataclass(frozen=True)
 class Normalized(Part):
-    """β = share / ‖φ‖², so that an update moves a value by that share of its error.
+    """α = share / ‖φ‖², so that an update moves a value by that share of its error.
 
     It suits any number and scale of features. `share` is a constant or a schedule.
     """

@@ -17,7 +17,7 @@ _BELOW_ROUNDING = 1e-16
 
 @kernel
 class WeightTraces(NamedTuple):
-    """β is part of z, so that it may differ between steps and between weights."""
+    """α is part of z, so that it may differ between steps and between weights."""
 
     entries: GrowingList
     places: Ints  # (features, actions) 1 + each weight's row in that list, or 0
@@ -35,7 +35,7 @@ class WeightTraces(NamedTuple):
         self.entries.keep(kept)
 
     def add(self, values: Values, state: int, action: int, time: int, factor: float) -> None:
-        """z ← z + factor·β·φ(state, action)."""
+        """z ← z + factor·α·φ(state, action)."""
         for k in range(values.n_active(state)):
             index, level = values.feature(state, k)
             entry = self.entry(index, action)
@@ -75,7 +75,7 @@ class DutchTraces(NamedTuple):
     def learn(
         self, values: Values, step: Experience, value: float, error: float, next_value: float
     ) -> None:
-        """z ← γλ·z + β·(1 − γλ·zᵀφ)·φ, then w ← w + (δ + V − V_old)·z − β·(V − V_old)·φ."""
+        """z ← γλ·z + α·(1 − γλ·zᵀφ)·φ, then w ← w + (δ + V − V_old)·z − α·(V − V_old)·φ."""
         state, action, drift = step.state, step.action, value - self.old[0] if step.age else 0.0
         values.note_error(step, error)
         self.z.shrink(self.decay if step.age else 0.0)

@@ -48,8 +48,8 @@ class LinearValues(NamedTuple):
     source: FeatureSource
     weights: Floats  # (features, actions), so that one feature's weights lie together
     rate: Ramp
-    normalized: bool  # whether β is the rate over ‖φ‖²
-    own_steps: StepSizes  # each weight's factor on β
+    normalized: bool  # whether α is the rate over ‖φ‖²
+    own_steps: StepSizes  # each weight's factor on α
     plausible: float  # the largest credible TD error, in units of `scale`
     scale: Floats  # the largest reward so far, or weight that was set by hand
     diverged: Ints

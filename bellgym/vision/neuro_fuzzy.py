@@ -41,10 +41,10 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         limits: (low, high), or such a pair for each input. None is the range of the samples.
         solver: How `fit` learns. "least_squares" minimises ‖Φw − y‖² + smoothing·Σ (d_j − d_k)²
             over neighbouring rules, d being a singleton's height above the plane. "online" repeats
-            Δw = η·(y − wᵀφ)·φ / ‖φ‖², as `partial_fit` does once.
+            Δw = α·(y − wᵀφ)·φ / ‖φ‖², as `partial_fit` does once.
         smoothing: Above 0. It makes rules with little data follow their neighbours. "auto" chooses
             it for each output by cross-validation, and keeps the plane unless a curve is better.
-        learning_rate: η, up to 1. During `fit` it falls smoothly towards zero.
+        learning_rate: α, up to 1. During `fit` it falls smoothly towards zero.
         n_epochs: The online solver's passes. "auto" makes about 60,000 updates.
         random_state: Seeds the cross-validation, and the order of the online solver's samples.
 

@@ -24,7 +24,7 @@ _HALVING_SAMPLES = 100
 
 @compiled
 def _hebbian_pass(a: Array, inputs: Array, targets: Floats, order: Ints, rates: Floats) -> None:
-    """Δa = η·(Y − aᵀx)·x, for one sample after another."""
+    """Δa = α·(Y − aᵀx)·x, for one sample after another."""
     for sample in order:
         x = inputs[sample]
         step = np.float32(rates[sample] * (targets[sample] - np.dot(a, x)))
@@ -68,7 +68,7 @@ def _centred(samples: Array, mean: Floats, share: float) -> tuple[Array, float]:
 class OutputRelatedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Linear features P_i = a_iᵀx, each trained to predict an output Y by the Hebbian rule
 
-        Δa_i = η·(Y − P_i)·(x − Σ_{k<i} (u_kᵀx)·u_k),    u_k = a_k / ‖a_k‖,
+        Δa_i = α·(Y − P_i)·(x − Σ_{k<i} (u_kᵀx)·u_k),    u_k = a_k / ‖a_k‖,
 
     with x and Y centred. Feature i trains on output i modulo the number of outputs. The first
     vector tends to the least-squares one. Each later one starts from zero and sees only what the
@@ -76,9 +76,9 @@ class OutputRelatedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
 
     Args:
         n_components: The total number of features. None gives one for each output.
-        learning_rate: η at the start, times the mean of the deflated input's squared length. A
+        learning_rate: α at the start, times the mean of the deflated input's squared length. A
             step never goes further than makes its sample's error zero, so any rate is stable.
-        n_epochs: The passes that `fit` makes for each feature, during which η falls smoothly
+        n_epochs: The passes that `fit` makes for each feature, during which α falls smoothly
             towards zero. "auto" makes about 60,000 updates in 5 to 500 passes, and a quarter of
             that for a feature whose output an earlier feature has trained on.
         random_state: Seeds the order in which `fit` visits the samples.
@@ -127,7 +127,7 @@ class OutputRelatedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         return self._train(inputs, outputs, passes)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train on, with one pass in the order given. η falls as 1 / (1 + seen / (100·inputs))."""
+        """Train on, with one pass in the order given. α falls as 1 / (1 + seen / (100·inputs))."""
         trained = getattr(self, "output_mean_", None)
         inputs, outputs = checked_samples(self, X, y, like=trained)
         rate = self._rate()

@@ -46,7 +46,7 @@ class DifferentialSarsaRule(NamedTuple):
 
 
 class DifferentialSarsa(TDAgent):
-    """δ = r − R̄ + Q(s′, a′) − Q(s, a). Then Q(s, a) moves by β·δ, and R̄ by `average_rate`·δ.
+    """δ = r − R̄ + Q(s′, a′) − Q(s, a). Then Q(s, a) moves by α·δ, and R̄ by `average_rate`·δ.
 
     It seeks the highest reward per step in a task that goes on for ever. Where episodes end, it
     takes them as one long run, in which the next episode's first state follows a terminal step.
@@ -55,7 +55,7 @@ class DifferentialSarsa(TDAgent):
         env: Any env with `Discrete` actions, or its id.
         gamma: Plays no part in learning. `evaluate` and studies judge it by this discount, unless
             they are given another criterion.
-        learning_rate: β, as for `TabularAgent`, or on features as for `LinearAgent`.
+        learning_rate: α, as for `TabularAgent`, or on features as for `LinearAgent`.
         exploration: Likewise.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.

@@ -39,7 +39,7 @@ class ExpectedSarsaVariants(NStepAgent):
 
 
 class ExpectedSarsa(ExpectedSarsaVariants, NStepTabularAgent):
-    """Q(s, a) ← Q(s, a) + β·(r + γ·Σ π(a′ | s′)·Q(s′, a′) − Q(s, a)).
+    """Q(s, a) ← Q(s, a) + α·(r + γ·Σ π(a′ | s′)·Q(s′, a′) − Q(s, a)).
 
     It learns what Sarsa does, without the noise of drawing a′. `n_steps` gives tree backup for the
     policy that it follows. The other arguments are `TabularAgent`'s.

@@ -49,7 +49,7 @@ class MonteCarlo(TDAgent):
     Args:
         env: Any env with `Discrete` actions and episodes that end, or its id.
         gamma: The discount.
-        learning_rate: β. `VisitDecay(1)` averages all returns, as the book does. The default,
+        learning_rate: α. `VisitDecay(1)` averages all returns, as the book does. The default,
             `Kesten()` on a table, forgets those of earlier policies.
         exploration: As for `TabularAgent`, but `EpsilonGreedy(0.1)` on features or off policy.
         seed: Seeds the agent and, at its first reset, the env.

@@ -29,10 +29,10 @@ class QLearningVariants(NStepAgent):
 
 
 class QLearning(QLearningVariants, NStepTabularAgent):
-    """Q(s, a) ← Q(s, a) + β·(r + γ·max Q(s′, ·) − Q(s, a)).
+    """Q(s, a) ← Q(s, a) + α·(r + γ·max Q(s′, ·) − Q(s, a)).
 
-    It learns Q* whatever it does, if it keeps trying every action and β decreases suitably. In a
-    deterministic world β = 1 will do. `trace_decay` gives Watkins's Q(λ), and `n_steps` gives tree
+    It learns Q* whatever it does, if it keeps trying every action and α decreases suitably. In a
+    deterministic world α = 1 will do. `trace_decay` gives Watkins's Q(λ), and `n_steps` gives tree
     backup for the greedy policy. The other arguments are `TabularAgent`'s.
 
     Example:

@@ -51,7 +51,7 @@ class SarsaVariants(NStepAgent):
 
 
 class Sarsa(SarsaVariants, TabularAgent):
-    """Q(s, a) ← Q(s, a) + β·(r + γ·Q(s′, a′) − Q(s, a)), where a′ is the action then taken.
+    """Q(s, a) ← Q(s, a) + α·(r + γ·Q(s′, a′) − Q(s, a)), where a′ is the action then taken.
 
     It learns the values of the policy that it follows, exploration included, so it nears Q* only
     as exploration fades. `trace_decay` gives Sarsa(λ). The other arguments are `TabularAgent`'s.

@@ -33,13 +33,13 @@ class GradientBanditRule(NamedTuple):
 
 
 class GradientBandit(DiscreteAgent):
-    """After each pull, H(a) ← H(a) + β·(R − R̄)·(1[a = A] − π(a)) for every arm a.
+    """After each pull, H(a) ← H(a) + α·(R − R̄)·(1[a = A] − π(a)) for every arm a.
 
     π is the softmax of the preferences H, which `weights` shows.
 
     Args:
         env: An env with one state and `Discrete` actions, or its id.
-        learning_rate: β, as a constant or a schedule. The default suits rewards of about 1.
+        learning_rate: α, as a constant or a schedule. The default suits rewards of about 1.
         seed: Seeds the agent and, at its first reset, the env.
         baseline: Whether R̄ is the mean of all rewards, the latest included. If not, it is 0.
 

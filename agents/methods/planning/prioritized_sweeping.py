@@ -68,7 +68,7 @@ class PrioritizedSweeping(TabularAgent):
 
     Args:
         env: As for `TabularAgent`, like `gamma`, `exploration`, `seed` and `initial_q`.
-        learning_rate: β. The default 1 is best, since the model has averaged out the noise.
+        learning_rate: α. The default 1 is best, since the model has averaged out the noise.
         planning_steps: The most updates after each real step.
         threshold: θ. A pair joins the queue if its error is larger.
 

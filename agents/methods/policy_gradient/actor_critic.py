@@ -55,13 +55,13 @@ class ActorCritic(PolicyGradientAgent):
     """After each step, the TD error δ of a critic V moves both the critic and the policy.
 
     With z ← γλ·z + ∇V(S), the critic's weights move by `critic_rate`·δ·z. With
-    z ← γλ·z + γᵗ·∇ ln π(A | S), the preferences θ move by β·δ·z. π is their softmax. `weights`
+    z ← γλ·z + γᵗ·∇ ln π(A | S), the preferences θ move by α·δ·z. π is their softmax. `weights`
     shows θ, and `v` the critic.
 
     Args:
         env: Any env with `Discrete` actions, or its id.
         gamma: The discount.
-        learning_rate: β, as a constant or a schedule. The default suits any scale of rewards and
+        learning_rate: α, as a constant or a schedule. The default suits any scale of rewards and
             features: it is 0.05 over ‖φ‖² and over the recent root mean square of δ.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.

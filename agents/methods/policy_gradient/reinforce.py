@@ -42,7 +42,7 @@ class ReinforceRule(NamedTuple):
 
 
 class Reinforce(PolicyGradientAgent):
-    """After each episode, θ ← θ + β·γᵗ·(G_t − b(S_t))·∇ ln π(A_t | S_t) for each of its steps.
+    """After each episode, θ ← θ + α·γᵗ·(G_t − b(S_t))·∇ ln π(A_t | S_t) for each of its steps.
 
     π is the softmax of the preferences θ, which `weights` shows. An episode that is cut short by
     a time limit counts the baseline's value for the rest, which is 0 if there is none.
@@ -50,7 +50,7 @@ class Reinforce(PolicyGradientAgent):
     Args:
         env: Any env with `Discrete` actions and episodes that end, or its id.
         gamma: The discount.
-        learning_rate: β, as a constant or a schedule. The default suits any scale of rewards and
+        learning_rate: α, as a constant or a schedule. The default suits any scale of rewards and
             features: it is 0.05 over ‖φ‖² and over the recent root mean square of G − b.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.

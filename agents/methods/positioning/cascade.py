@@ -48,7 +48,7 @@ class Cascade(Agent):
         env: Any env whose `Box` observation is an error that should be 0, and whose `Box` action
             is a displacement, or its id. The error may be a noisy estimate.
         gamma: The stages' discount.
-        learning_rate: β, as for a tabular agent.
+        learning_rate: α, as for a tabular agent.
         exploration: By default `EpsilonGreedy(0.05)`.
         replay: `Replay()`, to go over the stages' paths again.
         seed: Seeds the agent and, at its first reset, the env.

@@ -37,15 +37,15 @@ class GradientTDRule(NamedTuple):
 class GradientTD(Predictor):
     """Descends the projected Bellman error, and so finds the TD fixed point even off policy.
 
-    Second weights u learn the mean TD error e = uᵀφ, by u ← u + β₂·ρ·(δ − e)·φ. TDC then makes the
-    update w ← w + β·ρ·(δ·φ − γ·e·φ′), and GTD2 makes w ← w + β·ρ·e·(φ − γ·φ′). The other arguments
+    Second weights u learn the mean TD error e = uᵀφ, by u ← u + β·ρ·(δ − e)·φ. TDC then makes the
+    update w ← w + α·ρ·(δ·φ − γ·e·φ′), and GTD2 makes w ← w + α·ρ·e·(φ − γ·φ′). The other arguments
     are `Predictor`'s.
 
     Args:
-        learning_rate: β. Off policy on features the default is `VisitDecay(0.6)`. Otherwise it is
+        learning_rate: α. Off policy on features the default is `VisitDecay(0.6)`. Otherwise it is
             `Kesten(100)` on numbered states.
         variant: "tdc" or "gtd2".
-        error_rate: β₂. By default `VisitDecay(0.51)` in the first case, or `Normalized(0.003)`.
+        error_rate: β. By default `VisitDecay(0.51)` in the first case, or `Normalized(0.003)`.
 
     Example:
         >>> from bellgym.agents import GradientTD

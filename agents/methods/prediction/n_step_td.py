@@ -12,7 +12,7 @@ from bellgym.core.jit import kernel
 
 @kernel
 class NStepTDRule(NamedTuple):
-    """V(S_τ) moves toward R_τ+1 + γ·R_τ+2 + … + γⁿ·V(S_τ+n), by β times the n ratios' product."""
+    """V(S_τ) moves toward R_τ+1 + γ·R_τ+2 + … + γⁿ·V(S_τ+n), by α times the n ratios' product."""
 
     gamma: float
     importance: Importance

@@ -12,7 +12,7 @@ from bellgym.core.jit import kernel
 
 @kernel
 class TDLambdaRule(NamedTuple):
-    """z ← ρ·(γλ·z + β·φ), and then w ← w + δ·z."""
+    """z ← ρ·(γλ·z + α·φ), and then w ← w + δ·z."""
 
     gamma: float
     decay: float

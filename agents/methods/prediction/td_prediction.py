@@ -30,9 +30,9 @@ class TDPredictionRule(NamedTuple):
 
 
 class TDPrediction(Predictor):
-    """V(s) ← V(s) + β·ρ·(r + γ·V(s′) − V(s)), where ρ = π(a | s) / b(a | s) is 1 on policy.
+    """V(s) ← V(s) + α·ρ·(r + γ·V(s′) − V(s)), where ρ = π(a | s) / b(a | s) is 1 on policy.
 
-    On a table it learns V^π if β decreases suitably. On features it is semi-gradient TD, which
+    On a table it learns V^π if α decreases suitably. On features it is semi-gradient TD, which
     settles at the TD fixed point on policy, and may diverge off policy. The other arguments are
     `Predictor`'s.
 
