@@ -1,16 +1,24 @@
-"""What `bellgym.plan` gives on a map."""
+"""`bellgym.plan` on a map."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
+from bellgym.core.world import SUCCEEDS
 from bellgym.envs.grid.any_angle import taut_path
 from bellgym.envs.grid.ground import Ground
-from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, WALL
-from bellgym.envs.grid.rules import MOVES, Rules, build_lattice
+from bellgym.envs.grid.jump_points import Sightlines, path_between, sightlines
+from bellgym.envs.grid.layout import CLIFF, HOLE, WALL, Cell
+from bellgym.envs.grid.rules import MOVES, Rules
+from bellgym.envs.shared.lattice import Lattice
 from bellgym.envs.shared.polylines import lengths
 from bellgym.planning.paths import Plan, shortest_path
+
+_ACTIONS = np.zeros((3, 3), np.int64)  # by a move's steps down and to the right
+_ACTIONS[*MOVES.T] = np.arange(len(MOVES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,31 +36,65 @@ class GridPlan(Plan):
     length_m: float | None = None
 
 
-def _with_diagonals(cells: Ints, ground: Ground, rules: Rules) -> Ints:
-    """The shortest way between a path's ends with eight moves, which is nearer to the taut one."""
-    shape = ground.tiles.shape
-    tiles = np.where(np.isin(ground.tiles, (WALL, HOLE, CLIFF)), np.uint8(WALL), np.uint8(FREE))
-    start, goal = np.ravel_multi_index(tuple(cells[[0, -1]].T), shape).tolist()
-    tiles.flat[goal] = GOAL
-    lattice = build_lattice(tiles, rules._replace(n_moves=8), start)
-    found = shortest_path(lattice.neighbors, lattice.endings, np.hypot(*MOVES.T), start)
-    assert found is not None
-    return np.column_stack(np.unravel_index(found.path, shape))
+class GridPlanner:
+    """Answers queries on one map.
 
+    Where a move simply leads to the next cell, a path to one goal is found by jump point search.
+    Wind, portals, cliffs, holes that a diagonal may graze, or several goals need Dijkstra's method.
+    """
 
-def grid_plan(found: Plan, cells: Ints, ground: Ground, rules: Rules, shorten: bool) -> GridPlan:
-    """The plan along a shortest path of states, which lie in `cells`."""
-    length, waypoints = found.length, None
-    if shorten:
-        if rules.portals or rules.wind.any():
+    def __init__(self, ground: Ground, rules: Rules, lattice: Lattice) -> None:
+        self._ground, self._rules, self._lattice = ground, rules, lattice
+        self._shape = ground.tiles.shape
+        self._is_carried = bool(rules.portals or rules.wind.any())
+        in_the_way = (CLIFF, HOLE) if rules.n_moves == 8 else (CLIFF,)
+        self._can_jump = not (self._is_carried or any(x in ground.tiles for x in in_the_way))
+
+    @cached_property
+    def goals(self) -> list[Cell]:
+        """The map's own."""
+        states = np.flatnonzero(self._lattice.endings == SUCCEEDS).tolist()
+        return [divmod(state, self._shape[1]) for state in states]
+
+    @cached_property
+    def _sightlines(self) -> Sightlines:
+        tiles = self._ground.tiles
+        return sightlines((tiles != WALL) & (tiles != HOLE) & (tiles != CLIFF))
+
+    def plan(self, start: Cell, goals: list[Cell], metric: str, shorten: bool) -> GridPlan | None:
+        """The shortest path to the nearest goal, if there is one."""
+        diagonal = 2.0 if self._rules.n_moves == 4 else 1.0 if metric == "steps" else math.sqrt(2)
+        move_lengths = np.repeat([1.0, diagonal], 4)[: self._rules.n_moves]
+        if self._can_jump and len(goals) == 1:
+            if (cells := path_between(self._sightlines, start, goals[0], diagonal)) is None:
+                return None
+            actions = _ACTIONS[*(cells[1:] - cells[:-1]).T]
+        elif found := self._by_dijkstra(start, goals, move_lengths):
+            cells, actions = np.column_stack(np.divmod(found.path, self._shape[1])), found.actions
+        else:
+            return None
+        waypoints = self._shortened(cells, actions) if shorten else None
+        length = float((move_lengths[actions] if waypoints is None else lengths(waypoints)).sum())
+        if not (frame := self._ground.frame):
+            return GridPlan(cells, actions, length, waypoints)
+        world_xy = frame.to_world(cells if waypoints is None else waypoints)
+        return GridPlan(cells, actions, length, waypoints, world_xy, float(lengths(world_xy).sum()))
+
+    def _by_dijkstra(self, start: Cell, goals: list[Cell], move_lengths: Floats) -> Plan | None:
+        endings = self._lattice.endings
+        if goals is not self.goals:
+            endings = endings * (endings != SUCCEEDS)
+            for cell in goals:
+                endings.reshape(self._shape)[cell] = SUCCEEDS
+        first = start[0] * self._shape[1] + start[1]
+        return shortest_path(self._lattice.neighbors, endings, move_lengths, first)
+
+    def _shortened(self, cells: Ints, actions: Ints) -> Floats:
+        if self._is_carried:
             raise ValueError("A path cannot be shortened on a map with wind or portals.")
-        if (cells[1:] - cells[:-1] != MOVES[found.actions]).any():
+        if (cells[1:] - cells[:-1] != MOVES[actions]).any():
             raise ValueError("This path falls off a cliff, and so cannot be shortened.")
-        rough = cells if rules.n_moves == 8 else _with_diagonals(cells, ground, rules)
-        waypoints = taut_path(rough, ground)
-        length = float(lengths(waypoints).sum())
-    if not ground.frame:
-        return GridPlan(cells, found.actions, length, waypoints)
-    world_xy = ground.frame.to_world(cells if waypoints is None else waypoints)
-    length_m = float(lengths(world_xy).sum())
-    return GridPlan(cells, found.actions, length, waypoints, world_xy, length_m)
+        if self._rules.n_moves == 4:  # A path with diagonals is nearer to the taut one.
+            direct = path_between(self._sightlines, cells[0].tolist(), cells[-1].tolist())
+            cells = cells if direct is None else direct
+        return taut_path(cells, self._ground)

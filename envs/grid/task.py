@@ -18,13 +18,12 @@ from bellgym.envs.grid.arguments import checked_rules
 from bellgym.envs.grid.ends import END_KEYS, Ends, given_ends, require_room_at_marks
 from bellgym.envs.grid.ground import Ground
 from bellgym.envs.grid.layout import FREE, GOAL, START, WALL, Cell, letters_of
-from bellgym.envs.grid.plans import GridPlan, grid_plan
+from bellgym.envs.grid.plans import GridPlan, GridPlanner
 from bellgym.envs.grid.rules import MOVES, build_lattice
 from bellgym.envs.shared.lattice import Axes, LatticeTask
 from bellgym.envs.shared.noise import NoisyTask, spreads_for
 from bellgym.envs.shared.task import step_limit
 from bellgym.planning import graph
-from bellgym.planning.paths import shortest_path
 
 _SMALLEST_IMAGE = 36  # what Stable-Baselines3's CnnPolicy needs
 
@@ -49,7 +48,6 @@ class GridTask(LatticeTask, NoisyTask):
         self.goal_reward, self.step_reward = self.rules.goal_reward, self.rules.step_reward
         moves = MOVES[: self.rules.n_moves]
         self.axes = Axes(self.tiles.shape, np.ones(2), np.zeros(2, bool), moves)
-        self._move_lengths = {x: self.axes.move_lengths(x) for x in ("euclidean", "steps")}
         self._regions: Ints = ndimage.label((self.tiles == FREE) | (self.tiles == GOAL))[0]
 
         start, goals = given = given_ends(settings, ground)
@@ -116,11 +114,10 @@ class GridTask(LatticeTask, NoisyTask):
         if self.tiles[start] == GOAL:
             raise ValueError(f"start {start} is also a goal. Choose another start or goal.")
         if not viable[self._state(start)]:
-            raise self._no_path(start, self.dynamics.endings, self.unmarked)
+            raise self._no_path(start, self._planner.goals, self.unmarked)
         self.set_starts(np.array([self._state(start)]))
 
-    def _no_path(self, start: Cell, endings: Ints, unmarked: set[str]) -> NoPath:
-        goals = [self._cell(state) for state in np.flatnonzero(endings == SUCCEEDS).tolist()]
+    def _no_path(self, start: Cell, goals: list[Cell], unmarked: set[str]) -> NoPath:
         if not goals:
             return NoPath("No path: there is no goal. Pass goal=(row, col).")
         defaults = "".join(f" The map marks no {end}: give one." for end in sorted(unmarked))
@@ -164,19 +161,15 @@ class GridTask(LatticeTask, NoisyTask):
         given = given_ends(options, self.ground)
         if isinstance(start := given.start or self._start, str):
             raise ValueError("This env starts at random. Pass start=(row, col).")
-        endings = self.dynamics.endings if given.goals is None else self._endings_for(given.goals)
-        lengths = self._move_lengths[metric]
-        found = shortest_path(self.dynamics.neighbors, endings, lengths, self._state(start))
-        if not found:
-            raise self._no_path(start, endings, self._still_unmarked(given))
-        cells = self.axes.coordinates(found.path)
-        return grid_plan(found, cells, self.ground, self.rules, shorten)
+        planner = self.origin._planner
+        goals = planner.goals if given.goals is None else given.goals
+        if not (found := planner.plan(start, goals, metric, shorten)):
+            raise self._no_path(start, goals, self._still_unmarked(given))
+        return found
 
-    def _endings_for(self, goals: list[Cell]) -> Ints:
-        endings: Ints = self.dynamics.endings * (self.dynamics.endings != SUCCEEDS)
-        for cell in goals:
-            endings[self._state(cell)] = SUCCEEDS
-        return endings
+    @cached_property
+    def _planner(self) -> GridPlanner:
+        return GridPlanner(self.ground, self.rules, self.dynamics)
 
     def _choose_observation(self, observation: str) -> None:
         checks.one_of("observation", observation, ["index", "coordinates", "image"])
