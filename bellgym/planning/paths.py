@@ -9,6 +9,7 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.display import Displayed
 from bellgym.core.errors import NoPath
 from bellgym.core.jit import compiled
 from bellgym.core.support import KeepsMoves, support, unknown
@@ -19,7 +20,7 @@ from bellgym.planning.sources.envs import common_answer
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Displayed):
     """A shortest path.
 
     Attributes:

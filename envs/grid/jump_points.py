@@ -81,7 +81,9 @@ class Sightlines(NamedTuple):
 @inlined
 def _distance(one: int, other: int, width: int, diagonal: float) -> float:
     """With no wall in the way."""
-    down, right = abs(one // width - other // width), abs(one % width - other % width)
+    columns = np.uint32(width)  # Unsigned division is much quicker.
+    rows = int(np.int64(np.uint32(other) // columns) - np.int64(np.uint32(one) // columns))
+    down, right = abs(rows), abs(other - one - rows * width)
     return abs(down - right) + diagonal * min(down, right)
 
 
@@ -145,6 +147,7 @@ def path_between(
     first, last = ((row + 1) * lines.width + col + 1 for row, col in (start, goal))
     previous = np.empty(len(lines.free), np.int32)
     cost = min(max(diagonal, 1 + _TIE_BREAK), 2 - _TIE_BREAK)
+    cost = round(cost * 2**37) / 2**37  # Sums are then exact, and equal ways are seen to be equal.
     if not _search(lines, first, last, cost, previous):
         return None
     cells = np.array(_cells(previous, first, last, lines.width, diagonal < 2)[::-1])

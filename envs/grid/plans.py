@@ -1,7 +1,7 @@
 """`bellgym.plan` on a map."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -29,11 +29,15 @@ class GridPlan(Plan):
         waypoints: (n, 2) If it was shortened, its corners as fractional (row, col).
         world_xy: (n, 2) On a ROS map, those corners or else the cells' centres, in metres.
         length_m: On a ROS map, the length of the line through `world_xy`.
+        ground: The map, which the plan draws itself on.
+        rules: That map's wind, portals and rewards.
     """
 
     waypoints: Floats | None = None
     world_xy: Floats | None = None
     length_m: float | None = None
+    ground: Ground = field(repr=False, kw_only=True)
+    rules: Rules = field(repr=False, kw_only=True)
 
 
 class GridPlanner:
@@ -75,10 +79,12 @@ class GridPlanner:
             return None
         waypoints = self._shortened(cells, actions) if shorten else None
         length = float((move_lengths[actions] if waypoints is None else lengths(waypoints)).sum())
-        if not (frame := self._ground.frame):
-            return GridPlan(cells, actions, length, waypoints)
-        world_xy = frame.to_world(cells if waypoints is None else waypoints)
-        return GridPlan(cells, actions, length, waypoints, world_xy, float(lengths(world_xy).sum()))
+        world_xy, length_m = None, None
+        if frame := self._ground.frame:
+            world_xy = frame.to_world(cells if waypoints is None else waypoints)
+            length_m = float(lengths(world_xy).sum())
+        parts = cells, actions, length, waypoints, world_xy, length_m
+        return GridPlan(*parts, ground=self._ground, rules=self._rules)
 
     def _by_dijkstra(self, start: Cell, goals: list[Cell], move_lengths: Floats) -> Plan | None:
         endings = self._lattice.endings
