@@ -27,7 +27,7 @@ class Sightlines(NamedTuple):
     """What can be seen along rows and columns. It is found when first asked for, and then kept."""
 
     free: Bools  # (cells,)
-    runs: Ints  # (4, cells): the moves to the next wall or corner, or 0 if not yet known
+    runs: Ints  # (cells, 4) int16: the moves to the next wall or corner, or 0 if not yet known
     width: int
 
     def passes_corner(self, cell: int, ahead: int, side: int) -> bool:
@@ -38,7 +38,7 @@ class Sightlines(NamedTuple):
         return self.width + 1 - abs(ahead)
 
     def run(self, cell: int, ahead: int) -> int:
-        known, side = self.runs[2 * int(abs(ahead) == 1) + int(ahead > 0)], self.across(ahead)
+        known, side = self.runs[:, 2 * int(abs(ahead) == 1) + int(ahead > 0)], self.across(ahead)
         last = cell
         while known[last] == 0:
             beyond = last + ahead
@@ -132,7 +132,7 @@ def _cells(previous: Ints, start: int, goal: int, width: int, diagonals: bool) -
 def sightlines(free: Bools) -> Sightlines:
     """For a map, given as its (rows, columns) free cells."""
     walled = np.pad(free, 1)
-    return Sightlines(walled.ravel(), np.zeros((4, walled.size), np.int32), walled.shape[1])
+    return Sightlines(walled.ravel(), np.zeros((walled.size, 4), np.int16), walled.shape[1])
 
 
 def path_between(
