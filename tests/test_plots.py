@@ -6,7 +6,8 @@ import pytest
 from helpers import corridor, grid
 
 from bellgym import evaluate, evaluate_q, plots, solve
-from bellgym.agents import QLearning
+from bellgym.agents import QLearning, Reinforce, RMax, Sarsa
+from bellgym.envs.grid import drawing
 
 
 def arrows(ax):
@@ -59,3 +60,58 @@ def test_the_q_figure_frames_the_wrong_states():
     q[1, 2] = 200
     frame = plots.q_figure(env, evaluate_q(q, env)).axes[1].lines[-1]
     assert (np.nanmin(frame.get_xdata()), np.nanmax(frame.get_xdata())) == (0.55, 1.45)
+
+
+def test_the_q_figure_draws_no_arrow_where_the_values_prefer_none():
+    q = solve(env := corridor(3)).q
+    q[1] = 0
+    assert arrows(plots.q_figure(env, evaluate_q(q, env)).axes[1]) == [[0, 0, 0, 1], [0, 2, 0, 1]]
+
+
+def key(ax):
+    return [text.get_text() for text in ax.get_legend().texts] if ax.get_legend() else []
+
+
+@pytest.mark.parametrize(
+    "make",
+    [QLearning, RMax, Reinforce, lambda env, seed: QLearning(env, seed=seed, initial_q=500.0)],
+)
+def test_cells_that_an_agent_was_never_in_have_no_colour_and_no_arrow(make):
+    env = grid(["S.G#..", "####.."], step_reward=-1)
+    agent = make(env, seed=0).learn(3000)
+    for figure in (
+        plots.policy_figure(env, agent),
+        plots.training_figure(agent, env, evaluate(agent, env)),
+    ):
+        ax = figure.axes[0]
+        assert arrows(ax) == [[0, 0, 0, 1], [0, 1, 0, 1]]
+        assert np.argwhere(~ax.images[1].get_array().mask).tolist() == [[0, 0], [0, 1]]
+        assert key(ax) == ["nothing learned yet"]
+
+
+def test_an_untried_action_is_not_shown_as_learned_but_a_true_zero_is():
+    env = grid(["S..G"], step_reward=-1, bump_reward=-1, goal_reward=0)
+    agent = Sarsa(env)
+    agent.q[:3] = [[-3, -3, -3, -2], [-1, 0, -1, -1], [-1, -1, -2, 0]]
+    ax = plots.policy_figure(env, agent).axes[0]
+    assert arrows(ax) == [[0, 0, 0, 1], [0, 2, 0, 1]]
+
+
+def test_arrows_are_faint_where_a_policy_that_may_be_guessing_never_comes():
+    ax = plots.policy_figure(grid(["S.G", "..."]), [3] * 6).axes[0]
+    assert ax.collections[0].get_facecolor()[:, 3].tolist() == [1, 1, 0.3, 0.3, 0.3]
+
+
+def test_the_wind_has_a_chevron_for_each_cell_of_push_that_points_its_way():
+    wind = np.array([[(0, 0), (-2, 0), (0, 1), (1, 1)]])
+    marks = drawing.wind_marks(np.array([[0, 0, 0, 1]]), wind)
+    found = [[round(tip[1]), *np.sign((2 * tip - a - b).round(9))] for a, tip, b in marks]
+    assert sorted(found) == [[1, -1, 0], [1, -1, 0], [2, 0, 1]]
+
+
+def test_checks_are_drawn_against_the_optimum():
+    agent = RMax(env := corridor(3), seed=0).learn(3000)
+    judged = evaluate(agent, env)
+    ax = plots.training_figure(agent, env, judged, checks={10: 0.0, 100: 50.0}).axes[1]
+    assert ax.lines[0].get_xydata().tolist() == [[10, 0], [100, 50], [3000, judged.value]]
+    assert ax.lines[1].get_ydata()[0] == solve(env).value

@@ -3,10 +3,12 @@
 from bellgym.plots import arm
 from bellgym.plots.cascade import cascade_figure
 from bellgym.plots.curves import learning_curve
-from bellgym.plots.figures import policy_figure, q_figure, training_figure
+from bellgym.plots.errors import q_figure
 from bellgym.plots.grid import draw_path, draw_policy, draw_values
 from bellgym.plots.paths import path_figure
+from bellgym.plots.policies import policy_figure
 from bellgym.plots.prediction import prediction_figure
+from bellgym.plots.training import training_figure
 from bellgym.plots.vision import feature_images
 
 __all__ = [

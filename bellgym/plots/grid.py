@@ -5,19 +5,28 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm, ListedColormap
+from matplotlib.colors import CenteredNorm, ListedColormap, to_rgba
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import EngFormatter
 
-from bellgym.core.arrays import Array, Floats, Ints
-from bellgym.envs.grid.drawing import TILE_COLORS
+from bellgym.core.arrays import Array, Bools, Floats, Ints
+from bellgym.envs.grid.drawing import (
+    PORTAL_COLOR,
+    TILE_COLORS,
+    WIND_COLOR,
+    portal_marks,
+    wind_marks,
+)
 from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, LETTERS
+from bellgym.envs.grid.rules import Rules
 from bellgym.planning.solvers.chain import one_hot
 from bellgym.plots.maps import Map, degree_ticks, map_of
 
 _MOST_ARROWS, _MOST_NUMBERS, _MOST_LETTERS = 72, 14, 30  # cells per side
 _ARROW_LIFT = 0.13  # in cells, to leave room for a number below
 PATH_COLOR, _INK = "#d6336c", "#1c2430"
+_BLANK_COLOR, _FAINT = (214, 216, 220), 0.3
+_MOST_PORTAL_LABELS = 8
 _ARROW: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "units": "xy", "scale": 1}
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 4}
 # Only the lighter shades, on which black can be read.
@@ -35,6 +44,33 @@ def _lift(found: Map) -> float:
     return _ARROW_LIFT if max(found.tiles.shape) <= _MOST_NUMBERS else 0.0
 
 
+def _draw_lines(ax: Axes, lines: list[Floats], color: Any, width: float, label: str) -> None:
+    if lines:
+        broken = np.concatenate([part for line in lines for part in (line, [[np.nan] * 2])])
+        style: dict[str, Any] = {"color": np.divide(color, 255), "lw": width, "label": label}
+        ax.plot(*broken.T[::-1], scalex=False, scaley=False, zorder=2.7, **style)
+
+
+def _draw_rules(ax: Axes, tiles: Ints, rules: Rules) -> None:
+    """Wind and portals, with what a portal pays."""
+    side = max(tiles.shape)
+    width, label = np.clip(16 / side, 0.9, 1.8), "wind (one › per cell of push)"
+    _draw_lines(ax, wind_marks(tiles, rules.wind), WIND_COLOR, width, label)
+    _draw_lines(ax, portal_marks(tiles, rules.portals), PORTAL_COLOR, width, "portal")
+    if side <= _MOST_NUMBERS and len(rules.portals) <= _MOST_PORTAL_LABELS:
+        style = {"color": np.divide(PORTAL_COLOR, 255), "fontsize": min(13, 88 / side)}
+        for (row, col), _, reward in rules.portals:
+            text = f"{reward:+.3g}".replace("-", "−")
+            ax.text(col, row - _ARROW_LIFT, text, weight="bold", **style, **_CENTRED)
+
+
+def add_key(ax: Axes) -> None:
+    """Below a map, explain its wind, portals, grey cells and faint arrows, if it has any."""
+    if ax.get_legend_handles_labels()[0]:
+        below = {"bbox_to_anchor": (0.5, 0), "borderaxespad": 4 if ax.get_xlabel() else 2}
+        ax.legend(loc="upper center", ncols=2, frameon=False, fontsize="small", **below)
+
+
 def draw_tiles(ax: Axes, found: Map, floor: bool) -> None:
     """Walls, holes, cliffs and goals; and the free cells too, if `floor`."""
     tiles, side = found.tiles, max(found.tiles.shape)
@@ -47,6 +83,8 @@ def draw_tiles(ax: Axes, found: Map, floor: bool) -> None:
     else:
         rows, cols = np.argwhere(tiles == GOAL)[:100].T
         ax.plot(cols, rows, "*", color=TILE_COLORS[GOAL] / 255, mec="white", ms=16, zorder=3.5)
+    if found.rules:
+        _draw_rules(ax, tiles, found.rules)
     ax.tick_params(length=2, labelsize="small")
     ax.locator_params(integer=True, min_n_ticks=1)
     for axis, (joint, angles) in zip((ax.xaxis, ax.yaxis), found.joints, strict=False):
@@ -92,15 +130,30 @@ def draw_values(
     free = (found.tiles == FREE) & ~np.isnan(values)
     shown = np.ma.masked_where(~free | ~np.isfinite(values), values)
     image = ax.imshow(shown, *((SIGNED_SHADES, CenteredNorm()) if signed else (SHADES,)))
-    add_color_bar(ax, image, label)
+    if shown.count():
+        add_color_bar(ax, image, label)
     draw_tiles(ax, found, floor=False)
     if side <= _MOST_NUMBERS:
         for (row, col), text in zip(np.argwhere(free), _as_text(values[free]), strict=True):
             ax.text(col, row + 0.29, text, fontsize=min(12, 88 / side), **_CENTRED)
 
 
+def _draw_blanks(ax: Axes, cells: Bools) -> None:
+    if cells.any():
+        ax.imshow(cells[..., None] * np.array([*_BLANK_COLOR, 255], np.uint8))
+        ax.plot([], "s", ms=10, color=np.divide(_BLANK_COLOR, 255), label="nothing learned yet")
+
+
 def draw_policy(
-    ax: Axes, env: Any, values: Floats, policy: Array, *, label: str = "value", signed: bool = False
+    ax: Axes,
+    env: Any,
+    values: Floats,
+    policy: Array,
+    *,
+    label: str = "value",
+    signed: bool = False,
+    blank: Bools | None = None,
+    faint: Bools | None = None,
 ) -> None:
     """`draw_values` with arrows.
 
@@ -111,6 +164,8 @@ def draw_policy(
         policy: An action for each state, or a mask of shape (S, A).
         label: The colour bar's label.
         signed: Use two colours, with white for 0.
+        blank: (S,) The states where nothing is learned. They are grey, with no value or arrow.
+        faint: (S,) The states that the policy never reaches. Their arrows are faint.
 
     Example:
         >>> import gymnasium as gym
@@ -119,20 +174,37 @@ def draw_policy(
         >>> best = solve(env := gym.make("GridWorld-v0"))
         >>> plots.draw_policy(Figure().subplots(), env, best.values, best.policy)
     """
-    draw_values(ax, env, values, label=label, signed=signed)
     found, policy = _required_map(env), np.asarray(policy)
+    if blank is not None:
+        _draw_blanks(ax, found.arrange(blank & ~np.isnan(values)) & (found.tiles == FREE))
+        values = np.where(blank, np.nan, values)
+    draw_values(ax, found, values, label=label, signed=signed)
     if max(found.tiles.shape) > _MOST_ARROWS:
         return
     chosen = (policy if policy.ndim == 2 else one_hot(policy, len(found.moves))) > 0
-    rows, cols = np.nonzero((found.tiles == FREE) & ~np.isnan(found.arrange(values)))
-    chosen = chosen[found.arrange(np.arange(len(chosen)))[rows, cols]]
+    has_arrow = (found.tiles == FREE) & ~np.isnan(found.arrange(values))
+    for source, _, _ in found.rules.portals if found.rules else []:
+        has_arrow[source] = False  # Every action there does the same.
+    rows, cols = np.nonzero(has_arrow)
+    states = found.arrange(np.arange(len(chosen)))[rows, cols]
+    chosen = chosen[states]
     cells, actions = np.nonzero(chosen)
     steps, length = found.moves[actions], 0.36 if _lift(found) else 0.7
     arrows = steps / np.linalg.norm(steps, axis=1, keepdims=True) * length
     alone = (chosen.sum(axis=1) == 1)[cells, None]  # Several arrows spread from the middle.
     tails = np.column_stack([rows[cells] - _lift(found), cols[cells]]) - alone * arrows / 2
     arrows *= np.where(alone, 1, 0.75)
-    ax.quiver(*tails.T[::-1], *arrows.T[::-1], width=length / 9, color=_INK, zorder=3, **_ARROW)
+    inks = np.tile(to_rgba(_INK), (len(cells), 1))
+    if faint is not None and faint[states].any():
+        inks[faint[states[cells]], 3] = _FAINT
+        key: dict[str, Any] = {
+            "color": _INK,
+            "alpha": _FAINT,
+            "label": "never reached by this policy",
+        }
+        ax.plot([], linestyle="", marker=r"$\rightarrow$", ms=12, **key)
+    if len(cells):
+        ax.quiver(*tails.T[::-1], *arrows.T[::-1], width=length / 9, color=inks, zorder=3, **_ARROW)
 
 
 def draw_path(ax: Axes, cells: Array, *, faint: bool = False, arrives: bool = True) -> None:

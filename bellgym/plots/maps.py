@@ -1,5 +1,6 @@
 """The envs whose states can be laid out as a map."""
 
+from types import MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from bellgym.core.world import SUCCEEDS
 from bellgym.envs.arm.task import ArmTask
 from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.envs.grid.layout import CLIFF, GOAL, HOLE, WALL
-from bellgym.envs.grid.rules import MOVES
+from bellgym.envs.grid.rules import MOVES, Rules
 from bellgym.envs.grid.task import GridTask
+from bellgym.planning import Model
 from bellgym.planning.sources.envs import single_envs
 
 
@@ -26,6 +28,7 @@ class Map(NamedTuple):
     tiles: Ints
     moves: Array
     joints: tuple[tuple[int, Floats], ...] = ()
+    rules: Rules | None = None  # a GridWorld's, with its wind and portals
 
     def arrange(self, by_state: Array) -> Array:
         """An entry per state, laid out like the tiles."""
@@ -45,17 +48,19 @@ def degree_ticks(most: int) -> MaxNLocator:
 
 
 def task_of(env: Any) -> Any:
-    """The task of one of our envs or vector envs; None for any other."""
+    """The task of one of our envs or vector envs, or of its model; None for any other."""
+    if isinstance(env, Model):  # It asks its task for the observations of states.
+        return env.present.__self__ if isinstance(env.present, MethodType) else None
     base = single_envs(env)[0].unwrapped
     return base.maze if isinstance(base, GridWorldEnv) else getattr(base, "task", None)
 
 
 def map_of(env: Any) -> Map | None:
     """The map of a GridWorld, an arm with two joints, FrozenLake or CliffWalking."""
-    base: Any = single_envs(env)[0].unwrapped
+    base: Any = env if isinstance(env, Model) else single_envs(env)[0].unwrapped
     task = task_of(base)
     if isinstance(task, GridTask):
-        return Map(task.tiles, task.axes.moves)
+        return Map(task.tiles, task.axes.moves, rules=task.rules)
     if isinstance(task, ArmTask) and len(task.axes.shape) == 2:
         tiles = np.select([task.dynamics.endings == SUCCEEDS, task.terminal], [GOAL, WALL])
         moves = task.axes.moves[:, ::-1] * [-1, 1]

@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Floats, Ints
 from bellgym.envs.grid.drawing import TILE_COLORS
 from bellgym.envs.grid.ground import Ground
 from bellgym.envs.grid.layout import FREE, WALL, Frame
 from bellgym.envs.grid.plans import GridPlan
+from bellgym.envs.grid.rules import MOVES, Rules
 from bellgym.envs.shared.polylines import subdivided
 from bellgym.plots import grid
 from bellgym.plots.figure import Figure
@@ -37,10 +38,17 @@ def path_figure(env: Any, plan: GridPlan, title: str = "") -> Figure:
         >>> env = gym.make("GridWorld-v0", layout="four-rooms")
         >>> plots.path_figure(env, plan(env)).savefig("path.png")
     """
-    task, figure = task_of(env), Figure(dpi=130, layout="compressed")
-    ax, ground = figure.subplots(), task.ground
+    task = task_of(env)
+    return plan_on_ground(plan, task.ground, task.tiles, task.rules, title)
+
+
+def plan_on_ground(plan: GridPlan, ground: Ground, tiles: Ints, rules: Rules, title: str) -> Figure:
+    """`path_figure` without an env."""
+    figure = Figure(dpi=130, layout="compressed")
+    ax = figure.subplots()
     if not ground.frame:
-        grid.draw_tiles(ax, Map(task.tiles, task.axes.moves), floor=True)
+        grid.draw_tiles(ax, Map(tiles, MOVES, rules=rules), floor=True)
+        grid.add_key(ax)
     kinds = _draw_ground(ax, ground) if ground.frame or ground.radius else []
     # `draw_path` takes a long stretch for a jump through a portal.
     grid.draw_path(ax, plan.path if plan.waypoints is None else subdivided(plan.waypoints, 1))
@@ -94,6 +102,5 @@ def _place_in_world(ax: Axes, frame: Frame, corners: Floats) -> None:
     margin = 0.02 * np.ptp(world, axis=0).max()
     xlim, ylim = np.transpose([world.min(axis=0) - margin, world.max(axis=0) + margin])
     ax.set(xlim=xlim, ylim=ylim, xlabel="x (m)", ylabel="y (m)")
-    ax.set_facecolor(
-        tuple(np.divide(_UNEXPLORED_COLOR, 255))
-    )  # So is all that lies beyond the edge.
+    # All that lies beyond the map's edge is unexplored too.
+    ax.set_facecolor(tuple(np.divide(_UNEXPLORED_COLOR, 255)))

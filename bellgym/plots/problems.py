@@ -30,10 +30,19 @@ class Shown(NamedTuple):
     values: Floats  # (S,)
     policy: Floats  # (S, A) probabilities
     ties: Any = None  # (S, A) all the optimal actions, if they are to be shown
+    unlearned: Any = None  # (S,) where an agent has learned nothing
+    faint: Any = None  # (S,) where its actions may be guesses
 
     @property
     def actions(self) -> Ints:
         return np.asarray(self.policy.argmax(axis=1))
+
+    @property
+    def known_values(self) -> Floats:
+        """NaN where nothing is learned."""
+        return (
+            self.values if self.unlearned is None else np.where(self.unlearned, np.nan, self.values)
+        )
 
 
 def _panel_below(ax: Axes) -> Axes:
@@ -53,6 +62,8 @@ def _chart(ax: Axes, xlabel: str, ylabel: str) -> None:
 def _label(problem: Problem, state: int, shown: Shown) -> str:
     """A state's name, with what the policy does there."""
     lines = [problem.state_names[state] if problem.state_names else str(state)]
+    if shown.unlearned is not None and shown.unlearned[state]:
+        return f"{lines[0]}\n?"
     for name, chance in zip(problem.action_names(state), shown.policy[state], strict=False):
         if chance:
             lines.append(name if chance == 1 else f"{name} {chance:.0%}")
@@ -66,7 +77,7 @@ def draw_problem(problem: Problem, ax: Axes, shown: Shown) -> None:
     """By default, the value of each state in a row, with what the policy does there."""
     live = np.flatnonzero(~problem.terminal)
     is_short = len(live) <= _MOST_LABELS
-    ax.plot(live, shown.values[live], "o-" if is_short else "-")
+    ax.plot(live, shown.known_values[live], "o-" if is_short else "-")
     _chart(
         ax,
         "state, and the policy's action" if problem.action_names(0) and is_short else "state",
@@ -91,7 +102,7 @@ def _arms(bandit: Bandit, ax: Axes, shown: Shown) -> None:
 @draw_problem.register
 def _stakes(gambler: Gambler, ax: Axes, shown: Shown) -> None:
     capital, below = np.arange(1, gambler.goal), _panel_below(ax)
-    ax.plot(capital, shown.values[capital])
+    ax.plot(capital, shown.known_values[capital])
     if shown.ties is None:
         below.bar(capital, shown.actions[capital])
     else:
@@ -162,5 +173,6 @@ def _dive(sea: DeepSea, ax: Axes, shown: Shown) -> None:
     found = Map(sea.tiles, np.array([(1, -1), (1, 1)]))
     above_the_bottom = np.where(sea.terminal, np.nan, shown.values)
     goes_right = (shown.actions == sea.right_actions.ravel()).astype(int)
-    grid.draw_policy(ax, found, above_the_bottom, goes_right)
+    grid.draw_policy(ax, found, above_the_bottom, goes_right, blank=shown.unlearned)
     grid.draw_route(ax, found, *follow(sea.model, shown.actions, 0))
+    grid.add_key(ax)

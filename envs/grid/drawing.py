@@ -12,7 +12,7 @@ TILE_COLORS = np.array(
     [(248, 248, 245), (55, 62, 74), (205, 60, 55), (235, 150, 60), (50, 165, 90)], np.uint8
 )
 AGENT_COLOR, WIND_COLOR, PORTAL_COLOR = (31, 105, 200), (70, 110, 140), (123, 60, 170)
-_MOST_WIND_MARKS, _MOST_CHEVRONS = 32, 4  # along a side of the map, and in one mark
+_MOST_WIND_MARKS, _MOST_CHEVRONS = 24, 4  # along a side of the map, and in one mark
 _MOST_PORTAL_ARCS = 30
 _FINER = 3  # Pillow's lines are jagged, so they are drawn larger and scaled down.
 
@@ -42,10 +42,11 @@ def wind_marks(tiles: Ints, wind: Ints) -> list[Floats]:
     cells, pushes = first + stride * np.argwhere(is_windy), pushes[is_windy]
     headings = pushes / np.linalg.norm(pushes, axis=1, keepdims=True)
     counts = np.minimum(abs(pushes).max(axis=1), _MOST_CHEVRONS)
+    place, size = ((-0.2, -0.33), 0.085) if stride == 1 else ((0, 0), 0.14 * stride)
     marks: list[Floats] = []
     for k in range(_MOST_CHEVRONS):
-        offsets = (-0.2, -0.33) + 0.11 * (k + 0.8 - counts[:, None] / 2) * headings
-        marks += list(_chevrons(cells + stride * offsets, headings, 0.085 * stride)[k < counts])
+        tips = cells + place + 1.3 * size * (k + 0.8 - counts[:, None] / 2) * headings
+        marks += list(_chevrons(tips, headings, size)[k < counts])
     return marks
 
 
@@ -65,7 +66,7 @@ def portal_marks(tiles: Ints, portals: list[tuple[Cell, Cell, float]]) -> list[F
             inset = min(0.32 * size / distance, 0.4)
             arc = arc[(inset <= along[:, 0]) & (along[:, 0] <= 1 - inset / 3)]
             heading = (arc[-1:] - arc[-2]) / np.linalg.norm(arc[-1] - arc[-2])
-            marks += [arc, *_chevrons(arc[-1:], heading, 0.11 * size)]
+            marks += [arc, *_chevrons(arc[-1:], heading, 0.11 * size + 0.004 * max(tiles.shape))]
     return marks
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.display import Displayed
 from bellgym.core.jit import hot_loop
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.engine.problem import EPSILON, Problem
@@ -28,7 +29,7 @@ def _fill_regrets(problem: Problem, stage: Floats, later: Floats, regrets: Float
 
 
 @dataclass(frozen=True, eq=False)
-class FiniteHorizon:
+class FiniteHorizon(Displayed):
     """The best that can be done in `horizon` steps. Its arrays are indexed by the time first.
 
     Where such an array would be large, its rows are worked out as they are asked for.

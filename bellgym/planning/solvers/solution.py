@@ -8,6 +8,7 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Array, Bools, Floats, Ints
+from bellgym.core.display import Displayed
 from bellgym.core.errors import NoPath
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.bellman import action_values, bellman_of
@@ -42,7 +43,7 @@ def follow(model: Model, policy: Ints, state: int) -> tuple[list[int], bool]:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(Displayed):
     """Optimal values and an optimal policy, indexed by state number.
 
     Attributes:
