@@ -10,17 +10,21 @@ from bellgym.core import checks
 from bellgym.core.arrays import Array
 from bellgym.core.world import known_layer
 from bellgym.envs.shared.finite import FiniteEnv
+from bellgym.envs.shared.guided_table import guided
 from bellgym.envs.shared.noise import NoisyTask, spreads_for
 from bellgym.envs.shared.task import step_limit
 from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.planning.model import Model, model_of
 from bellgym.planning.observations import Shown, each
 
+_FEW_OUTCOMES = 16  # So many are as quick to go through one by one.
+
 
 class ModelTask(NoisyTask):
     def __init__(self, model: Model, max_steps: int | None, observation: str = "index") -> None:
         starts, weights = model.start_states, model.start[model.start_states]
-        super().__init__(model.table, model.n_actions, model.terminal, starts, max_steps, weights)
+        table = guided(model.table) if model.most_outcomes > _FEW_OUTCOMES else model.table
+        super().__init__(table, model.n_actions, model.terminal, starts, max_steps, weights)
         self.knows_goals = model.knows_goals
         legal = model.action_mask | model.terminal[:, None]
         if not legal.all():

@@ -160,3 +160,14 @@ def test_a_damaged_file_is_refused(tmp_path, name, edit, words):
     np.savez(path, **arrays | {name: edit(arrays[name])})
     with pytest.raises(ValueError, match=words):
         Model.load(path)
+
+
+def test_an_action_with_many_outcomes_is_sampled_as_its_probabilities_say():
+    chances = np.random.default_rng(0).dirichlet(np.full(40, 0.3))
+    model = Model.from_arrays(np.tile(chances, (40, 1, 1)), np.ones((40, 1)))
+    envs = gym.make_vec("TabularMDP-v0", 1000, model=model)
+    envs.reset(seed=0)
+    states = [envs.step(np.zeros(1000, int))[0] for _ in range(200)]
+    counts = np.bincount(np.ravel(states), minlength=40)
+    expected = 200_000 * chances
+    assert (abs(counts - expected) <= 5 * np.sqrt(expected) + 1).all()

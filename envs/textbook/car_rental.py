@@ -11,10 +11,11 @@ from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.jit import kernel
 from bellgym.core.random import Random
 from bellgym.core.world import CONTINUES, known_layer
+from bellgym.envs.shared.guided_table import GuidedTable
 from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.envs.textbook import drawing
 from bellgym.envs.textbook.problem import Problem, ProblemEnv
-from bellgym.envs.textbook.tables import Branch, GuidedTable, table_of
+from bellgym.envs.textbook.tables import Branch, table_of
 from bellgym.planning.transitions import Transition, entry_rows
 
 

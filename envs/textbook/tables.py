@@ -5,11 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bellgym.core.arrays import Floats, Ints
-from bellgym.core.jit import kernel
-from bellgym.core.random import Random, uniform
-from bellgym.core.world import FAILS
-from bellgym.planning.transitions import Transition, Transitions, entry_rows, from_entries
+from bellgym.core.arrays import Ints
+from bellgym.envs.shared.guided_table import GuidedTable, guided
+from bellgym.planning.transitions import from_entries
 
 MOST_OUTCOMES = 20_000_000
 
@@ -23,48 +21,6 @@ class Branch(NamedTuple):
     successor: Any
     reward: Any
     ending: Any = None  # By default, that of the successor.
-
-
-@kernel
-class GuidedTable(NamedTuple):
-    """Samples in constant time, however many outcomes there are (Chen and Asau, 1974)."""
-
-    table: Transitions
-    cumulative: Floats  # of the probabilities within each row
-    guide: Ints  # For the j-th of a row's n entries, where to begin looking for a draw of j/n.
-
-    def sample(self, state: int, action: int, rng: Random) -> Transition:
-        n = self.n_outcomes(state, action)
-        if n == 0:
-            return Transition(state, 0.0, FAILS)
-        chosen = 0
-        if n > 1:
-            first, draw = np.int64(self.table.entries(state, action)[0]), uniform(rng)
-            chosen = self.guide[first + int(draw * n)]
-            while self.cumulative[first + chosen] <= draw:
-                chosen += 1
-        return self.outcome(state, action, chosen)[1]
-
-    def n_outcomes(self, state: int, action: int) -> int:
-        return self.table.n_outcomes(state, action)
-
-    def outcome(self, state: int, action: int, k: int) -> tuple[float, Transition]:
-        return self.table.outcome(state, action, k)
-
-
-def guided(table: Transitions) -> GuidedTable:
-    """The table, made ready for sampling."""
-    rows, offsets = entry_rows(table), table.offsets.astype(np.int64)
-    first, stop = offsets[rows], offsets[rows + 1]
-    totals = np.append(0.0, table.probabilities.cumsum())
-    cumulative = np.minimum(totals[1:] - totals[first], 1.0)
-    cumulative[stop - 1] = 1.0
-    lowest_draws = (np.arange(len(rows)) - first) / (stop - first)
-    return GuidedTable(
-        table,
-        cumulative,
-        np.maximum((rows + cumulative).searchsorted(rows + lowest_draws) - first, 0),
-    )
 
 
 def require_room(n_outcomes: int) -> None:
