@@ -13,6 +13,7 @@ from bellgym.agents.runtime.learner import RuleLearner, draw_actions, probabilit
 from bellgym.agents.values.legality import among_legal, checked_masks
 from bellgym.agents.values.representations import Batch, Representation
 from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.frozen import read_only
 from bellgym.core.spaces import Numbering, space_signature
 from bellgym.planning.evaluation.readers import PolicyReader, by_state, register_policy
 from bellgym.planning.model import Model
@@ -73,9 +74,7 @@ class AnsweringAgent(Agent):
         if self.features is None and (store or len(self._stores) == 1):
             return self.representation.expose(store or self._stores[0])[: self._n_rows]
         batch = Batch(None, np.arange(self._n_rows), (self._n_rows,))
-        rows = self.representation.read(store, batch) if store else self.rows(batch)
-        rows.flags.writeable = False
-        return rows
+        return read_only(self.representation.read(store, batch) if store else self.rows(batch))
 
     def write_weights(self, name: str, given: Any, view: Callable[[Floats], Floats]) -> None:
         """Assign to the weights of each store that the policy acts on."""

@@ -22,6 +22,7 @@ from bellgym.agents.protocols import Policy, Values
 from bellgym.agents.runtime.learner import probabilities_of
 from bellgym.agents.values.representations import Batch
 from bellgym.core.arrays import Array, Bools, Floats, Ints
+from bellgym.core.frozen import read_only
 from bellgym.planning import Model, solve
 
 _HIGHEST_GAMMA = 1 - 1e-6
@@ -91,9 +92,7 @@ class OptimisticAgent(ActionValueAgent):
         """(states, actions) Q* of the counted model; −∞ for illegal actions. It is read-only."""
         if self.n_states is None:
             return self.all_rows()
-        q = self.rows(Batch(None, np.arange(self._n_rows), (self._n_rows,)))
-        q.flags.writeable = False
-        return q
+        return read_only(self.rows(Batch(None, np.arange(self._n_rows), (self._n_rows,))))
 
     @q.setter
     def q(self, q: Any) -> None:

@@ -11,7 +11,7 @@ from bellgym.core.inlining import keep_branch
 from bellgym.core.jit import inlined, kernel
 from bellgym.core.random import Random, happens, random_bits, uniform
 
-_ANY_LEGAL = -sys.float_info.max
+ANY_LEGAL = -sys.float_info.max  # Every legal action is worth at least this.
 _DRAW_BITS = 40
 _FEW = 8
 
@@ -48,10 +48,10 @@ def draw_from(q: Floats, threshold: float, rng: Random) -> int:
 @inlined
 def _pick_legal(q: Floats, draw: int) -> int:
     """One of the legal actions, each equally likely. Mostly all are, and that is soon guessed."""
-    if _count_from(q, _ANY_LEGAL) == len(q):
+    if _count_from(q, ANY_LEGAL) == len(q):
         keep_branch()
         return _place(draw, len(q))
-    return _pick_from(q, _ANY_LEGAL, draw)
+    return _pick_from(q, ANY_LEGAL, draw)
 
 
 @inlined
@@ -97,10 +97,10 @@ class EpsilonGreedyPolicy(NamedTuple):
 
     def probabilities(self, q: Floats, state: int, time: int) -> Floats:
         epsilon, best = self.epsilon.at(time), highest(q)
-        if_legal = epsilon / _count_from(q, _ANY_LEGAL)
+        if_legal = epsilon / _count_from(q, ANY_LEGAL)
         if_best = (1 - epsilon) / _count_from(q, best)
         for action in range(len(q)):
-            is_legal, is_best = q[action] >= _ANY_LEGAL, q[action] == best
+            is_legal, is_best = q[action] >= ANY_LEGAL, q[action] == best
             self.scratch[action] = if_legal * is_legal + if_best * is_best
         return self.scratch
 

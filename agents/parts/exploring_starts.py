@@ -1,16 +1,13 @@
 """Exploring starts (Sutton and Barto, section 5.3). The env chooses the state."""
 
-import sys
 from typing import NamedTuple
 
-from bellgym.agents.parts.exploring_policies import draw_from
+from bellgym.agents.parts.exploring_policies import ANY_LEGAL, draw_from
 from bellgym.agents.protocols import Experience, Policy
 from bellgym.agents.runtime.memory import Memory
 from bellgym.core.arrays import Bools, Floats
 from bellgym.core.jit import kernel
 from bellgym.core.random import Random
-
-_ANY_LEGAL = -sys.float_info.max
 
 
 @kernel
@@ -24,7 +21,7 @@ class ExploringStarts(NamedTuple):
     def choose(self, q: Floats, state: int, time: int) -> int:
         if self.is_under_way[0]:
             return self.inner.choose(q, state, time)
-        return draw_from(q, _ANY_LEGAL, self.rng)
+        return draw_from(q, ANY_LEGAL, self.rng)
 
     def probabilities(self, q: Floats, state: int, time: int) -> Floats:
         return self.inner.probabilities(q, state, time)

@@ -13,6 +13,7 @@ from bellgym.agents.runtime.memory import Memory
 from bellgym.agents.values.legality import legality_of
 from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.frozen import read_only
 from bellgym.core.jit import kernel
 from bellgym.core.random import Random
 from bellgym.core.spaces import Numbering
@@ -116,9 +117,7 @@ def checked_policy(
                 'Where states are not numbered, policy must be "random", an agent or a function.'
             )
         return policy
-    table = _table(policy, env, Numbering(env.observation_space), n_actions)
-    table.flags.writeable = False
-    return table
+    return read_only(_table(policy, env, Numbering(env.observation_space), n_actions))
 
 
 def _table(policy: Any, env: Env, numbering: Numbering, n_actions: int) -> Floats:

@@ -13,6 +13,7 @@ from bellgym.agents.values.features import Features, OneHot, Tiles, TilesAndBins
 from bellgym.agents.values.legality import checked_masks, legality_of
 from bellgym.core import boxes
 from bellgym.core.arrays import Floats
+from bellgym.core.frozen import read_only
 from bellgym.core.spaces import Numbering
 from bellgym.core.trials import twin_of, unnoticed
 from bellgym.core.users_code import is_ours
@@ -66,8 +67,7 @@ def _matrix(rows: Any, numbering: Numbering) -> Floats:
         raise ValueError(f"{wanted}; got shape {matrix.shape}.")
     if not (np.isfinite(matrix).all() and matrix.any()):
         raise ValueError(f"{wanted}, and not only zeros.")
-    matrix.flags.writeable = False
-    return matrix
+    return read_only(matrix)
 
 
 def default_features(env: Env) -> Features:

@@ -16,7 +16,7 @@ from bellgym.core.support import KeepsMoves, support, unknown
 from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS, is_known, layers
 from bellgym.planning.model import Model, model_of
 from bellgym.planning.sources.entries import state_mask
-from bellgym.planning.sources.envs import common_answer
+from bellgym.planning.sources.vector_envs import common_answer
 
 
 @dataclass(frozen=True, eq=False)

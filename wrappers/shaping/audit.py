@@ -19,8 +19,9 @@ from bellgym.planning.model import Model, model_of
 from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.optimum import Optimum
 from bellgym.planning.solvers.solution import follow
-from bellgym.planning.sources.envs import common_answer, with_layer
+from bellgym.planning.sources.envs import with_layer
 from bellgym.planning.sources.own_rewards import true_and_paid
+from bellgym.planning.sources.vector_envs import common_answer
 from bellgym.planning.transitions import entry_rows, from_entries
 from bellgym.wrappers.shaping.reward_scale import keeps_rewards
 from bellgym.wrappers.shaping.single import ShapingWrapper

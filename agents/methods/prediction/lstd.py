@@ -12,6 +12,7 @@ from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update
 from bellgym.agents.values.default_features import GivenFeatures
 from bellgym.agents.values.representations import Batch
 from bellgym.core.arrays import Floats
+from bellgym.core.frozen import read_only
 from bellgym.core.jit import kernel
 from bellgym.core.world import Env
 
@@ -99,19 +100,13 @@ class LSTD(Predictor):
 
     def all_rows(self, store: str | None = None) -> Floats:
         self._solve()
-        return _read_only_copy(super().all_rows(store))
+        return read_only(super().all_rows(store).copy())
 
     @property  # type: ignore[misc]
     def weights(self) -> Floats:
         """(features,) w."""
         self._solve()
-        return _read_only_copy(super().weights)
+        return read_only(super().weights.copy())
 
     def write_weights(self, name: str, given: Any, view: Any) -> None:
         raise AttributeError(f"LSTD computes {name} from its sums, so it cannot be assigned.")
-
-
-def _read_only_copy(array: Floats) -> Floats:
-    copy = array.copy()
-    copy.flags.writeable = False
-    return copy

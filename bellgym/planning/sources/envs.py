@@ -1,18 +1,16 @@
 """The model of a whole stack of wrappers. A layer is applied or explored, never skipped."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from numpy.typing import ArrayLike
 
 from bellgym.core.errors import RemembersState, UnknownLayer
 from bellgym.core.support import KeepsMoves, WrapsModel, implements, is_vector, support, unknown
-from bellgym.core.support import single_envs as single_envs
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env, is_known, known_layer, layers
 from bellgym.planning.exploring.sandbox import only_keeps_time
@@ -24,8 +22,7 @@ from bellgym.planning.sources.explored import by_exploring
 from bellgym.planning.sources.playing import require_agreement
 from bellgym.planning.sources.toy_text import from_table
 from bellgym.planning.sources.validity import checked_model
-
-Answer = TypeVar("Answer")
+from bellgym.planning.sources.vector_envs import common_answer
 
 
 @known_layer
@@ -44,18 +41,6 @@ class NormalizedRewards(gym.Wrapper[Any, Any, Any, Any], KeepsMoves):
             f"{self._name} scales the rewards by statistics that keep changing, so there is no "
             "exact answer for it. Pass the env inside it."
         )
-
-
-def common_answer(
-    problem: Any, answer: Callable[[Any], Answer], parts: Callable[[Answer], Iterable[Any]]
-) -> Answer:
-    """The answer for a single problem, or for a vector env whose copies agree on its `parts`."""
-    first, *others = single_envs(problem) if is_vector(problem) else [problem]
-    found = answer(first)
-    for other in map(answer, others):
-        if not all(map(np.array_equal, parts(found), parts(other))):
-            raise ValueError("The envs in this vector env differ. Pass one of them.")
-    return found
 
 
 def _wrapped(model: Model, layer: Any) -> Model:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.core.errors import UnknownLayer
-from bellgym.core.support import WrapsModel, implements, is_vector, single_envs, support
+from bellgym.core.support import WrapsModel, implements, is_vector, support
 from bellgym.core.world import Env
 from bellgym.planning.exploring import memory
 from bellgym.planning.exploring.exploration import Exploration
@@ -21,6 +22,7 @@ from bellgym.planning.exploring.sandbox import borrowed, without_timekeepers
 from bellgym.planning.model import Model, what_defines
 from bellgym.planning.problems import ToExplore
 from bellgym.planning.sources.goals import success_in
+from bellgym.planning.sources.vector_envs import common_answer
 
 
 @contextmanager
@@ -84,10 +86,7 @@ def by_exploring(problem: Any) -> Model | None:
     if isinstance(problem, ToExplore):
         if not isinstance(problem.env, gym.Env) and not is_vector(problem.env):
             raise ValueError(f"Model.explore takes an env, as gym.make gives; got {problem.env!r}.")
-        first, *others = (_explored(problem, env) for env in single_envs(problem.env))
-        if not all(all(map(np.array_equal, what_defines(first), what_defines(x))) for x in others):
-            raise ValueError("The envs in this vector env differ. Pass one of them.")
-        return first
+        return common_answer(problem.env, partial(_explored, problem), what_defines)
     if not isinstance(problem, gym.Env):
         return None
     if implements(support(without_timekeepers(problem)[0]), WrapsModel):
