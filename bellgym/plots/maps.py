@@ -8,6 +8,7 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv
 from matplotlib.ticker import MaxNLocator
 
 from bellgym.core.arrays import Array, Floats, Ints
+from bellgym.core.support import single_envs
 from bellgym.core.world import SUCCEEDS
 from bellgym.envs.arm.task import ArmTask
 from bellgym.envs.grid.env import GridWorldEnv
@@ -15,7 +16,6 @@ from bellgym.envs.grid.layout import CLIFF, GOAL, HOLE, WALL
 from bellgym.envs.grid.rules import MOVES, Rules
 from bellgym.envs.grid.task import GridTask
 from bellgym.planning import Model
-from bellgym.planning.sources.envs import single_envs
 
 
 class Map(NamedTuple):
