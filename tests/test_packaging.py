@@ -8,10 +8,26 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from helpers import python
+from helpers import grid, python
 
 ROOT = Path(__file__).parents[1]
 SOURCES = ("bellgym", "envs", "agents", "wrappers")
+OPTIONAL = [
+    "anywidget",
+    "collada",
+    "dask",
+    "distributed",
+    "IPython",
+    "optuna",
+    "pandas",
+    "pygame",
+    "sklearn",
+    "stable_baselines3",
+    "starlette",
+    "torch",
+    "trimesh",
+    "uvicorn",
+]
 STEP = """
 import bellgym, gymnasium
 from bellgym.core.jit import on_first_compile
@@ -82,14 +98,31 @@ def test_importing_loads_nothing_heavy():
 
 
 def test_the_main_job_needs_no_extra_and_a_missing_one_is_named(tmp_path):
-    code = (
-        "import sys; sys.modules.update(dict.fromkeys(['torch', 'stable_baselines3', 'sklearn', "
-        "'distributed'])); from bellgym.cli import main; main()"
-    )
+    code = f"import sys; sys.modules.update(dict.fromkeys({OPTIONAL})); import bellgym.__main__"
     assert "(optimal)" in python("-c", code, "train", "--layout", "four-rooms", cwd=tmp_path).stdout
-    assert (
-        'pip install ".[sb3]"' in python("-c", code, "train", "--agent", "ppo", cwd=tmp_path).stderr
+    refusal = python("-c", code, "train", "--agent", "ppo", cwd=tmp_path).stderr
+    assert 'pip install ".[sb3]"' in refusal
+    assert 'pip install "stable-baselines3>=' in refusal
+
+
+def test_the_main_job_loads_no_optional_library_that_is_installed(tmp_path):
+    code = (
+        "import atexit, sys; "
+        f"atexit.register(lambda: print(set({OPTIONAL}) & set(sys.modules))); "
+        "import bellgym.__main__"
     )
+    output = python("-c", code, "train", "--layout", "four-rooms", cwd=tmp_path).stdout
+    assert "(optimal)" in output
+    assert output.endswith("set()\n")
+
+
+def test_only_a_window_needs_pygame(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    env = grid(render_mode="rgb_array")
+    env.reset()
+    assert env.render().ndim == 3
+    with pytest.raises(ImportError, match=r"pygame.*\[window\]"):
+        grid(render_mode="human").reset()
 
 
 def test_results_are_the_same_without_compilation():

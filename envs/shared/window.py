@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from bellgym.core.arrays import Array
+from bellgym.core.extras import require
 
 
 class Window:
@@ -13,6 +14,7 @@ class Window:
         self._clock: Any = None
 
     def show(self, picture: Array, fps: int) -> None:
+        require("pygame", "window")  # pygame and pygame-ce both go by this name.
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
         import pygame
 
