@@ -1,4 +1,4 @@
-"""Compilation: with `cache`, `inlining` and `lanes`, the only module that knows numba's corners.
+"""Compilation. Only this module, `cache`, `inlining`, `lanes` and `prefetch` know numba's corners.
 
 * `@kernel` makes the methods of a `NamedTuple` callable from compiled code.
 * `@inlined` does the same for a plain function.
@@ -13,15 +13,20 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import errors, event
 
-from bellgym.core.cache import SourceKeyedCache
-from bellgym.core.inlining import teach_function, teach_method
+from bellgym.core import numba_versions
 from bellgym.core.users_code import require_unchanged, users_functions
+
+with numba_versions.using_internals():
+    from numba.core import event
+    from numba.core.errors import NumbaError
+
+    from bellgym.core.cache import SourceKeyedCache
+    from bellgym.core.inlining import teach_function, teach_method
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
-CompileError = errors.NumbaError
+CompileError = NumbaError
 
 
 def kernel(cls: Class) -> Class:
@@ -111,3 +116,10 @@ def timing_compilation(report: Callable[[float], None]) -> Iterator[None]:
     """If anything is compiled within the block, call `report` with the seconds that it took."""
     with event.install_timer("numba:compile", report):
         yield
+
+
+if not numba_versions.is_tested():
+    with numba_versions.using_internals():
+        from bellgym.core.numba_trial import try_internals
+
+        try_internals(hot_loop)

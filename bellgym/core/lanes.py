@@ -7,7 +7,7 @@ with each other and with numbers. In plain Python they are NumPy arrays.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from llvmlite import ir
@@ -15,9 +15,8 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from bellgym.core.jit import Function
-
 WIDTH = 16
+Function = TypeVar("Function", bound=Callable[..., Any])
 Lanes: TypeAlias = Any
 Singles: TypeAlias = NDArray[np.float32]
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
