@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from bellgym.planning import Model, evaluate, evaluate_q, plan, solve
     from bellgym.wrappers import audit_shaping
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ENV_IDS",
     "Model",

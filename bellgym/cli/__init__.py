@@ -1,9 +1,12 @@
 """The command line. Each command imports what it needs only when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from bellgym import __version__
+from bellgym.cli.console import spell_out_missing_characters
 from bellgym.cli.listing import list_names
 from bellgym.cli.options import EachOptionOnce
 from bellgym.cli.plan import plan
@@ -24,8 +27,24 @@ app.command(cls=EachOptionOnce)(sweep)
 app.command("list")(list_names)
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"bellgym {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     """Run a command. A user's mistake ends in one message and the exit status 2."""
+    spell_out_missing_characters()
     try:
         app()
     except (ValueError, OSError, ImportError) as error:

@@ -1,5 +1,7 @@
 """What the commands share: free-form options, and the form of their output."""
 
+import atexit
+import gc
 import json
 import math
 import re
@@ -44,6 +46,14 @@ def keeping(what: str, path: Path) -> Iterator[None]:
     except BaseException:
         print(f"The {what} is saved in {path}.", file=sys.stderr)
         raise
+
+
+def collect_less_garbage() -> None:
+    """Save a short command a quarter of its time, which Python spends searching the libraries."""
+    gc.set_threshold(20_000)
+    # Users' code, which is named as module:name, may need the last collection to close its files.
+    if not any(":" in word for word in sys.argv[1:]):
+        atexit.register(gc.freeze)
 
 
 def announcing_compilation() -> AbstractContextManager[None]:

@@ -36,6 +36,7 @@ def plan(
     Other options go to the env: --moves 8, --goal 3 4, --goal-position 1 0.5 --goal-tolerance 0.1.
     On a ROS map, --start-xy 2.0 2.0 and --goal-xy 25.0 10.0 are in metres.
     """
+    common.collect_less_garbage()
     with common.announcing_compilation():
         if Path(source).suffix.lower() == ".scen":
             if context.args or shorten or metric != "euclidean":

@@ -8,6 +8,7 @@ import typer
 from bellgym import NoPath
 from bellgym.cli import common
 from bellgym.cli.common import EnvName, Json, Layout, Out
+from bellgym.cli.console import as_printed
 from bellgym.cli.options import env_and_options, for_the_env
 from bellgym.cli.plan_arm import export_motion
 from bellgym.core.files import new_files
@@ -34,6 +35,7 @@ def solve(
     as_json: Json = False,
 ) -> None:
     """Print and draw the optimal values and policy. The env's arguments are options too."""
+    common.collect_less_garbage()
     from bellgym import planning, plots
     from bellgym.experiments.run import make_env
 
@@ -83,7 +85,7 @@ def _as_text(env: "Env", solution: "Solution", list_states: bool) -> str:
     for state, tile in zip(states, found.tiles.flat, strict=True):
         down, right = found.moves[policy[state]]
         numbers.append(LETTERS[tile] if tile else f"{values[state]:.3g}")
-        arrows.append(LETTERS[tile] if tile else _ARROWS[down + 1][right + 1])
+        arrows.append(LETTERS[tile] if tile else as_printed(_ARROWS[down + 1][right + 1]))
     return "\n\n".join(
         "\n".join(
             " ".join(cell.rjust(max(map(len, cells))) for cell in cells[first : first + columns])

@@ -47,6 +47,7 @@ def train(
     Any argument of the env or the agent is an option too: --slip 0.2, --gamma 0.9, --epsilon 0.1.
     Where both take a name, say whose it is: --env.gamma 0.5 --agent.gamma 0.9.
     """
+    common.collect_less_garbage()
     from bellgym.agents import Agent
     from bellgym.cli.training_choice import chosen_run
     from bellgym.cli.training_course import Course
