@@ -147,12 +147,22 @@ class Agent(Rebuildable, RecordsEpisodes):
                     self.notice_edits()
         return self
 
-    def learn_episodes(self, n_episodes: int) -> Self:
-        """Learn until this many more episodes have ended, as textbooks count."""
-        remaining = checks.integer("n_episodes", n_episodes)
+    def learn_episodes(self, n_episodes: int, *, max_steps: int | None = None) -> Self:
+        """Learn until this many more episodes have ended, as textbooks count.
+
+        Args:
+            n_episodes: How many.
+            max_steps: Stop after so many more steps, even if fewer episodes have ended.
+
+        Returns:
+            The agent.
+        """
+        remaining, until = checks.integer("n_episodes", n_episodes), NO_LIMIT
+        if max_steps is not None:
+            until = min(until, self.num_timesteps + checks.integer("max_steps", max_steps))
         self.notice_edits()
-        while remaining:
-            remaining -= self._run_chunk(NO_LIMIT, remaining)
+        while remaining and self.num_timesteps < until:
+            remaining -= self._run_chunk(until, remaining)
         return self
 
     def prepare(self) -> None:

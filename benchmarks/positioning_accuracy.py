@@ -46,7 +46,7 @@ def accuracy(agent):
 
 def rows(results, label):
     """Steps, seconds and accuracy. The first span may compile, so it gets the next one's pace."""
-    steps = results.curves(label).steps
+    steps = results.curves(label).steps[1:]
     accuracies, before, after = np.moveaxis(results.custom(label), 2, 0)
     # The spans also hold the sweep's own one-episode measurement, of about a millisecond.
     spans = np.median(before[:, 1:] - after[:, :-1], axis=0)

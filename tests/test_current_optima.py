@@ -18,7 +18,7 @@ def test_a_study_judges_the_maze_as_it_is_at_each_measurement(tmp_path):
     variants = [{"agent": "q-learning", "gamma": 0.5}]
     study = {"seeds": 2, "steps": 8000, "measurements": 4, "env": env, "variants": variants}
     results = sweep(study, tmp_path, workers=1, progress_bar=False, report=False)
-    assert results.curves(results.labels[0]).value[:, [0, -1]] == pytest.approx(
+    assert results.curves(results.labels[0]).value[:, [1, -1]] == pytest.approx(
         np.array([[50, 12.5]] * 2)
     )
 

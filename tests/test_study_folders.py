@@ -17,6 +17,7 @@ from study_helpers import rows, run, small, tables
 from bellgym.experiments import load_results, worker
 
 STORED = Path(__file__).with_name("stored")
+OLD_MEASURES = "gap", "is_optimal", "success_rate", "value", "training_return"
 MEASURE = attrgetter("seed", "num_timesteps")
 
 
@@ -36,7 +37,7 @@ def trained(monkeypatch):
 def assert_holds_the_mixed_study(folder):
     results, written = load_results(folder), rows(STORED / "sweep-v1-mixed/curves.csv")
     assert (results.version, results.count(), results.count(failed=True)) == (1, 11, 1)
-    for measure in ("gap", "is_optimal", "success_rate", "value", "training_return"):
+    for measure in OLD_MEASURES:
         found = [getattr(results.curves(label), measure).ravel() for label in results.labels]
         expected = [float(row[measure] or "nan") for row in written]
         np.testing.assert_array_equal(np.concatenate(found), expected)
@@ -63,8 +64,11 @@ def test_going_on_with_it_gives_todays_numbers_and_keeps_the_old(tmp_path, train
     assert tables(copy) == tables(STORED / "sweep-v1-mixed")
     fresh = run(out / "study.toml", tmp_path / "fresh", measure=MEASURE)
     for label in fresh.labels:
-        for upgraded, new in zip(load_results(out).curves(label), fresh.curves(label), strict=True):
-            np.testing.assert_allclose(upgraded, new)
+        upgraded, new = load_results(out).curves(label), fresh.curves(label)
+        for measure in OLD_MEASURES:
+            np.testing.assert_allclose(*(getattr(x, measure)[:, 1:] for x in (upgraded, new)))
+    assert np.isnan(load_results(out).curves("plain (gamma=0.99)").regret).all()
+    assert np.isfinite(load_results(out).curves("shaped").regret).all()
 
 
 def test_old_runs_that_do_not_repeat_are_not_mixed_with_new_ones(tmp_path, trained):
@@ -90,7 +94,7 @@ def test_fewer_seeds_hide_runs_and_more_bring_them_back(tmp_path, trained):
     for results in run(small() | {"seeds": 3}, tmp_path, measure=MEASURE), load_results(tmp_path):
         assert results.curves("q-learning").seeds.tolist() == [0, 1, 2]
         assert results.count() == results.seeds == len(results.custom("q-learning")) == 3
-    assert len(rows(tmp_path / "runs.csv")) == len(rows(tmp_path / "curves.csv")) / 2 == 3
+    assert len(rows(tmp_path / "runs.csv")) == len(rows(tmp_path / "curves.csv")) / 3 == 3
     assert json.loads((tmp_path / "settings.json").read_text())["seeds"] == 3
     assert "<p>3 runs finished" in (tmp_path / "report.html").read_text(encoding="utf-8")
     run(small() | {"seeds": 10}, tmp_path, measure=MEASURE)

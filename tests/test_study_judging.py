@@ -84,7 +84,7 @@ class ModelledBribe(Bribe):
 def test_no_wrapper_changes_the_rewards_that_are_reported(tmp_path, wrapper):
     env = {"layout": "S.G", "step_reward": -1, "max_steps": 1}
     curves = run(small(wrappers=[wrapper], env=env), tmp_path).curves("q-learning")
-    assert (curves.training_return == -1).all()
+    assert (curves.training_return[:, 1:] == -1).all()
     if wrapper is Bribe:  # It could do anything, so episodes are played.
         assert (curves.value == -1).all()
     else:
@@ -106,7 +106,7 @@ def test_the_record_holds_every_episode_without_its_shaping(wrappers, steps):
 def test_sb3s_training_returns_are_the_tasks_own(tmp_path):
     env = {"step_reward": -1, "max_steps": 3}
     study = small(agent="ppo", n_steps=64, wrappers=["rdr"], env=env) | {"seeds": 1}
-    assert run(study, tmp_path).curves("ppo").training_return.tolist() == [[-3, -3]]
+    assert run(study, tmp_path).curves("ppo").training_return[:, 1:].tolist() == [[-3, -3]]
 
 
 class Centred(gym.ObservationWrapper):

@@ -67,7 +67,7 @@ def test_a_run_is_what_the_library_gives_on_the_unshaped_task(tmp_path):
     results = run(study_file(tmp_path), tmp_path / "out")
     env = grid(MAP, slip=0.1)
     agent = QLearning(RewardDistanceReduction(env), seed=3)
-    assert results.curves("shaped").gap[3, 0] == evaluate(agent.learn(150), env).gap
+    assert results.curves("shaped").gap[3, 1] == evaluate(agent.learn(150), env).gap
     table = rows(tmp_path / "out/runs.csv")
     assert [(row["variant"], row["setting"]) for row in table[::4]] == [
         ("plain", "learning_rate=0.1"),
@@ -75,7 +75,7 @@ def test_a_run_is_what_the_library_gives_on_the_unshaped_task(tmp_path):
         ("shaped", ""),
     ]
     assert float(table[-1]["gap"]) == evaluate(agent.learn(2850), env).gap
-    assert len(rows(tmp_path / "out/curves.csv")) == 12 * 20
+    assert len(rows(tmp_path / "out/curves.csv")) == 12 * 21
     assert "numba" in json.loads((tmp_path / "out/settings.json").read_text())["versions"]
 
 
@@ -226,7 +226,7 @@ def test_sb3_is_repeatable_and_undisturbed_by_measuring(tmp_path):
     once = run(study | {"measurements": 1}, tmp_path / "a").curves("ppo")
     often = run(study | {"measurements": 5}, tmp_path / "b").curves("ppo")
     assert once.value[:, -1].tolist() == often.value[:, -1].tolist()
-    assert often.gap.shape == (2, 5)
+    assert often.gap.shape == (2, 6)
 
 
 def test_envs_without_a_model_are_measured_over_episodes(tmp_path):
@@ -299,7 +299,7 @@ def test_the_cliff_lesson(tmp_path):
     study = {"seeds": 50, "steps": 20_000, "env": {"id": "GridWorld-v0", "layout": "cliff"}}
     results = run(study | {"variants": [book, book | {"agent": "sarsa"}]}, tmp_path, report=True)
     # Medians, since a span that holds one long episode would weigh too much in a mean.
-    returns = [np.median(results.curves(x).training_return[:, 10:]) for x in results.labels]
+    returns = [np.median(results.curves(x).training_return[:, 11:]) for x in results.labels]
     assert returns == pytest.approx([-50, -26], abs=5)
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "infinite gap" in report
@@ -348,7 +348,7 @@ env = {"id": "GridWorld-v0", "max_steps": 2}
 study = {"seeds": 3, "steps": 50, "measurements": 1, "test_episodes": 1, "env": env}
 for _ in range(2):  # The second time finds the same study in the folder.
     found = sweep(study | {"variants": variants}, "out", workers=2, measure=lambda a: a.q.max())
-print(found.custom("Stubborn").ravel(), found.curves("Stubborn").training_return.ravel())
+print(found.custom("Stubborn").ravel(), found.curves("Stubborn").training_return[:, 1])
 """
     finished = python("-c", OWN_CLASSES + script, cwd=tmp_path)
     assert finished.stdout == "[7. 7. 7.] [0. 0. 0.]\n", finished.stderr

@@ -1,11 +1,11 @@
 """Which keyword arguments a class takes."""
 
 import inspect
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 
-@cache
+@lru_cache(256)
 def keywords(cls: Any) -> tuple[str, ...] | None:
     """Their names without `env`, following `**kwargs` to the bases; None if it takes any."""
     found: list[str] = []

@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from numbers import Real
 from reprlib import repr as brief
 from types import NoneType, SimpleNamespace, UnionType
@@ -59,7 +59,7 @@ def _annotated_types(function: Any, parameter: inspect.Parameter) -> frozenset[A
     return frozenset()
 
 
-@cache
+@lru_cache(256)
 def parameters(creator: Any) -> dict[str, Expected]:
     """The named parameters of a function or a class, following `**kwargs` to the bases."""
     functions = [creator]

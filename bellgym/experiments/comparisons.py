@@ -8,7 +8,8 @@ import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.experiments import statistics
-from bellgym.experiments.results import Curves, Results
+from bellgym.experiments.curves import Curves
+from bellgym.experiments.results import Results
 from bellgym.experiments.statistics import Estimate, bootstrap
 
 #: What settings are compared by: the first of these that all of them have.
@@ -60,7 +61,7 @@ def _summary(label: str, curves: Curves, measure: str, average: str) -> Summary:
     solved = curves.solved if measure == "gap" else curves.successful
     return Summary(
         label,
-        curves.steps,
+        curves.checkpoints,
         bootstrap(scores, statistics.median if average == "median" else statistics.finite_mean),
         bootstrap(solved, statistics.finite_mean),
         bootstrap(training, statistics.finite_mean),
@@ -84,7 +85,7 @@ def comparisons(results: Results) -> Iterator[Comparison]:
     for setting in results.settings:
         curves = results.curves(label := setting["label"])
         if len(curves.seeds):
-            known = {name for name in MEASURES if not np.isnan(getattr(curves, name)).any()}
+            known = {name for name in MEASURES if not np.isnan(curves.score(name)).any()}
             infinite = {name for name in MEASURES if np.isinf(getattr(curves, name)).any()}
             measured = _Measured(label, known, infinite)
             by_task[setting["task"], setting["eval_gamma"]].append(measured)

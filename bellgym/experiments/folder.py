@@ -1,12 +1,13 @@
 """A study's folder takes runs of that study alone, and nothing else in it is ever overwritten."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from bellgym.experiments.results import FILE, SCHEMA, VERSION, Results, connected
+from bellgym.experiments.record import FILE, SCHEMA, VERSION, connected
+from bellgym.experiments.results import Results
 from bellgym.experiments.setting import Setting
 
 OUTPUTS = ("runs.csv", "curves.csv", "settings.json", "report.html", "curves.pdf")
@@ -33,37 +34,51 @@ def remembering_own_changes(settings: list[Setting]) -> Iterator[list[dict[str, 
                 _found_as.setdefault(setting.provenance().digest, before["provenance"])
 
 
-def _difference(stored: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> str:
+def difference(stored: list[dict[str, Any]], wanted: list[dict[str, Any]]) -> str:
+    """What to blame for two lists of described settings being unequal."""
     if [one["label"] for one in stored] != [one["label"] for one in wanted]:
         return "the list of settings"
     old, new = next(pair for pair in zip(stored, wanted, strict=True) if pair[0] != pair[1])
     keys = [key for key in old | new if old.get(key) != new.get(key)]
     if set(keys) <= {"code", "measure", "provenance"}:
-        return f"your own code, or the env's registration, for {new['label']!r}"
+        return f"your own code, or the env's registration or model, for {new['label']!r}"
     return f"{min(set(keys) - {'provenance'})!r} of {new['label']!r}"
+
+
+def require_free(folder: Path, names: Iterable[str]) -> None:
+    """Refuse a folder in which files of these names would overwrite someone else's."""
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise ValueError(
+            f"{folder} already holds {taken[0]} from something else. Choose another folder."
+        )
+
+
+def begun(folder: Path, settings: list[dict[str, Any]], seeds: int, first_seed: int = 0) -> Results:
+    """The record that a folder has, or else a new one of these settings."""
+    if not (folder / FILE).exists():
+        require_free(folder, OUTPUTS)
+    folder.mkdir(parents=True, exist_ok=True)
+    with connected(folder) as database, database:
+        database.executescript(SCHEMA)
+        if not database.execute("SELECT 1 FROM study").fetchone():
+            row = VERSION, json.dumps(settings), seeds, first_seed
+            database.execute("INSERT OR IGNORE INTO study VALUES (0, ?, ?, ?, ?)", row)
+    return Results(folder)
 
 
 def open_folder(folder: Path, settings: list[dict[str, Any]], seeds: int) -> Results:
     """Begin a record, or open the one that the same study began."""
-    if not (folder / FILE).exists() and (taken := [n for n in OUTPUTS if (folder / n).exists()]):
-        raise ValueError(
-            f"{folder} already holds {taken[0]} from something else. Choose another folder."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    text = json.dumps(settings, sort_keys=True)
-    with connected(folder) as database, database:
-        database.executescript(SCHEMA)
-        if not database.execute("SELECT 1 FROM study").fetchone():
-            row = VERSION, text, seeds
-            database.execute("INSERT OR IGNORE INTO study VALUES (0, ?, ?, ?)", row)
-    results = Results(folder)
+    results = begun(folder, settings, seeds)
     unknown = _SINCE_VERSION_2 if results.version == 1 else ()
-    wanted = [{key: one[key] for key in one if key not in unknown} for one in json.loads(text)]
-    if results.settings != wanted:
+    stored, wanted = (
+        [{key: one[key] for key in one if key not in unknown} for one in described]
+        for described in (results.settings, json.loads(json.dumps(settings)))
+    )
+    if stored != wanted:
         raise ValueError(
-            f"{folder} holds a different study: {_difference(results.settings, wanted)} has "
-            "changed, and only the number of seeds may. Choose another folder; settings.json "
-            "there shows what it holds."
+            f"{folder} holds a different study: {difference(stored, wanted)} has changed, and "
+            "only the number of seeds may. Choose another folder; settings.json there shows what "
+            "it holds."
         )
     return results
 

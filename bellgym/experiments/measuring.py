@@ -1,29 +1,32 @@
 """Judging an agent on the task's own rewards, while it trains and without disturbing it."""
 
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.envs.classic_control import Continuous_MountainCarEnv, MountainCarEnv
 
-from bellgym.agents import Agent, Predictor
+from bellgym.agents import Predictor
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.values.legality import Legality, legality_of
 from bellgym.core.errors import UnknownLayer
 from bellgym.core.support import WrapsModel, implements, support
 from bellgym.core.world import Env, layers
+from bellgym.envs.grid.changes import ChangingMaze
 from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.experiments.predictions import prediction_of
-from bellgym.experiments.task_returns import TrainingRecord, recorder_of
+from bellgym.experiments.regret import Yardstick
+from bellgym.experiments.task_returns import recorder_of
 from bellgym.experiments.wrapper_statistics import copy_statistics
 from bellgym.planning import Model, evaluate
 from bellgym.planning.observations import Shown
 from bellgym.planning.solvers.auto import best_optimum
+from bellgym.planning.solvers.look_alike import all_look_alike
 from bellgym.planning.sources.own_rewards import with_own_rewards
 
-_FIRST_EPISODE_SEED = 10**9  # Every agent meets the same episodes, and none has trained on them.
+FIRST_EPISODE_SEED = 10**9  # Every agent meets the same episodes, and none has trained on them.
 _LONGEST_EPISODE = 10_000  # for envs without a limit
 #: These terminate only at the goal. A subclass with a `step` of its own may not.
 _ENDING_AT_THE_GOAL = (MountainCarEnv.step, Continuous_MountainCarEnv.step)
@@ -39,6 +42,9 @@ class Measurement(NamedTuple):
         value: The exact discounted value, or else the mean return of those episodes.
         training_return: The mean return of the training episodes that ended since the last
             measurement, exploration included.
+        regret: What all the training episodes that have ended fell short of the optimum.
+        steps: The training steps so far.
+        episodes: The training episodes that have ended so far.
     """
 
     gap: float
@@ -46,6 +52,9 @@ class Measurement(NamedTuple):
     success_rate: float
     value: float
     training_return: float = np.nan
+    regret: float = np.nan
+    steps: float = np.nan
+    episodes: float = np.nan
 
 
 class Found(NamedTuple):
@@ -57,17 +66,32 @@ class Found(NamedTuple):
 class Judge:
     """Measures exactly if the env has a model, or else over `episodes` fresh episodes.
 
+    Args:
+        explore: Arguments for `Model.explore`, which then finds the model or raises.
+
     Attributes:
+        first_seed: That of the first of those episodes.
         model: The env's model, with the rewards that the task pays beneath the wrappers.
         moves_differ: Whether a wrapper gives the model other moves than the task has.
     """
 
-    def __init__(self, env: Env, gamma: float, episodes: int, found: Found | None = None) -> None:
+    def __init__(
+        self,
+        env: Env,
+        gamma: float,
+        episodes: int,
+        found: Found | None = None,
+        explore: dict[str, Any] | None = None,
+    ) -> None:
         self.env, self.gamma, self.episodes = env, gamma, episodes
-        self._recorder = recorder_of(env)
+        self.first_seed = FIRST_EPISODE_SEED
+        self._recorder, self._explore = recorder_of(env), explore or {}
         self.model: Model | None = found.model if found else None
         self.moves_differ = False
-        if found is None:
+        if found is None and explore:
+            explored: Any = partial(Model.explore, **explore)
+            self.model = with_own_rewards(env, explored) if self._recorder else explored(env)
+        elif found is None:
             with suppress(UnknownLayer):
                 self.model = self._exact_model()
 
@@ -77,6 +101,23 @@ class Judge:
         return (
             None if self.model and not isinstance(self.model.present, Shown) else Found(self.model)
         )
+
+    @cached_property
+    def yardstick(self) -> Yardstick | None:
+        """What regret is counted against; None unless the model covers all of training."""
+        if self.model is None or self._explore.keys() & {"seeds", "ignore"}:
+            return None
+        base = self.env.unwrapped
+        if not (isinstance(base, GridWorldEnv) and isinstance(task := base.task, ChangingMaze)):
+            return Yardstick([self.model])
+        limit = self.model.max_steps
+        phases = [replace(maze.current_model(), max_steps=limit) for maze in task.mazes]
+        return None if self.moves_differ else Yardstick(phases, task.change_steps)
+
+    @cached_property
+    def _is_greedy(self) -> bool:
+        """Where all states look alike, only a policy that draws its actions can be good."""
+        return not (self.model and all_look_alike(self.model))
 
     def _exact_model(self) -> Model:
         if not self._recorder:
@@ -111,12 +152,12 @@ class Judge:
 
     def __call__(self, agent: Any) -> Measurement:
         if self.model:
-            exact = evaluate(agent, self.model, self.gamma)
+            exact = evaluate(agent, self.model, self.gamma, deterministic=self._is_greedy)
             success = np.nan if exact.success_probability is None else exact.success_probability
             if isinstance(agent, Predictor):
                 return Measurement(prediction_of(agent).error, np.nan, np.nan, exact.value)
             return Measurement(exact.gap, float(exact.is_optimal), success, exact.value)
-        seeds = range(_FIRST_EPISODE_SEED, _FIRST_EPISODE_SEED + self.episodes)
+        seeds = range(self.first_seed, self.first_seed + self.episodes)
         successes, returns = np.array([self._play(agent, seed) for seed in seeds]).T
         success = np.nan if np.isnan(successes).all() else np.nan_to_num(successes).mean()
         return Measurement(np.nan, np.nan, float(success), float(returns.mean()))
@@ -138,33 +179,3 @@ class Judge:
             self._recorder.forget()
         ends_at_the_goal = type(self.env.unwrapped).step in _ENDING_AT_THE_GOAL
         return float(info.get("is_success", terminated if ends_at_the_goal else np.nan)), total
-
-
-def train_and_measure(
-    agent: Any, env: Env, checkpoints: Sequence[int], judge: Callable[[Any], Measurement]
-) -> list[Measurement]:
-    """Train a fresh agent on its env up to the last checkpoint, and measure at each."""
-    curve: list[Measurement] = []
-    record, n_episodes = TrainingRecord(agent, env), 0
-
-    def measure() -> None:
-        nonlocal n_episodes
-        returns = record.episodes()[0][n_episodes:]
-        n_episodes += len(returns)
-        mean = float(np.sum(returns)) / len(returns) if len(returns) else np.nan
-        with record.paused():
-            curve.append(judge(agent)._replace(training_return=mean))
-
-    def on_step(*_: object) -> bool:
-        while len(curve) < len(checkpoints) - 1 and agent.num_timesteps >= checkpoints[len(curve)]:
-            measure()
-        return True
-
-    if isinstance(agent, Agent):
-        for steps in checkpoints:
-            record.learn(steps - agent.num_timesteps)
-            measure()
-    else:
-        agent.learn(checkpoints[-1], callback=on_step)
-        measure()
-    return curve

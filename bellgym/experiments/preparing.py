@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from bellgym.agents import Predictor
-from bellgym.experiments.arguments import read_arguments
+from bellgym.experiments.arguments import parameters, read_arguments
+from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.measuring import Found, Judge
 from bellgym.experiments.names import agent_class
 from bellgym.experiments.provenance import Provenance
+from bellgym.experiments.regret import never_ends
 from bellgym.experiments.run import Run, env_parameters
 from bellgym.experiments.setting import Setting, with_seed
 from bellgym.experiments.study import Study
 
 #: These options change how an agent sees a task or acts in it, but not what is asked of it.
-_INTERFACE_OPTIONS = ("observation", "actions", "render_mode")
+_INTERFACE_OPTIONS = {"observation", "actions", "render_mode"}
 
 
 @dataclass(frozen=True)
@@ -48,22 +50,31 @@ def _short(value: Any) -> str:
     return text if len(text) <= 40 else f"{text[:30]}… {digest}"
 
 
-def _task(run: Run, judge: Judge) -> str:
+def task_name(env_id: str, options: dict[str, Any]) -> str:
+    """An env and those of its options that decide what is asked of an agent."""
+    shown = (f"{key}={_short(options[key])}" for key in sorted(options.keys() - _INTERFACE_OPTIONS))
+    return ", ".join([env_id.rpartition(":")[2], *shown])
+
+
+def _task(setting: Setting, judge: Judge) -> str:
+    run = setting.run
     expected = env_parameters(run.env_id)
     seeded = {key: x for key, x in run.env_options.items() if x == "seed"}
     options = read_arguments(with_seed(run, 0).env_options, expected) | seeded
     if judge.moves_differ:
         options["wrappers"] = run.wrappers
-    shown = [
-        f"{key}={_short(value)}"
-        for key, value in sorted(options.items())
-        if key not in _INTERFACE_OPTIONS
-        and (key not in expected or _short(value) != _short(expected[key].default))
-    ]
+    unusual = {
+        key: value
+        for key, value in options.items()
+        if key not in expected or _short(value) != _short(expected[key].default)
+    }
+    task = task_name(str(run.env_id), unusual)
+    if setting.explore:
+        task += f", explored with {_short(setting.explore)}"
     if issubclass(agent_class(run.agent), Predictor):  # Each policy and γ has values of its own.
         policy = _short(run.settings.get("policy", "random"))
-        shown.append(f"predicting policy={policy} at gamma={_short(judge.gamma)}")
-    return ", ".join([run.env_id.rpartition(":")[2], *shown])
+        task += f", predicting policy={policy} at gamma={_short(judge.gamma)}"
+    return task
 
 
 def _build(run: Run) -> tuple[Run, float]:
@@ -109,8 +120,23 @@ def _built(setting: Setting) -> Iterator[tuple[Run, float]]:
         raise ValueError(f"Variant {setting.label!r}: {error}") from error
 
 
-def _judge(setting: Setting, run: Run, gamma: float, found: Found | None = None) -> Judge:
-    return Judge(run.make_env(shaped=False), gamma, setting.episodes, found)
+def judge_of(setting: Setting, run: Run, gamma: float, found: Found | None = None) -> Judge:
+    """The judge of a setting, on a new env of `run`, which is its run for one seed."""
+    return Judge(run.make_env(shaped=False), gamma, setting.test_episodes, found, setting.explore)
+
+
+def _require_feasible(setting: Setting, run: Run, judge: Judge) -> None:
+    if isinstance(run.env_id, EnvMaker) and run.make_env().unwrapped is judge.env.unwrapped:
+        raise ValueError(f"{run.env_id} must make a new env at each call, but gave the same twice.")
+    if setting.unit != "episodes":
+        return
+    if judge.model and never_ends(judge.model):
+        raise ValueError(
+            "No episode of this env ever ends. Give it a time limit with max_episode_steps, or "
+            "give the budget in steps."
+        )
+    if "exploration_fraction" in parameters(agent_class(run.agent)):
+        raise ValueError("Its exploration falls over a share of all steps, so give it steps.")
 
 
 def prepare(study: Study) -> list[Prepared]:
@@ -120,19 +146,22 @@ def prepare(study: Study) -> list[Prepared]:
     smaller one is a way to learn faster, and would hide what a short-sighted policy gives up.
     """
     built: list[tuple[Setting, str, float, Found | None]] = []
+    explored: dict[str, Found | None] = {}
     for setting in study.settings:
         with _built(setting) as (run, gamma):
-            judge = _judge(setting, run, gamma)
-            is_fixed = "seed" not in setting.run.env_options.values()
-            built.append(
-                (setting, _task(setting.run, judge), gamma, judge.found if is_fixed else None)
-            )
+            env = repr([setting.run.env_id, setting.run.env_options, run.wrappers, setting.explore])
+            judge = judge_of(setting, run, gamma, explored.get(env))
+            _require_feasible(setting, run, judge)
+            if setting.explore:
+                explored[env] = judge.found
+            found = None if setting.depends_on_seed else judge.found
+            built.append((setting, _task(setting, judge), gamma, found))
     eval_gammas = {}
     for setting, task, gamma, found in sorted(built, key=lambda one: -one[2]):
         if task not in eval_gammas:
             eval_gammas[task] = gamma if study.eval_gamma is None else study.eval_gamma
             with _built(setting) as (run, _):
-                _judge(setting, run, eval_gammas[task], found).prepare()
+                judge_of(setting, run, eval_gammas[task], found).prepare()
     return [
         Prepared(setting, task, gamma, eval_gammas[task], setting.provenance(), found)
         for setting, task, gamma, found in built

@@ -189,10 +189,10 @@ class _Walk:
         return code.__code__, code.__defaults__, *(code.__kwdefaults__ or {}).items(), *outer
 
 
-def trace(env_id: str, classes: Iterable[type], measure: Any) -> Provenance:
-    """Follow an env's registration, the user's classes and a measure to all that they name."""
+def trace(env: Any, classes: Iterable[type], measure: Any) -> Provenance:
+    """Follow an env's id, model or function, the user's classes and a measure to all they name."""
     walk = _Walk()
-    walk.visit((env_id.rpartition(":")[2], *classes))
+    walk.visit((env, *classes))
     walk.reads_containers = False  # A measure's lists are where it keeps notes.
     walk.visit(measure)
     modules = frozenset(walk.modules - {"__main__"})

@@ -16,6 +16,7 @@ from bellgym.core import checks
 from bellgym.core.signatures import keywords
 from bellgym.core.world import Env
 from bellgym.experiments.arguments import Expected, parameters, read_arguments
+from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.names import agent_class, is_users_own, wrapper_class
 from bellgym.experiments.task_returns import TaskReturns
 from bellgym.wrappers.shaping.single import ShapingWrapper
@@ -42,33 +43,35 @@ def _spec(env_id: str) -> EnvSpec:
     return gym.registry[name]
 
 
-def _creator(spec: EnvSpec) -> Any:
-    entry = spec.entry_point
+def _creator(env_id: str | EnvMaker) -> Any:
+    entry = env_id.creator if isinstance(env_id, EnvMaker) else _spec(env_id).entry_point
     return load_env_creator(entry) if isinstance(entry, str) else entry
 
 
-def env_keywords(env_id: str) -> list[str] | None:
+def env_keywords(env_id: str | EnvMaker) -> list[str] | None:
     """The options that `gym.make` takes for an id; None if they cannot be listed."""
-    names = keywords(_creator(_spec(env_id)))
+    names = keywords(_creator(env_id))
     return None if names is None else [*names, "max_episode_steps"]
 
 
-def env_parameters(env_id: str) -> dict[str, Expected]:
+def env_parameters(env_id: str | EnvMaker) -> dict[str, Expected]:
     """The options that an env is known to take. Registered values count as their defaults."""
-    spec = _spec(env_id)
-    named = parameters(_creator(spec)) | {"max_episode_steps": Expected(None, frozenset([int]))}
+    registered = {} if isinstance(env_id, EnvMaker) else _spec(env_id).kwargs
+    named = parameters(_creator(env_id)) | {"max_episode_steps": Expected(None, frozenset([int]))}
     return named | {
         name: named.get(name, Expected())._replace(default=value)
-        for name, value in spec.kwargs.items()
+        for name, value in registered.items()
     }
 
 
-def make_env(env_id: str, options: dict[str, Any]) -> Env:
+def make_env(env_id: str | EnvMaker, options: dict[str, Any]) -> Env:
     """`gym.make`, with a `ValueError` and a suggestion for every mistake."""
     if (known := env_keywords(env_id)) is not None:
-        checks.known_keys(env_id, options, known)
+        checks.known_keys(str(env_id), options, known)
     options = read_arguments(options, env_parameters(env_id))
-    with _blaming(env_id):
+    with _blaming(str(env_id)):
+        if isinstance(env_id, EnvMaker):
+            return env_id.make(options)
         return gym.make(env_id, disable_env_checker=True, **options)
 
 
@@ -87,7 +90,7 @@ class Run:
     """An env, its wrappers and an agent, described so that another process can build them.
 
     Attributes:
-        env_id: Any Gymnasium id.
+        env_id: Any Gymnasium id. A study puts its `Model` or its function here.
         env_options: Its keyword arguments.
         wrappers: From the inside out: names or classes, or dicts of such a `name` and keyword
             arguments. A shaping wrapper gets the agent's `gamma`.
@@ -102,7 +105,7 @@ class Run:
         0.9
     """
 
-    env_id: str
+    env_id: str | EnvMaker
     env_options: dict[str, Any] = field(default_factory=dict)
     wrappers: list[Any] = field(default_factory=list)
     agent: str | type = "q-learning"

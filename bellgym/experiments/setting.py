@@ -1,27 +1,22 @@
 """One setting of a study: a run, how it is measured, and all that has to travel with it."""
 
-import hashlib
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from bellgym.agents.parts.settings import to_data
 from bellgym.core.users_code import fingerprint
+from bellgym.experiments.attachments import Attachment, FileContent
+from bellgym.experiments.content import Place, as_json, dotted, filled
+from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.names import agent_class, is_users_own, wrapper_class
 from bellgym.experiments.provenance import Provenance, trace
 from bellgym.experiments.run import Run, env_parameters
 
-
-class Attachment(NamedTuple):
-    """A file that travels with the job."""
-
-    name: str
-    content: bytes
+#: A study's seeds lie below this. `tune` searches with those above.
+MAX_SEEDS = 10**7
 
 
 @dataclass(frozen=True)
@@ -29,28 +24,38 @@ class Setting:
     """One variant, with one value for each of its swept keys.
 
     Attributes:
+        unit: What the checkpoints count: "steps" or "episodes".
         attachments: What stands in for the env's options that name files.
+        explore: The arguments of `Model.explore`, if that is to find the model.
         measure: The user's own function of the agent, if any.
     """
 
     variant: str
     swept: dict[str, Any]
     run: Run
+    unit: str
     checkpoints: list[int]
-    episodes: int
-    attachments: dict[str, Any]
+    test_episodes: int
+    attachments: dict[Place, Attachment]
+    explore: dict[str, Any]
     measure: Callable[[Any], Any] | None = None
 
     def __repr__(self) -> str:
-        return f"<Setting {self.label!r}: {self.checkpoints[-1]:,} steps on {self.run.env_id}>"
+        budget = f"{self.checkpoints[-1]:,} {self.unit}"
+        return f"<Setting {self.label!r}: {budget} on {self.run.env_id}>"
 
     @property
     def values_text(self) -> str:
-        return ", ".join(f"{key}={value}" for key, value in to_data(self.swept).items())
+        return ", ".join(f"{key}={value}" for key, value in as_json(self.swept).items())
 
     @property
     def label(self) -> str:
         return f"{self.variant} ({self.values_text})" if self.swept else self.variant
+
+    @property
+    def depends_on_seed(self) -> bool:
+        """Whether each seed has an env of its own."""
+        return "seed" in self.run.env_options.values()
 
     def users_classes(self) -> list[type]:
         """Its agent and wrappers, as far as they are the user's own."""
@@ -60,44 +65,41 @@ class Setting:
 
     def provenance(self) -> Provenance:
         """What it takes from the user's program, as that stands now."""
-        env_parameters(self.run.env_id)  # This imports the module that registers the env.
-        return trace(self.run.env_id, self.users_classes(), self.measure)
+        env_parameters(env := self.run.env_id)  # This imports the module that registers the env.
+        source = env.source if isinstance(env, EnvMaker) else env.rpartition(":")[2]
+        return trace(source, self.users_classes(), self.measure)
 
     def described(self) -> dict[str, Any]:
         """All that decides how its agents learn, as JSON data."""
-        named: dict[str, Any] = {
-            "run": vars(self.run),
-            "attachments": {key: self._digest(item) for key, item in self.attachments.items()},
-            "measure": self.measure and fingerprint(self.measure),
+        always = {
+            "variant": self.variant,
+            "swept": self.swept,
             "label": self.label,
             "values": self.values_text,
+            "run": vars(self.run),
+            "checkpoints": self.checkpoints,
+            "episodes": self.test_episodes,
+            "attachments": {dotted(place): x.digest for place, x in self.attachments.items()},
+            "measure": self.measure and fingerprint(self.measure),
             "provenance": self.provenance().digest,
         }
-        if classes := self.users_classes():
-            named["code"] = list(map(fingerprint, classes))
-        return dict(to_data(vars(self) | named))
+        unless_empty = {
+            "unit": self.unit != "steps" and self.unit,
+            "explore": self.explore,
+            "code": list(map(fingerprint, self.users_classes())),
+        }
+        return dict(as_json(always | {key: x for key, x in unless_empty.items() if x}))
 
     @contextmanager
     def unpacked(self) -> Iterator[Run]:
         """The run, with the files that travelled in place of their names."""
-        options = self.run.env_options | self.attachments
-        files = {key: item for key, item in options.items() if isinstance(item, Attachment)}
+        values = {place: one.value for place, one in self.attachments.items()}
+        files = {place: x for place, x in values.items() if isinstance(x, FileContent)}
         with tempfile.TemporaryDirectory() if files else nullcontext("") as folder:
-            for key, (name, content) in files.items():
-                options[key] = Path(folder, name)
-                options[key].write_bytes(content)
-            yield replace(self.run, env_options=options)
-
-    def _digest(self, attachment: Any) -> str:
-        if isinstance(attachment, Attachment):
-            return hashlib.sha256(attachment.content).hexdigest()
-        content = repr((attachment.tiles.shape, attachment.frame)).encode()
-        content += attachment.tiles.tobytes()
-        if (
-            "unknown" in self.run.env_options
-        ):  # Otherwise unexplored cells are walls like any other.
-            content += np.asarray(attachment.unknown, bool).tobytes()
-        return hashlib.sha256(content).hexdigest()
+            for place, (name, content) in files.items():
+                values[place] = Path(folder, name)
+                values[place].write_bytes(content)
+            yield replace(self.run, env_options=filled(self.run.env_options, values))
 
 
 def with_seed(run: Run, seed: int) -> Run:

@@ -17,6 +17,7 @@ from bellgym.core.world import Env, Outcome, World, known_layer, layers
 from bellgym.planning import Model
 
 _CAPACITY = 2**18  # episodes that compiled code can record before they have to be collected
+_MOST_STEPS_UNENDED = 5 * 10**7  # Without a time limit, an agent may never end its episode.
 _RETURN, _LENGTH, _ENDED = range(3)
 
 
@@ -126,12 +127,30 @@ class TrainingRecord:
         collect = (lambda _: recorder.collect()) if recorder else None
         agent.learn(steps, collect, callback_every=_CAPACITY, progress_bar=progress_bar)
 
-    def episodes(self) -> tuple[Floats, Ints]:
-        """The return and the length of each finished episode."""
-        if self._recorder is None:
-            return training_episodes(self.agent)
-        returns, lengths = self._recorder.episodes().T
-        return returns, lengths.astype(np.int64)
+    def learn_episodes(self, n_episodes: int) -> None:
+        """Let one of our agents learn until so many more episodes have ended."""
+        agent: Agent = self.agent
+        end = (done := len(agent.episode_lengths)) + n_episodes
+        while done < end:
+            agent.learn_episodes(min(end - done, _CAPACITY), max_steps=_MOST_STEPS_UNENDED)
+            if done == (done := len(agent.episode_lengths)):
+                raise ValueError(
+                    f"No episode has ended in {_MOST_STEPS_UNENDED:,} steps. Give the env a time "
+                    "limit with max_episode_steps, or give the budget in steps."
+                )
+            if self._recorder:
+                self._recorder.collect()
+
+    @property
+    def return_so_far(self) -> float:
+        """What the task has paid in the current episode. Only a recorder knows it."""
+        return self._recorder.return_so_far if self._recorder else np.nan
+
+    def episodes(self, first: int = 0) -> tuple[Floats, Ints]:
+        """The return and the length of each finished episode, from the one numbered `first`."""
+        recorder = self._recorder
+        returns, lengths = recorder.episodes().T if recorder else training_episodes(self.agent)
+        return np.asarray(returns[first:], float), np.asarray(lengths[first:], np.int64)
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ the folder is copied as it stands, and only the runs that would come out the sam
 import json
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,11 +16,13 @@ import numpy as np
 from bellgym.core.arrays import Ints
 from bellgym.core.files import new_folder
 from bellgym.experiments.folder import OUTPUTS
+from bellgym.experiments.measuring import Measurement
 from bellgym.experiments.preparing import Prepared
-from bellgym.experiments.results import FILE, VERSION, Results
+from bellgym.experiments.record import FILE, VERSION, WIDTH_IN_VERSION_1, as_blob
+from bellgym.experiments.results import Results
 from bellgym.experiments.worker import Finished
+from bellgym.experiments.workforce import Store
 
-Store: TypeAlias = Callable[[int, list[Finished]], None]
 CarryOut: TypeAlias = Callable[[dict[int, Ints], Store], None]
 
 
@@ -36,8 +38,10 @@ def _still_valid(results: Results, settings: list[Prepared], carry_out: CarryOut
 
     def compare(index: int, runs: list[Finished]) -> None:
         (run,) = runs
-        if not run.error and np.allclose(run.curve, firsts[index][1], 1e-9, 1e-12, equal_nan=True):
-            valid.add(index)
+        if not run.error:
+            now, then = (x[:, :WIDTH_IN_VERSION_1] for x in (run.curve[1:], firsts[index][1]))
+            if np.allclose(now, then, 1e-9, 1e-12, equal_nan=True):
+                valid.add(index)
 
     carry_out({index: np.array([seed]) for index, (seed, _) in firsts.items()}, compare)
     return valid
@@ -51,19 +55,31 @@ def _copy(results: Results) -> Path:
     return copy
 
 
+def _widened(results: Results, kept: set[int]) -> Iterator[tuple[bytes, int, int]]:
+    """Each kept run's curve in today's shape, with NaN for what was not measured then."""
+    untrained = Measurement(np.nan, np.nan, np.nan, np.nan, steps=0)
+    for index in kept:
+        for seed, error, curve in results.runs(index):
+            if not error:
+                yield as_blob([untrained, *curve]), index, seed
+
+
 def upgrade(
     results: Results, settings: list[Prepared], resolved: list[dict[str, Any]], carry_out: CarryOut
 ) -> None:
     """Bring a folder to today's format, in one transaction."""
-    outdated = sorted(set(range(len(settings))) - _still_valid(results, settings, carry_out))
+    kept = _still_valid(results, settings, carry_out)
+    outdated, widened = sorted(set(range(len(settings))) - kept), list(_widened(results, kept))
     with results.connection() as database, database:
         database.execute("BEGIN IMMEDIATE")
         if database.execute("SELECT version FROM study").fetchone() == (VERSION,):
             return  # Another command was quicker.
         copy = _copy(results)
         database.executemany("DELETE FROM runs WHERE setting = ?", [(i,) for i in outdated])
+        database.executemany("UPDATE runs SET curve = ? WHERE setting = ? AND seed = ?", widened)
         database.execute("ALTER TABLE study ADD COLUMN seeds INTEGER")
-        row = VERSION, json.dumps(resolved, sort_keys=True), results.seeds
+        database.execute("ALTER TABLE study ADD COLUMN first_seed INTEGER DEFAULT 0")
+        row = VERSION, json.dumps(resolved), results.seeds
         database.execute("UPDATE study SET version = ?, settings = ?, seeds = ?", row)
     print(
         f"An earlier bellgym stored this study, and {copy} now holds all of it. Of its "

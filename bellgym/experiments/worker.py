@@ -12,21 +12,23 @@ import numpy as np
 from bellgym.agents import Agent
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import Env, layers
-from bellgym.experiments.measuring import Judge, Measurement, train_and_measure
+from bellgym.experiments.measuring import FIRST_EPISODE_SEED, Judge
 from bellgym.experiments.names import agent_class
-from bellgym.experiments.preparing import Prepared
+from bellgym.experiments.preparing import Prepared, judge_of
 from bellgym.experiments.provenance import is_users
 from bellgym.experiments.run import Run
-from bellgym.experiments.setting import Setting, with_seed
+from bellgym.experiments.setting import MAX_SEEDS, Setting, with_seed
+from bellgym.experiments.task_returns import TaskReturns, recorder_of
+from bellgym.experiments.training import MeasuredTraining
 
 _global_generators = threading.Lock()
 
 
 class Finished(NamedTuple):
-    """A run's curve, or its error."""
+    """A run's curve, with a `Measurement` for each checkpoint, or else its error."""
 
     seed: int
-    curve: list[Measurement]
+    curve: Any
     error: str = ""
     custom: Any = ()
 
@@ -47,27 +49,23 @@ def _repeatable(run: Run) -> Iterator[None]:
             torch.set_num_threads(threads)
 
 
-def _train(agent: Any, env: Env, setting: Setting, judge: Judge, seed: int) -> Finished:
-    custom = []
-
-    def measure(agent: Any) -> Measurement:
-        judge.adopt_statistics(env)
-        measured = judge(agent)
-        if setting.measure:
-            custom.append(np.array(setting.measure(agent), float).ravel())
-        return measured
-
-    curve = train_and_measure(agent, env, setting.checkpoints, measure)
-    return Finished(seed, curve, custom=np.array(custom))
-
-
 def _can_serve_again(env: Env, agent: Any, setting: Setting) -> bool:
     """Only in our own envs is a seeded reset sure to leave nothing of the last run."""
     if not (isinstance(agent, Agent) and agent.fused):
         return False
-    depends_on_seed = "seed" in setting.run.env_options.values()
     has_users_layer = any(is_users(type(layer)) for layer in layers(env))
-    return is_ours(type(env.unwrapped)) and not (depends_on_seed or has_users_layer)
+    return is_ours(type(env.unwrapped)) and not (setting.depends_on_seed or has_users_layer)
+
+
+def _built(prepared: Prepared, run: Run) -> tuple[Env, Judge]:
+    """The env to train on, and the judge with an env of its own."""
+    env, judge = (
+        run.make_env(),
+        judge_of(prepared.setting, run, prepared.eval_gamma, prepared.found),
+    )
+    if judge.yardstick and judge.yardstick.counts_steps and not recorder_of(env):
+        env = TaskReturns(env)  # An agent tells only what its finished episodes have paid.
+    return env, judge
 
 
 def run_seeds(prepared: Prepared, seeds: list[int]) -> tuple[list[Finished], float]:
@@ -79,19 +77,15 @@ def run_seeds(prepared: Prepared, seeds: list[int]) -> tuple[list[Finished], flo
         for seed in seeds:
             began, run = time.perf_counter(), with_seed(template, seed)
             try:
-                env, judge = built or (
-                    run.make_env(),
-                    Judge(
-                        run.make_env(shaped=False),
-                        prepared.eval_gamma,
-                        setting.episodes,
-                        prepared.found,
-                    ),
-                )
+                env, judge = built or _built(prepared, run)
+                # A search must not choose its winner on the episodes that will then test it.
+                judge.first_seed = FIRST_EPISODE_SEED + seed // MAX_SEEDS * judge.episodes
                 agent = run.make_agent(env, seed)
                 if not built and _can_serve_again(env, agent, setting):
                     built = env, judge
-                finished.append(_train(agent, env, setting, judge, seed))
+                training = MeasuredTraining(agent, env, setting, judge)
+                training.run()
+                finished.append(Finished(seed, np.array(training.curve), "", training.custom))
             except Exception as error:
                 finished.append(Finished(seed, [], f"{type(error).__name__}: {error}"))
     return finished, time.perf_counter() - began

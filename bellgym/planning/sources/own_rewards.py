@@ -1,7 +1,8 @@
 """What a task itself pays, beneath wrappers in plain Python that change its rewards."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import gymnasium as gym
 import numpy as np
@@ -11,6 +12,8 @@ from bellgym.core.world import Env, layers
 from bellgym.planning.exploring.sandbox import without_timekeepers
 from bellgym.planning.model import Model
 from bellgym.planning.sources.explored import remembered
+
+Explorer: TypeAlias = Callable[[Env], Model]
 
 
 class _Meter(gym.Wrapper[Any, Any, Any, Any]):
@@ -58,20 +61,20 @@ class _Both(_Metered):
         return (observation, 0.0), info
 
 
-def _metered(env: Env, kind: type[_Metered]) -> Model:
+def _metered(env: Env, kind: type[_Metered], explore: Explorer = remembered) -> Model:
     bare, innermost, *_ = layers(env)
     core, limit = without_timekeepers(env)
     try:
         vars(innermost)["env"] = meter = _Meter(bare)
         metered = kind(core if core is not bare else meter, meter)
-        return remembered(gym.wrappers.TimeLimit(metered, limit) if limit else metered)
+        return explore(gym.wrappers.TimeLimit(metered, limit) if limit else metered)
     finally:
         vars(innermost)["env"] = bare
 
 
-def with_own_rewards(env: Env) -> Model:
+def with_own_rewards(env: Env, explore: Explorer = remembered) -> Model:
     """The model of a wrapped env, with the rewards that the bare env pays."""
-    return _metered(env, _Metered)
+    return _metered(env, _Metered, explore)
 
 
 def true_and_paid(env: Env) -> tuple[Model, Model]:

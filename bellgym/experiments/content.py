@@ -1,0 +1,98 @@
+"""A study's content as nested tables and lists, and the places in it."""
+
+import math
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from reprlib import repr as brief
+from typing import Any, TypeAlias
+
+import gymnasium as gym
+import numpy as np
+
+from bellgym.agents.parts.settings import Part, to_data
+from bellgym.core.files import PathLike, read_toml
+from bellgym.experiments.env_makers import EnvMaker, EnvNames
+from bellgym.planning import Model
+
+MAX_DEPTH = 12
+#: The keys and the list positions that lead to a value.
+Place: TypeAlias = tuple[Any, ...]
+
+
+def dotted(place: Place) -> str:
+    return ".".join(map(str, place))
+
+
+def _is_env(place: Place) -> bool:
+    """Whether an env belongs here: as `env` or its `id`, or among the values swept for either."""
+    keys = [key for key in place if isinstance(key, str) and key not in ("variants", "sweep")]
+    return keys in (["env"], ["env", "id"], ["env", "model"])
+
+
+def _plain(data: Any, names: EnvNames, place: Place = ()) -> Any:
+    if len(place) > MAX_DEPTH:
+        raise ValueError(f"The study is nested more than {MAX_DEPTH} deep.")
+    if _is_env(place) and isinstance(data, gym.Env):
+        raise ValueError(
+            "Each run needs an env of its own. Give the study a function that makes one, as in "
+            f'"env": lambda: {type(data.unwrapped).__name__}(...).'
+        )
+    if _is_env(place) and (isinstance(data, Model) or callable(data)):
+        return names.maker(data)
+    if isinstance(data, Part | np.ndarray | np.generic):
+        data = to_data(data)
+    if isinstance(data, dict):
+        return {str(key): _plain(item, names, (*place, key)) for key, item in data.items()}
+    if isinstance(data, list | tuple | range):
+        return [_plain(item, names, (*place, key)) for key, item in enumerate(data)]
+    if isinstance(data, Path):
+        return str(data)
+    if isinstance(data, str | int | type | EnvMaker | None):
+        return data
+    if type(data) is float and math.isfinite(data):
+        return data
+    raise ValueError(
+        "A study holds only text, finite numbers, lists, tables and classes, and for its env a "
+        f"Model or a function; got {brief(data)}."
+    )
+
+
+def read_content(source: PathLike | dict[str, Any]) -> tuple[dict[str, Any], Path]:
+    """A study's content as plain data, and the folder from which the paths of its files start."""
+    is_file = not isinstance(source, dict)
+    data = _plain(read_toml(source, max_megabytes=5) if is_file else source, EnvNames())  # type: ignore[arg-type]
+    folder = Path(source).parent if is_file else Path.cwd()  # type: ignore[arg-type]
+    if not isinstance(start := data.pop("files_from", ""), str):
+        raise ValueError(f"files_from must be the path of a folder; got {brief(start)}.")
+    return data, folder / start
+
+
+def as_json(data: Any) -> Any:
+    """Content with each class and each env of the user's replaced by its name."""
+    if isinstance(data, dict):
+        return {key: as_json(item) for key, item in data.items()}
+    if isinstance(data, list | tuple):
+        return list(map(as_json, data))
+    return data.name if isinstance(data, EnvMaker) else to_data(data)
+
+
+def marked(
+    data: Any, marks: Collection[str], place: Place = ()
+) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """Each outermost table that has one of these keys, such as "sweep", after its place."""
+    if isinstance(data, dict) and data.keys() & marks:
+        yield place, data
+    elif isinstance(data, dict | list):
+        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from marked(item, marks, (*place, key))
+
+
+def filled(data: Any, values: dict[Place, Any], place: Place = ()) -> Any:
+    """A copy with other values in some places."""
+    if place in values:
+        return values[place]
+    if isinstance(data, dict):
+        return {key: filled(item, values, (*place, key)) for key, item in data.items()}
+    if isinstance(data, list):
+        return [filled(item, values, (*place, key)) for key, item in enumerate(data)]
+    return data
