@@ -8,6 +8,7 @@ from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.world import FAILS, SUCCEEDS
 from bellgym.planning import graph
 from bellgym.planning.model import Model
+from bellgym.planning.solvers.bellman import unrivalled_policy
 from bellgym.planning.solvers.engine.iteration import fixed_point
 from bellgym.planning.solvers.engine.precision import Residuals, refined, residuals_of
 from bellgym.planning.solvers.engine.problem import Problem, problem_of
@@ -33,7 +34,8 @@ def solve_by_components(model: Model, gamma: float, tolerance: float | None) -> 
     values, bound = (
         (loops.lifted(found.high), bound + loops.error) if loops else (found.high, bound)
     )
-    return Optimum(values.copy(), bound, "components", n_policies + 1, choose)
+    obvious = partial(unrivalled_policy, model, gamma, values, bound)
+    return Optimum(values.copy(), bound, "components", n_policies + 1, choose, obvious)
 
 
 def choices_near(model: Model, gamma: float, values: Floats) -> Choices:
