@@ -9,14 +9,14 @@ import numpy as np
 from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.jit import compiled, hot_loop
 from bellgym.core.world import CONTINUES, SUCCEEDS
-from bellgym.planning.solvers.engine.components import closed_classes
+from bellgym.planning.solvers.engine.components import Components, closed_classes, components
 from bellgym.planning.solvers.engine.iteration import fixed_point
 from bellgym.planning.solvers.engine.linear import LinearSystem, matrix_of
 from bellgym.planning.solvers.engine.precision import refined, residuals_of
 from bellgym.planning.solvers.engine.problem import EPSILON, Problem, stopped
 from bellgym.planning.transitions import Transitions
 
-_FEW_STATES = 500
+_FEW_STATES, _MANY_COMPONENTS = 500, 100
 
 
 @compiled
@@ -146,6 +146,15 @@ class Chain:
         problem = self.steps._replace(rewards=rewards, gamma=gamma)
         return stopped(problem, self.traps) if gamma == 1 and self.traps.any() else problem
 
+    def _is_many_small_chains(self, order: Components) -> bool:
+        """As a pool of mazes is. One elimination then costs less than a visit to each component."""
+        if np.count_nonzero(np.diff(order.bounds) > 1) < _MANY_COMPONENTS:
+            return False
+        from scipy.sparse import csgraph
+
+        parts = csgraph.connected_components(self.matrix, connection="weak")[1]
+        return bool(np.bincount(parts).max() <= _FEW_STATES)
+
     def total(self, rewards: Floats, gamma: float) -> Floats:
         """The expected discounted sum of `rewards` from each state.
 
@@ -154,10 +163,11 @@ class Chain:
         if self.is_sure and gamma:
             return _sum_along_paths(self.steps.first_entry, self.steps.successors, rewards, gamma)
         problem = self._until_trapped(rewards, gamma)
-        if len(rewards) <= _FEW_STATES:
+        order = components(problem) if len(rewards) > _FEW_STATES else None
+        if order is None or self._is_many_small_chains(order):
             values = LinearSystem(problem).solve(problem.rewards)
         else:
-            values = fixed_point(problem)[0]
+            values = fixed_point(problem, order=order)[0]
             if gamma > 0.9999:  # Sweeps can overlook a very slow drift.
                 problem = problem._replace(noise=EPSILON * abs(problem.rewards))
                 values = refined(problem, residuals_of(problem, values)).high
