@@ -52,7 +52,9 @@ def task_of(env: Any) -> Any:
     if isinstance(env, Model):  # It asks its task for the observations of states.
         return env.present.__self__ if isinstance(env.present, MethodType) else None
     base = single_envs(env)[0].unwrapped
-    return base.maze if isinstance(base, GridWorldEnv) else getattr(base, "task", None)
+    if isinstance(base, GridWorldEnv) and not base.is_pool:  # A pool's values fit on no one map.
+        return base.maze
+    return getattr(base, "task", None)
 
 
 def map_of(env: Any) -> Map | None:

@@ -1,6 +1,6 @@
 """A maze that changes at given steps, as the blocking and the shortcut maze do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from reprlib import repr as brief
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ from bellgym.core.random import Random
 from bellgym.core.world import CONTINUES, World
 from bellgym.envs.grid.ground import Ground
 from bellgym.envs.grid.layout import GOAL, START
+from bellgym.envs.grid.loading import load_layout
+from bellgym.envs.grid.rules import joined
 from bellgym.envs.grid.task import GridTask
 from bellgym.envs.shared.finite_world import FiniteWorld
 from bellgym.envs.shared.lattice import Lattice
@@ -53,14 +55,9 @@ class ChangingLattice(NamedTuple):
 
 
 def _joined(mazes: list[GridTask], change_steps: Ints) -> ChangingLattice:
-    lattices, n = [maze.dynamics for maze in mazes], mazes[0].n_states
-    joined = lattices[0]._replace(
-        neighbors=np.concatenate([one.neighbors + k * n for k, one in enumerate(lattices)]),
-        payoffs=np.concatenate([one.payoffs for one in lattices]),
-        endings=np.concatenate([one.endings for one in lattices]),
-    )
-    landings = [np.where(maze.terminal, maze.starts[0], np.arange(n)) for maze in mazes]
-    return ChangingLattice(joined, np.array(landings), change_steps)
+    cells = np.arange(mazes[0].n_states)
+    landings = np.array([np.where(maze.terminal, maze.starts[0], cells) for maze in mazes])
+    return ChangingLattice(joined([maze.dynamics for maze in mazes]), landings, change_steps)
 
 
 class ChangingMaze(GridTask):
@@ -136,16 +133,16 @@ def changing_maze(
     first: GridTask,
     settings: dict[str, Any],
     changes: list[tuple[int, Any]],
-    ground_of: Callable[[Any], Ground],
     observation: str,
 ) -> ChangingMaze:
     """The first maze followed by the others, which have its start and rules."""
-    if observation == "image":
+    if not first.observable_when_fused:
         raise ValueError('A maze that changes needs observation="index" or "coordinates".')
-    mazes = [first]
+    mazes, (legend, shape) = [first], first.ground.layout.read_with
+    unknown = "free" if first.ground.enters_unknown else "blocked"
     for step, layout in changes:
         try:
-            ground = ground_of(layout)
+            ground = Ground(load_layout(layout, shape, legend=legend), first.ground.radius, unknown)
             mazes.append(GridTask(ground, _later(ground, first, settings), observation, None))
         except ValueError as error:
             raise type(error)(f"In the layout for step {step:,}: {error}") from None

@@ -62,6 +62,11 @@ def given_ends(options: Mapping[str, Any], ground: Ground) -> Ends:
         start = _cell("start", start, ground)
     if goal_xy is not None:
         goal = [_cell_at("goal_xy", point, ground) for point in _one_or_several(goal_xy)]
+    elif isinstance(goal, str):
+        raise ValueError(
+            f'goal must be (row, col) or a list of cells; got {goal!r}. goal="random" is for '
+            "gym.make, since the observations then have to show the goal."
+        )
     elif goal is not None:
         goal = [_cell("goal", cell, ground) for cell in _one_or_several(goal)]
     return Ends(start, goal)

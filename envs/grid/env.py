@@ -1,6 +1,6 @@
 """GridWorld-v0."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gymnasium.wrappers import TimeLimit
@@ -9,14 +9,19 @@ from bellgym.core import checks
 from bellgym.core.world import Env, known_layer
 from bellgym.envs.grid.changes import ChangingMaze, changing_maze, checked_changes
 from bellgym.envs.grid.ground import Ground
+from bellgym.envs.grid.levels import pool_seeds
 from bellgym.envs.grid.loading import load_layout
 from bellgym.envs.grid.plans import GridPlan
+from bellgym.envs.grid.pool import MazePool
+from bellgym.envs.grid.sights import SIGHTS
 from bellgym.envs.grid.specs import SerializableSpec
 from bellgym.envs.grid.task import GridTask
 from bellgym.envs.shared.finite import FiniteEnv
 from bellgym.envs.shared.task import NO_LIMIT
 from bellgym.envs.shared.vector import NativeVectorEnv
 from bellgym.planning.model import Model
+
+_OBSERVATIONS = ("auto", "index", "coordinates", *SIGHTS)
 
 
 @known_layer
@@ -29,13 +34,16 @@ class GridWorldEnv(FiniteEnv):
 
     ## Observations
     "index" is row × columns + col, "coordinates" is (row, col), and "image" is a uint8 picture.
+    "egocentric" is two planes of 0 and 1, the obstacles and the goals, centred on the agent.
+    In a pool, "index" and "coordinates" also tell the mazes and the drawn goals apart.
 
     ## Rewards
     Each step pays one reward: that of the cell it enters, or of a bump, or of a portal.
 
     ## Start and end
     Entering a goal or a hole ends the episode. `reset(options={"start": ..., "goal": ...})` changes
-    either for one episode, as do `start_xy` and `goal_xy`.
+    either for one episode, as do `start_xy` and `goal_xy`. In a pool, these and `layout_seed`
+    choose among the episodes that a plain reset may draw.
 
     Arguments left at None take the preset's value if it has one, or else the default given here.
 
@@ -46,10 +54,12 @@ class GridWorldEnv(FiniteEnv):
         legend: Our letter for each other symbol of the map, as in {"%": "#", "P": "S"}.
         shape: The size of an "empty", "random" or "maze" layout: (5, 5). For a picture, how many
             cells it shows: one for each pixel.
-        layout_seed: The seed of "random" and "maze": 0.
+        layout_seed: The seed of "random" and "maze": 0. A sequence of seeds makes a pool of
+            mazes, from which each reset draws one.
         wall_density: The share of walls in "random" (0.2), or the most in "maze".
         start: A cell or "random": the layout's, or the first cell of its largest region.
         goal: A cell or a list of any number: the layout's, or the last cell of that region.
+            With "random", each reset draws one of the cells that the start leads to.
         start_xy: On a ROS map, the start as (x, y) in metres.
         goal_xy: Likewise the goal, or a list of goals.
         moves: 4 or 8.
@@ -68,7 +78,8 @@ class GridWorldEnv(FiniteEnv):
         robot_radius: How far every path stays from every wall's square: metres on a ROS map, or
             else cells.
         unknown: Whether the unexplored cells of a ROS map are "blocked" or "free".
-        observation: "index", "coordinates" or "image".
+        observation: "index", "coordinates", "image" or "egocentric". "auto" is the last for a
+            sequence of seeds, and otherwise the first.
         max_steps: The episode limit, or None. "auto" is 10 per free cell, more with slip, and at
             least 1,000.
 
@@ -81,7 +92,7 @@ class GridWorldEnv(FiniteEnv):
         (2, 0.0, False, False, {'is_success': False})
     """
 
-    task: GridTask
+    task: GridTask | MazePool
     spec: Any = SerializableSpec()
 
     def __init__(
@@ -90,7 +101,7 @@ class GridWorldEnv(FiniteEnv):
         *,
         legend: Mapping[Any, str] | None = None,
         shape: tuple[int, int] | None = None,
-        layout_seed: int | None = None,
+        layout_seed: int | Sequence[int] | None = None,
         wall_density: float | None = None,
         start: Any = None,
         goal: Any = None,
@@ -110,7 +121,7 @@ class GridWorldEnv(FiniteEnv):
         changes: Any = None,
         robot_radius: float = 0.0,
         unknown: str = "blocked",
-        observation: str = "index",
+        observation: str = "auto",
         max_steps: int | str | None = "auto",
         render_mode: str | None = None,
     ) -> None:
@@ -131,25 +142,57 @@ class GridWorldEnv(FiniteEnv):
             "wind": wind,
             "reward_noise": reward_noise,
         }
-        loaded = load_layout(layout, shape, layout_seed, wall_density, legend)
-        ground = Ground(loaded, robot_radius, unknown)
-        settings = loaded.settings | {key: x for key, x in given.items() if x is not None}
-        task = GridTask(ground, settings, observation, max_steps)
-        if later := checked_changes(changes, settings.get("changes", [])):
+        seeds = pool_seeds(layout_seed)
+        observation = checks.one_of("observation", observation, _OBSERVATIONS)
+        if observation == "auto":
+            observation = "egocentric" if seeds else "index"
 
-            def ground_of(layout: Any) -> Ground:
-                its_legend, its_shape = loaded.read_with
-                return Ground(
-                    load_layout(layout, its_shape, legend=its_legend), robot_radius, unknown
+        def ground_of(seed: Any) -> Ground:
+            loaded = load_layout(layout, shape, seed, wall_density, legend)
+            return Ground(loaded, robot_radius, unknown)
+
+        ground = ground_of(seeds[0] if seeds else layout_seed)
+        settings = ground.layout.settings | {key: x for key, x in given.items() if x is not None}
+        later = checked_changes(changes, settings.get("changes", []))
+        task: GridTask | MazePool
+        if seeds or isinstance(goal, str):
+            if later:
+                raise ValueError(
+                    'A maze that changes cannot have goal="random" or several of layout_seed. '
+                    "Pass changes={} to keep it as it is."
                 )
-
-            task = changing_maze(task, settings, later, ground_of, observation)
+            grounds = map(ground_of, seeds) if seeds else [ground]
+            task = MazePool(seeds or [None], grounds, settings, observation, max_steps)
+        else:
+            task = GridTask(ground, settings, observation, max_steps)
+            if later:
+                task = changing_maze(task, settings, later, observation)
         super().__init__(task, render_mode)
+
+    @property
+    def is_pool(self) -> bool:
+        """Whether each reset draws a maze or a goal."""
+        return isinstance(self.task, MazePool)
 
     @property
     def maze(self) -> GridTask:
         """The current episode's maze, as it is now."""
+        if isinstance(self.task, MazePool):
+            return self.task.maze_of(self._state_in_pool())
         return self.task.current(self.copies.rngs[0])
+
+    @property
+    def current_layout_seed(self) -> int | None:
+        """Which of a sequence of `layout_seed`s this episode has; None without such a sequence."""
+        return self.task.seed_of(self._state_in_pool()) if isinstance(self.task, MazePool) else None
+
+    def _state_in_pool(self) -> int:
+        if not self.copies.rngs.any():  # The first reset seeds them.
+            raise ValueError(
+                'With a pool of layout_seed or goal="random", only a single env that has been '
+                "reset has a current maze. Reset one, or make an env with one seed and goal."
+            )
+        return int(self.copies.states[0])
 
     @property
     def model_changes(self) -> bool:
@@ -161,12 +204,12 @@ class GridWorldEnv(FiniteEnv):
         self.copies.rngs[0, 1:] = other.copies.rngs[0, 1:]
 
     def exact_model(self) -> Model:
-        """The model of the maze as it is now."""
-        return self.maze.current_model()
+        """The model of the maze as it is now, or of a whole pool."""
+        return (self.task if self.is_pool else self.maze).current_model()
 
     def render(self) -> Any:
         """The maze as it is now."""
-        if self.maze is self.task:
+        if not self.model_changes:
             return super().render()
         view = self.view_of(self.maze, self.copies)
         view._window = self._window

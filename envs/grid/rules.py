@@ -95,3 +95,13 @@ def build_lattice(tiles: Ints, rules: Rules, home: int) -> Lattice:
     endings[[HOLE, GOAL]] = FAILS, SUCCEEDS
     veers = np.array([(move, *_SIDES[move]) for move in range(rules.n_moves)], np.uint8)
     return Lattice(*tables, np.array(rewards), endings[tiles.ravel()], veers, rules.slip)
+
+
+def joined(lattices: list[Lattice]) -> Lattice:
+    """Maps of one size and with one set of rules, the states of each after those of the last."""
+    n = len(lattices[0].endings)
+    return lattices[0]._replace(
+        neighbors=np.concatenate([one.neighbors + k * n for k, one in enumerate(lattices)]),
+        payoffs=np.concatenate([one.payoffs for one in lattices]),
+        endings=np.concatenate([one.endings for one in lattices]),
+    )

@@ -75,13 +75,13 @@ def _is_open(task: GridTask, cell: Cell) -> bool:
 
 def run_scenarios(scenarios: list[Scenario], layout: PathLike) -> Iterator[Verdict]:
     """Plan each row with eight moves, and compare the length with the file's."""
-    on_land = GridWorldEnv(layout, moves=8, goal=[]).task
+    on_land = GridWorldEnv(layout, moves=8, goal=[]).maze
 
     @cache
     def in_water() -> GridTask | None:
         """Water can be crossed, but not entered from land."""
         try:
-            return GridWorldEnv(layout, legend=_ONLY_WATER, moves=8, goal=[]).task
+            return GridWorldEnv(layout, legend=_ONLY_WATER, moves=8, goal=[]).maze
         except ValueError:  # The map has no water.
             return None
 

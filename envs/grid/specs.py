@@ -11,6 +11,7 @@ from gymnasium.envs.registration import EnvSpec
 from bellgym.envs.grid.changes import ChangingMaze
 from bellgym.envs.grid.layout import letters_of
 from bellgym.envs.grid.legend import spelled
+from bellgym.envs.grid.pool import MazePool
 from bellgym.envs.grid.task import GridTask
 
 _OF_THE_MAP = ("layout", "legend", "changes")
@@ -22,6 +23,8 @@ def _plain(value: Any) -> Any:
         isinstance(value, np.ndarray) and value.size < _MOST_LISTED
     ):
         return value.tolist()
+    if isinstance(value, range):
+        return list(value)
     if isinstance(value, Mapping):  # JSON's keys are text, but ours are cells.
         return [[list(map(int, cell)), _plain(reward)] for cell, reward in value.items()]
     if type(value) in (list, tuple) and len(value) < _MOST_LISTED:
@@ -29,7 +32,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _serializable(spec: EnvSpec, task: GridTask) -> EnvSpec:
+def _serializable(spec: EnvSpec, task: GridTask | MazePool) -> EnvSpec:
     """A spec that makes the same env, from lists, numbers and text."""
     kwargs = {key: x if key in _OF_THE_MAP else _plain(x) for key, x in spec.kwargs.items()}
     layout, loaded = kwargs.get("layout", ""), task.ground.layout

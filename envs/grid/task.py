@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from scipy import ndimage
 
 from bellgym.core import checks
@@ -13,7 +12,7 @@ from bellgym.core.arrays import Array, Bools, Ints
 from bellgym.core.errors import NoPath
 from bellgym.core.random import Random
 from bellgym.core.world import SUCCEEDS
-from bellgym.envs.grid import drawing
+from bellgym.envs.grid import drawing, sights
 from bellgym.envs.grid.arguments import checked_rules
 from bellgym.envs.grid.ends import END_KEYS, Ends, given_ends, require_room_at_marks
 from bellgym.envs.grid.ground import Ground
@@ -25,14 +24,13 @@ from bellgym.envs.shared.noise import NoisyTask, spreads_for
 from bellgym.envs.shared.task import step_limit
 from bellgym.planning import graph
 
-_SMALLEST_IMAGE = 36  # what Stable-Baselines3's CnnPolicy needs
-
 
 class GridTask(LatticeTask, NoisyTask):
     """See `GridWorldEnv` for the settings.
 
     Attributes:
         tiles: (rows, columns) The map, with the goals in it.
+        home: The state to which a cliff sends the agent.
         frame: Where a ROS map lies in the world.
         unmarked: Which of "start" and "goal" were neither given nor marked, and so are defaults.
     """
@@ -61,18 +59,18 @@ class GridTask(LatticeTask, NoisyTask):
         if goals is not None:
             self._place_goals(goals)
         if isinstance(start, tuple):
-            self._home = self._state(start)
+            self.home = self._state(start)
         else:
-            self._home = int(marked_start[0]) if len(marked_start) else self._first_free_state()
+            self.home = int(marked_start[0]) if len(marked_start) else self._first_free_state()
         n_cells = np.count_nonzero(self.tiles != WALL)
         limit = step_limit(
             max_steps, max(1000, round(10 * n_cells / max(1 - self.rules.slip, 0.1)))
         )
-        lattice = build_lattice(self.tiles, self.rules, self._home)
-        super().__init__(lattice, len(moves), self.tiles.ravel() != FREE, [self._home], limit)  # type: ignore[arg-type]
+        lattice = build_lattice(self.tiles, self.rules, self.home)
+        super().__init__(lattice, len(moves), self.tiles.ravel() != FREE, [self.home], limit)  # type: ignore[arg-type]
         self._choose_observation(observation)
         self._viable = self._viable_starts()
-        self._place_start(self._cell(self._home) if start is None else start)
+        self._place_start(self._cell(self.home) if start is None else start)
 
     def current(self, rng: Random) -> "GridTask":
         """The maze as it is now, for the copy that has this stream."""
@@ -148,7 +146,7 @@ class GridTask(LatticeTask, NoisyTask):
         task.unmarked = self._still_unmarked(given)
         if goals is not None:
             task._place_goals(goals)
-            task.dynamics = build_lattice(task.tiles, self.rules, self._home)
+            task.dynamics = build_lattice(task.tiles, self.rules, self.home)
             task.terminal = task.tiles.ravel() != FREE
             task._viable = task._viable_starts()
         task._place_start(start or self._start)
@@ -172,29 +170,26 @@ class GridTask(LatticeTask, NoisyTask):
         return GridPlanner(self.ground, self.rules, self.dynamics)
 
     def _choose_observation(self, observation: str) -> None:
-        checks.one_of("observation", observation, ["index", "coordinates", "image"])
-        self.observable_when_fused = observation != "image"
-        self._scale = -(-_SMALLEST_IMAGE // min(self.tiles.shape))
+        self._observation, self._scale = observation, sights.image_scale(self.tiles.shape)
+        self.observable_when_fused = observation not in sights.SIGHTS
         if observation == "coordinates":
             self.observe_coordinates()
-        elif observation == "image":
-            self.observation_space = spaces.Box(0, 255, self._image.shape, np.uint8)
+        elif observation in sights.SIGHTS:
+            self.observation_space = sights.SIGHTS[observation].space(self.tiles.shape)
+
+    def observations(self, states: Array) -> Any:
+        if self.observable_when_fused:
+            return super().observations(states)
+        mazes, goals = np.zeros(len(states), np.int64), np.full(len(states), sights.NO_GOAL)
+        cells = np.array(states, np.int64)
+        return sights.SIGHTS[self._observation].show(self.tiles[None], mazes, goals, cells)
 
     @cached_property
     def _image(self) -> Array:
         return drawing.tile_image(self.tiles, self._scale)
 
-    def observations(self, states: Array) -> Any:
-        if self.observable_when_fused:
-            return super().observations(states)
-        images = np.repeat(self.origin._image[None], len(states), axis=0)
-        rows, columns = self.tiles.shape
-        cells = images.reshape(-1, rows, self._scale, columns, self._scale, 3)
-        cells[np.arange(len(states)), states // columns, :, states % columns] = drawing.AGENT_COLOR
-        return images
-
     def observer(self, states: Array) -> Callable[[], Any]:
-        if self.observable_when_fused:
+        if self._observation != "image":
             return super().observer(states)
         empty, scale, columns = self.origin._image, self._scale, self.tiles.shape[1]
         agent = np.full((scale, scale, 3), drawing.AGENT_COLOR, np.uint8)
@@ -208,10 +203,7 @@ class GridTask(LatticeTask, NoisyTask):
 
     @cached_property
     def _board(self) -> Array:
-        image = drawing.board(self.tiles)
-        for goal in np.argwhere(self.tiles == GOAL)[:100]:
-            drawing.add_disc(image, goal, len(image) // len(self.tiles), drawing.TILE_COLORS[GOAL])
-        return image
+        return drawing.board(self.tiles, self.rules)
 
     def draw(self, state: Any) -> Array:
         image = self.origin._board.copy()
