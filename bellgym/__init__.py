@@ -12,7 +12,7 @@ from bellgym.core.errors import NoPath
 
 if TYPE_CHECKING:
     from bellgym.envs.making import make_vec
-    from bellgym.planning import Model, evaluate, evaluate_q, plan, solve
+    from bellgym.planning import Model, evaluate, evaluate_q, evaluate_v, plan, solve
     from bellgym.wrappers import audit_shaping
 
 __version__ = "0.2.0"
@@ -23,6 +23,7 @@ __all__ = [
     "audit_shaping",
     "evaluate",
     "evaluate_q",
+    "evaluate_v",
     "make_vec",
     "plan",
     "solve",
@@ -52,6 +53,7 @@ _HOMES = {
     "audit_shaping": "wrappers",
     "evaluate": "planning",
     "evaluate_q": "planning",
+    "evaluate_v": "planning",
     "make_vec": "envs.making",
     "plan": "planning",
     "solve": "planning",

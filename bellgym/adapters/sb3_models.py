@@ -1,5 +1,6 @@
 """Stable-Baselines3's models and policies, judged on observations as they saw them in training."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
@@ -21,6 +22,7 @@ from bellgym.planning.evaluation.readers import (
     accepted,
     as_array,
     by_state,
+    only_action_values,
     register_policy,
 )
 from bellgym.planning.model import Model
@@ -36,6 +38,11 @@ class _Recurrent(Protocol):
 @runtime_checkable
 class _Stochastic(Protocol):
     def get_distribution(self, obs: Any) -> Any: ...
+
+
+@runtime_checkable
+class _Critic(Protocol):
+    def predict_values(self, obs: Any) -> Any: ...
 
 
 def _has_quantiles(network: torch.nn.Module) -> bool:
@@ -77,6 +84,13 @@ def _lost_its_statistics(algorithm: Any, model: Model) -> bool:
     return _ever_shows(model, raw[0]) and not _ever_shows(model, seen[0])
 
 
+def _statistics_are_missing() -> ValueError:
+    return ValueError(
+        "This model trained under VecNormalize, whose statistics are saved apart from it. "
+        "Give them back: model.set_env(VecNormalize.load(path, vec_env))."
+    )
+
+
 @register_policy(BaseAlgorithm, BasePolicy)
 class SB3Reader(PolicyReader):
     """Reads a model, or the network that it calls its policy."""
@@ -100,10 +114,7 @@ class SB3Reader(PolicyReader):
             and not isinstance(model.present, sb3_envs.Normalized)
             and _lost_its_statistics(self.policy, model)
         ):
-            raise ValueError(
-                "This model trained under VecNormalize, whose statistics are saved apart from it. "
-                "Give them back: model.set_env(VecNormalize.load(path, vec_env))."
-            )
+            raise _statistics_are_missing()
         ours = model.observation_space or spaces.Discrete(model.n_states)
         theirs, actions = self._network.observation_space, self._network.action_space
         if not sb3_envs.can_show(ours, theirs) or actions != spaces.Discrete(model.n_actions):
@@ -118,6 +129,7 @@ class SB3Reader(PolicyReader):
         network, observations = self._network, model.present(states)
         masks = accepted(self.policy.predict, action_masks=model.action_mask[states])
         if not deterministic and isinstance(network, _Stochastic):
+            self._network.set_training_mode(False)
             with torch.no_grad():
                 inputs = self._network.obs_to_tensor(observations)[0]
                 chances = network.get_distribution(inputs, **masks).distribution.probs
@@ -141,10 +153,25 @@ class SB3Reader(PolicyReader):
         elif not isinstance(q_net, QNetwork):
             name = type(self.policy).__name__
             raise ValueError(f"{name} has no action values. Use bellgym.evaluate.")
+        return self._outputs(q_net, model)
+
+    @property
+    def has_critic(self) -> bool:
+        return isinstance(self._network, _Critic)
+
+    def v_table(self, model: Model) -> Array:
+        if self.has_critic:
+            return self._outputs(self._network.predict_values, self._as_trained(model))
+        if isinstance(self._network, DQNPolicy) or _has_quantiles(self._network):
+            raise only_action_values(self.policy)
+        raise ValueError(f"{type(self.policy).__name__} has no critic. Use bellgym.evaluate.")
+
+    def _outputs(self, head: Callable[[Any], Any], model: Model) -> Array:
+        network = self._network
         network.set_training_mode(False)  # as `predict` does
 
         def values(states: Ints) -> Array:
-            return as_array(q_net(network.obs_to_tensor(model.present(states))[0]))
+            return as_array(head(network.obs_to_tensor(model.present(states))[0]))
 
         with torch.no_grad():
             return by_state(model, values)
@@ -153,4 +180,9 @@ class SB3Reader(PolicyReader):
         model, normalizer = judged_model(problem), self._normalizer
         if normalizer is None and isinstance(problem, VecEnv):
             normalizer = unwrap_vec_normalize(problem)
-        return model if normalizer is None else sb3_envs.with_normalized_rewards(model, normalizer)
+        if normalizer is not None:
+            return sb3_envs.with_normalized_rewards(model, normalizer)
+        learner = self.policy
+        if isinstance(learner, OnPolicyAlgorithm) and learner._last_original_obs is not None:
+            raise _statistics_are_missing()  # Its rewards may have been scaled.
+        return model

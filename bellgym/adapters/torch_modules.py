@@ -1,4 +1,4 @@
-"""Plain PyTorch modules, whose outputs are a score for each action."""
+"""Plain PyTorch modules, whose outputs are a score for each action, or a state's value."""
 
 from functools import partial
 from typing import Any
@@ -30,8 +30,8 @@ def require_finite(network: torch.nn.Module) -> None:
         raise Diverged("The network has diverged: some of its weights are not finite.")
 
 
-def _scores(module: Any, model: Model, states: Ints) -> Array:
-    """(states, A) A module's outputs. It gets state numbers as int64, and all else as float32."""
+def _outputs(module: Any, model: Model, states: Ints) -> Array:
+    """A module's outputs. It gets state numbers as int64, and all else as float32."""
     require_finite(module)
     observations = np.asarray(model.present(states))
     device = next(module.parameters(), torch.empty(0)).device
@@ -48,6 +48,11 @@ def _scores(module: Any, model: Model, states: Ints) -> Array:
     finally:
         for part, training in modes.items():
             part.training = training
+    return scores
+
+
+def _scores(module: Any, model: Model, states: Ints) -> Array:
+    scores = _outputs(module, model, states)
     if scores.shape != (len(states), model.n_actions):
         raise ValueError(
             f"The module must give {model.n_actions} numbers for each observation, one for each "
@@ -78,3 +83,8 @@ class ModuleReader(PolicyReader):
 
     def q_table(self, model: Model) -> Array:
         return by_state(model, partial(_scores, self.policy, model))
+
+    def v_table(self, model: Model) -> Any:
+        if self.has_critic:
+            return super().v_table(model)
+        return by_state(model, partial(_outputs, self.policy, model))

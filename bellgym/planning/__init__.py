@@ -6,6 +6,7 @@ from bellgym.planning.evaluation.gap import evaluate
 from bellgym.planning.evaluation.horizon import HorizonEvaluation
 from bellgym.planning.evaluation.q_errors import QErrors, evaluate_q
 from bellgym.planning.evaluation.readers import PolicyReader, register_policy
+from bellgym.planning.evaluation.v_errors import VErrors, evaluate_v
 from bellgym.planning.model import Model
 from bellgym.planning.paths import Plan, plan
 from bellgym.planning.solvers.horizon import FiniteHorizon
@@ -36,8 +37,10 @@ __all__ = [
     "PolicyValues",
     "QErrors",
     "Solution",
+    "VErrors",
     "evaluate",
     "evaluate_q",
+    "evaluate_v",
     "finite_horizon",
     "plan",
     "policy_evaluation",

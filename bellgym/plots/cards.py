@@ -23,12 +23,14 @@ from bellgym.planning import (
     Plan,
     QErrors,
     Solution,
+    VErrors,
 )
 from bellgym.plots.curves import plain_axes
 from bellgym.plots.errors import q_figure
 from bellgym.plots.figure import Figure
 from bellgym.plots.paths import plan_on_ground
 from bellgym.plots.policies import policy_figure
+from bellgym.plots.prediction import v_figure
 from bellgym.robots import Motion
 from bellgym.wrappers.shaping.audit import Audit
 
@@ -132,6 +134,13 @@ def _q_errors(errors: QErrors) -> str:
     facts |= {"mistakes in states": _listed(errors.mistakes)}
     picture = q_figure(errors.model, errors) if errors.model.n_states <= _MOST_DRAWN else None
     return html_card("Learned action values against the true ones", facts, picture)
+
+
+@card.register
+def _v_errors(errors: VErrors) -> str:
+    facts = {"RMSE": errors.rmse, "bias": errors.bias, "γ": errors.gamma}
+    facts |= {"explained variance": errors.explained_variance}
+    return html_card("Learned values against the true ones", facts, v_figure(errors.model, errors))
 
 
 @card.register

@@ -96,6 +96,10 @@ class ActorCritic(PolicyGradientAgent):
             positive_ramp("average_rate", average_rate, 1)
         self.average_rate = average_rate
 
+    def v_criterion(self) -> str:
+        """Whether `v` holds discounted values, or differential ones for the average reward."""
+        return "discounted" if self.average_rate is None else "average"
+
     def update_rule(self) -> Rule:
         memory, represented = self.memory, self.representation
         is_continuing = self.average_rate is not None

@@ -83,6 +83,12 @@ class Reinforce(PolicyGradientAgent):
     def looks_back(self) -> int:
         return episode_capacity(self.memory)
 
+    def v_criterion(self) -> str:
+        """What `v` holds: discounted values, if there is a baseline."""
+        if not self.baseline:
+            raise ValueError("With baseline=False, Reinforce learns no values of states.")
+        return "discounted"
+
     def update_rule(self) -> Rule:
         baseline, episode = self.state_values(self.baseline_rate), kept_episode(self.memory)
         return ReinforceRule(self.gamma, self.baseline, baseline, episode, self.rescaling())

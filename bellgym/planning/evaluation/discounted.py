@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.display import Displayed
 from bellgym.planning.evaluation.success import chance_within
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.auto import best_optimum
@@ -41,7 +42,7 @@ def verdict(
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Displayed):
     """How good a policy is, from the start distribution. The env's time limit plays no part.
 
     Attributes:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import partial, singledispatch
+from itertools import count
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -48,6 +49,21 @@ class EstimatesQ(Protocol):
     def q_values(self, observations: Any) -> Array: ...
 
 
+@runtime_checkable
+class EstimatesV(Protocol):
+    """Gives a value for each observation of a batch: that of following its own policy."""
+
+    def v_values(self, observations: Any) -> Array: ...
+
+
+@runtime_checkable
+class NamesCriterion(Protocol):
+    """An `EstimatesV` whose values need not be discounted ones."""
+
+    def v_criterion(self) -> str:
+        """ "discounted" or "average". Raises `ValueError` if no values are being learned."""
+
+
 class PolicyReader:
     """Reads arrays, functions, and whatever follows one of the protocols above.
 
@@ -65,9 +81,7 @@ class PolicyReader:
         if isinstance(policy, TabulatesPolicy):
             return policy.policy_table(model, deterministic)
         if isinstance(policy, Result) and isinstance(policy.model, Model):
-            return (
-                policy.policy if _share_states(policy.model, model) else _transferred(policy, model)
-            )
+            return _carried_over(policy, model)
         if isinstance(policy, Predicts):
             self.require_deterministic(deterministic)
             options = accepted(policy.predict, deterministic=True)
@@ -81,8 +95,22 @@ class PolicyReader:
             return by_state(model, lambda states: learner.q_values(model.present(states)))
         return ask(learner, model) if callable(learner) else getattr(learner, "q", learner)
 
+    @property
+    def has_critic(self) -> bool:
+        """Whether the learner has both a policy and an estimate of that policy's values."""
+        return isinstance(self.policy, EstimatesV)
+
+    def v_table(self, model: Model) -> Any:
+        """(S,) The values of the states."""
+        learner = self.policy
+        if isinstance(learner, EstimatesV):
+            return by_state(model, lambda states: learner.v_values(model.present(states)))
+        if isinstance(learner, EstimatesQ):
+            raise only_action_values(learner)
+        return ask(learner, model) if callable(learner) else learner
+
     def learned_model(self, problem: Any) -> Model:
-        """The model whose action values the learner was to learn on this problem."""
+        """The model whose values the learner was to learn on this problem."""
         return model_of(problem)
 
     def require_deterministic(self, deterministic: bool) -> None:
@@ -94,6 +122,14 @@ class PolicyReader:
             )
 
 
+def only_action_values(learner: Any) -> ValueError:
+    """The error for a learner that has no values of states."""
+    return ValueError(
+        f"{type(learner).__name__} learns the values of actions. Use bellgym.evaluate_q, with "
+        "policy= to compare them with those of a policy."
+    )
+
+
 def _share_states(one: Model, other: Model) -> bool:
     """Whether a number means the same state in both. A search numbers states as it finds them."""
     if not any(isinstance(x.present, Shown) and not x.numbering for x in (one, other)):
@@ -102,12 +138,26 @@ def _share_states(one: Model, other: Model) -> bool:
     return one is other or all(map(np.array_equal, *moves))
 
 
-def _transferred(result: Any, model: Model) -> Array:
-    """A result's policy in another model, by what its states show."""
-    first = result.model.first_action
+def _carried_over(result: Any, model: Model) -> Any:
+    """A result's policy in a model that may number the states in another way."""
+    own = result.model
+    if own.labels and model.labels and own.labels != model.labels:
+        return by_state(model, partial(_by_label, result, dict(zip(own.labels, count())), model))
+    if _share_states(own, model):
+        return result.policy
     if not isinstance(result, Predicts):
         raise ValueError("The policy belongs to a model whose states are numbered in another way.")
+    first = own.first_action
     return by_state(model, lambda states: result.predict(model.present(states))[0] - first)
+
+
+def _by_label(result: Any, numbers: dict[Any, int], model: Model, states: Ints) -> Array:
+    try:
+        return np.asarray(result.policy[[numbers[model.states[s]] for s in states.tolist()]])
+    except KeyError as unknown:
+        raise ValueError(
+            f"The policy was found for another problem, which lacks the state {unknown}."
+        ) from None
 
 
 def _from_zero(answers: Array, model: Model) -> Array:
@@ -149,6 +199,16 @@ def reader_of(policy: Any) -> PolicyReader:
         raise ValueError(f"policy is the class {policy.__name__}. Pass an instance of it.")
     load_adapters()
     return _reader(policy)
+
+
+def problem_of(learner: Any, problem: Any) -> Any:
+    """The problem that was given, or else the learner's own env."""
+    if problem is None and (problem := getattr(learner, "env", None)) is None:
+        raise ValueError(
+            f"This {type(learner).__name__} has no env of its own. Pass problem=, an env or a "
+            "bellgym.Model."
+        )
+    return problem
 
 
 @singledispatch
