@@ -9,6 +9,7 @@ from bellgym.planning.evaluation.readers import PolicyReader, register_policy
 from bellgym.planning.evaluation.v_errors import VErrors, evaluate_v
 from bellgym.planning.model import Model
 from bellgym.planning.paths import Plan, plan
+from bellgym.planning.solvers.convergence import sweeps
 from bellgym.planning.solvers.horizon import FiniteHorizon
 from bellgym.planning.solvers.solution import AverageSolution, Solution
 from bellgym.planning.solvers.textbook import Iterate
@@ -50,5 +51,6 @@ __all__ = [
     "register_policy",
     "register_source",
     "solve",
+    "sweeps",
     "value_iteration",
 ]

@@ -10,6 +10,7 @@ from gymnasium import spaces
 
 from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.display import Displayed
 from bellgym.core.errors import UnboundedValues
 from bellgym.core.support import support
 from bellgym.core.world import CONTINUES, is_known, layers
@@ -28,7 +29,7 @@ from bellgym.wrappers.shaping.single import ShapingWrapper
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class Audit(Displayed):
     """What an agent that masters the shaped task does on the original one.
 
     Attributes:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from bellgym.core import checks
 from bellgym.core.arrays import Floats
-from bellgym.planning.model import Model
+from bellgym.planning.model import Model, model_of
 from bellgym.planning.solvers import textbook
-from bellgym.planning.solvers.auto import find_optimum
+from bellgym.planning.solvers.auto import best_optimum, find_optimum
 from bellgym.planning.solvers.bellman import bellman_of, rounding
 from bellgym.planning.solvers.chain import Chain, one_hot
 from bellgym.planning.solvers.general import finishing_policy
@@ -17,6 +19,7 @@ from bellgym.planning.solvers.textbook import Iterate
 from bellgym.planning.solvers.undiscounted import Loops
 
 Watcher = Callable[[Iterate], object]
+TEXTBOOK_METHODS = ("value_iteration", "q_iteration", "policy_iteration")
 
 
 def _undiscounted_start(model: Model, loops: Loops, given: Floats | None) -> tuple[Floats, Floats]:
@@ -44,7 +47,12 @@ def _undiscounted_start(model: Model, loops: Loops, given: Floats | None) -> tup
 
 
 def _iterates(
-    model: Model, gamma: float, method: str, theta: float, policy: Floats | None
+    model: Model,
+    gamma: float,
+    method: str,
+    theta: float,
+    policy: Floats | None,
+    each_sweep: bool = False,
 ) -> Iterator[Iterate]:
     bellman, values = bellman_of(model, gamma), np.zeros(model.n_states)
     if gamma == 1:
@@ -58,7 +66,42 @@ def _iterates(
         return textbook.q_iterates(bellman, values)
     if policy is None:
         policy = one_hot(model.action_mask.argmax(axis=1), model.n_actions)
-    return textbook.policy_iterates(model, bellman, values, policy, theta)
+    return textbook.policy_iterates(model, bellman, values, policy, theta, each_sweep)
+
+
+def sweeps(
+    problem: Any, gamma: float = 0.99, method: str = "value_iteration", theta: float = 0.01
+) -> Iterator[Iterate]:
+    """The sweeps of a textbook method, one at a time, until its values are V* to six digits.
+
+    Args:
+        problem: An env, a vector env of one task, or a `Model`.
+        gamma: The discount.
+        method: "value_iteration", "q_iteration" or "policy_iteration".
+        theta: In policy iteration, each evaluation sweeps until no value changes by this much.
+
+    Returns:
+        An `Iterate` for each sweep. Those of policy iteration have the policy being evaluated.
+
+    Example:
+        >>> import bellgym, gymnasium
+        >>> env = gymnasium.make("GridWorld-v0", layout=["S.G"])
+        >>> [sweep.values.tolist() for sweep in bellgym.planning.sweeps(env, gamma=0.5)]
+        [[0.0, 100.0, 0.0], [50.0, 100.0, 0.0]]
+    """
+    model, gamma = model_of(problem), checks.discount(gamma)
+    method = checks.one_of("method", method, TEXTBOOK_METHODS)
+    iterates = _iterates(model, gamma, method, checks.number("theta", theta, above=0), None, True)
+    return _until_near(iterates, best_optimum(model, gamma).values)
+
+
+def _until_near(iterates: Iterator[Iterate], best: Floats) -> Iterator[Iterate]:
+    finite = np.isfinite(best)
+    noise = 1e-12 * (float(abs(best[finite]).max(initial=0)) or 1.0)
+    for step in iterates:
+        yield step._replace(values=np.where(finite, step.values, -np.inf))
+        if np.allclose(step.values[finite], best[finite], rtol=1e-6, atol=noise):
+            return
 
 
 def converge(

@@ -77,21 +77,25 @@ def q_iterates(bellman: Bellman, values: Floats) -> Iterator[Iterate]:
 
 
 def policy_iterates(
-    model: Model, bellman: Bellman, values: Floats, policy: Floats, theta: float
+    model: Model, bellman: Bellman, values: Floats, policy: Floats, theta: float, each_sweep: bool
 ) -> Iterator[Iterate]:
     """Evaluate the policy until no value changes by `theta`, then improve it.
 
     The first policy is given as probabilities. Once the policy is stable, each further iterate
-    evaluates it ten times more finely.
+    evaluates it ten times more finely. An iterate is a whole evaluation, or else `each_sweep`.
     """
     actions: Ints = np.where(policy.any(axis=1), policy.argmax(axis=1), -1)
     for _ in range(MAX_SWEEPS):
         chain = Chain(model.table, policy, np.arange(model.n_states))
-        sweeps = evaluation_iterates(chain, bellman.gamma, values)
-        floor = 1e-15 * float(abs(values).max())
-        evaluated = next(step.values for step in sweeps if step.change <= max(theta, floor))
-        change, values = float(abs(evaluated - values).max()), evaluated
-        yield Iterate(values, change, np.maximum(actions, 0))
+        floor, shown = 1e-15 * float(abs(values).max()), np.maximum(actions, 0)
+        for step in evaluation_iterates(chain, bellman.gamma, values):
+            if each_sweep:
+                yield step._replace(policy=shown)
+            if step.change <= max(theta, floor):
+                break
+        change, values = float(abs(step.values - values).max()), step.values
+        if not each_sweep:
+            yield Iterate(values, change, shown)
         actions, previous = improved(bellman, values, actions), actions
         policy = one_hot(actions, model.n_actions)
         if np.array_equal(actions, previous):
