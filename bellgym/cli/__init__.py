@@ -7,6 +7,7 @@ import typer
 
 from bellgym import __version__
 from bellgym.cli.console import spell_out_missing_characters
+from bellgym.cli.lab import lab
 from bellgym.cli.listing import list_names
 from bellgym.cli.options import EachOptionOnce
 from bellgym.cli.plan import plan
@@ -24,6 +25,7 @@ _FREE_FORM = {"allow_extra_args": True, "ignore_unknown_options": True}
 for _command in (train, solve, plan):
     app.command(cls=EachOptionOnce, context_settings=_FREE_FORM)(_command)
 app.command(cls=EachOptionOnce)(sweep)
+app.command(cls=EachOptionOnce)(lab)
 app.command("list")(list_names)
 
 

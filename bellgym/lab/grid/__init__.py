@@ -1,0 +1,1 @@
+"""The Grid view: learners and planners on a map, beside its optimum."""
