@@ -82,7 +82,7 @@ def train(
                     raise stopped_by
                 judge.adopt_statistics(env)
                 verdict, evaluation = _judge(learner, judge)
-                _picture(record, judge.env, evaluation).savefig(picture)
+                _picture(record, judge.env, evaluation, course.values).savefig(picture)
 
     data |= verdict | {"gamma": gamma, "seed": seed, "agent": saved, "picture": picture}
     data |= {"method": run.agent, "chosen_because": choice and choice.reason}
@@ -146,7 +146,7 @@ def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
     return {name: getattr(evaluation, name) for name in names}, evaluation
 
 
-def _picture(record: "TrainingRecord", env: Any, evaluation: Any) -> Any:
+def _picture(record: "TrainingRecord", env: Any, evaluation: Any, values: dict[int, float]) -> Any:
     from bellgym.agents import Cascade
     from bellgym.experiments.predictions import Prediction
     from bellgym.plots import cascade_figure, prediction_figure, training_figure
@@ -155,4 +155,4 @@ def _picture(record: "TrainingRecord", env: Any, evaluation: Any) -> Any:
         return prediction_figure(*evaluation)
     if isinstance(record.agent, Cascade):
         return cascade_figure(record.agent, env)
-    return training_figure(record.agent, env, evaluation, record.episodes())
+    return training_figure(record.agent, env, evaluation, record.episodes(), values)

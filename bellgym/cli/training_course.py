@@ -15,6 +15,7 @@ from bellgym.planning.solvers.look_alike import all_look_alike
 
 _FIRST_CHECK = 10_000
 _CHECKED_EPISODES = 20
+_FIRST_NOTE, _MOST_NOTED = 32, 20_000  # steps; transitions of a model that is quick to evaluate
 #: Chance can make two actions differ by less than any number of tries would show. So after this
 #: many steps, a gap of this share of the optimal value will do.
 _PATIENCE, _CLOSE_ENOUGH = 5_000_000, 1e-3
@@ -47,6 +48,7 @@ class Course:
     Attributes:
         seconds: The time spent on learning itself.
         outcome: Why it ended, if that was left to it.
+        values: On a small task, the exact value of the agent's policy after various steps.
     """
 
     def __init__(
@@ -65,6 +67,9 @@ class Course:
         self._known_after = known_after
         self.seconds = 0.0
         self.outcome: str | None = None
+        self.values: dict[int, float] = {}
+        is_small = judge.model and len(judge.model.table.rewards) <= _MOST_NOTED
+        self._takes_notes = is_small and not isinstance(self._agent, Predictor)
 
     def run(self) -> None:
         agent = self._agent
@@ -78,11 +83,20 @@ class Course:
                 until = min(until, self._budget)
                 self._ask_for_more_tries(until)
                 while steps := min(piece, until - agent.num_timesteps):
-                    self._timed(self._record.learn, steps)
-                    advance(steps)
+                    advance(self._learn_and_take_note(steps))
                 self.outcome, until = self._solved() if self._may_stop else None, 2 * until
         if self._may_stop and not self.outcome:
             self.outcome = "the budget is spent; --steps sets another"
+
+    def _learn_and_take_note(self, most_steps: int) -> int:
+        """Stops early to note the policy's value whenever the steps have grown by a half."""
+        agent = self._agent
+        due = max(_FIRST_NOTE, 3 * max(self.values, default=0) // 2)
+        steps = min(most_steps, due - agent.num_timesteps) if self._takes_notes else most_steps
+        self._timed(self._record.learn, steps)
+        if self._takes_notes and agent.num_timesteps == due:
+            self.values[due] = exact_verdict(agent, self._judge).value
+        return int(steps)
 
     def _timed(self, learn: Any, *arguments: Any) -> None:
         began = time.perf_counter()

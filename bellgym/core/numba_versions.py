@@ -10,7 +10,7 @@ _TESTED_MINORS = range(61, 69)
 
 def is_tested() -> bool:
     """Whether our use of numba's internals has been tested with the installed version."""
-    return numba.__version__.startswith(tuple(f"0.{minor}." for minor in _TESTED_MINORS))
+    return str(numba.__version__).startswith(tuple(f"0.{minor}." for minor in _TESTED_MINORS))
 
 
 @contextmanager
