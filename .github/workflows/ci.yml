@@ -14,11 +14,15 @@ jobs:
     timeout-minutes: 60
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        include:
+          - python: "3.11"
+            command: bash .ci/run
+          - python: "3.13" # The lowest versions of the libraries have no wheels for it.
+            command: make test
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - run: bash .ci/run
+      - run: ${{ matrix.command }}
