@@ -11,7 +11,18 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 from bellgym.agents.parts.settings import Part
 from bellgym.lab.form import Form
 
-_SYMBOLS = {"learning_rate": "α", "epsilon": "ε", "gamma": "γ", "omega": "ω", "trace_decay": "λ"}
+#: Any other argument is labelled with its name.
+_LABELS = {
+    "c": "c",
+    "epsilon": "Epsilon ε",
+    "gamma": "Discount γ",
+    "initial_q": "Initial Q",
+    "learning_rate": "Learning rate α",
+    "n_steps": "n steps",
+    "omega": "Omega ω",
+    "rotation_deg": "Rotation in °",
+    "trace_decay": "Trace decay λ",
+}
 #: What a schedule begins with, since its arguments have no defaults.
 _FIRST_VALUES = {"start": 1, "end": 0.1, "steps": 10_000}
 #: Larger counts could make one step take minutes, or fill the memory.
@@ -46,12 +57,6 @@ def summary(documented: object) -> str:
     return _plain((inspect.getdoc(documented) or "").split("\n\n")[0])
 
 
-def label_of(name: str) -> str:
-    """An argument's name in words, with the book's symbol."""
-    words = name.replace("_", " ").capitalize() if len(name) > 1 else name
-    return f"{words} {_SYMBOLS.get(name, '')}".strip()
-
-
 @cache
 def arguments_of(cls: type) -> dict[str, Argument]:
     """The arguments of a class. Each is explained by the nearest docstring that names it."""
@@ -71,8 +76,8 @@ def arguments_of(cls: type) -> dict[str, Argument]:
 
 def _ask(form: Form, key: str, name: str, argument: Argument) -> Any:
     """The argument's value. One that no control suits keeps its default."""
-    (default, types, help_text), parts, label = argument, argument.parts, label_of(name)
-    names = {part: part for part in parts}
+    (default, types, help_text), parts = argument, argument.parts
+    label, names = _LABELS.get(name, name.replace("_", " ").capitalize()), {x: x for x in parts}
     if float in types or int in types:
         most = math.inf if float in types else _MOST.get(name, _MOST_COUNT)
         value = form.number(key, label, default, high=most, instead=names, help=help_text)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class Cascade(Agent):
         *,
         stages: int | None = None,
         tolerance: float | None = None,
-        rule: str = "q-learning",
+        rule: Literal["q-learning", "sarsa"] = "q-learning",
         cells: int = 3,
         step: float = 0.7,
         limits: Any = None,

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from bellgym.core.arrays import Floats
 from bellgym.lab.grid.contestant import Beliefs, Contestant
-from bellgym.lab.grid.equations import ARROWS, Equation, Explanation, number, term
+from bellgym.lab.grid.equations import ARROWS, Explanation, Term, equation, plus, times
 from bellgym.lab.grid.problem import Problem
 from bellgym.lab.script import Call, Name, Script
 from bellgym.planning import Iterate, sweeps
@@ -57,37 +58,34 @@ class Planner(Contestant):
 
     def _explain(self, before: Iterate, after: Iterate) -> Explanation:
         """The backup that changed a value most."""
-        problem, table = self.problem, self.problem.model.table
+        problem, is_evaluating = self.problem, self.method == "policy_iteration"
         if problem.gamma == 1 and self.steps == 1:  # It may not have begun from V = 0.
-            return Explanation("The first sweep is done.", [], "", [], [])
-        finite = np.isfinite(after.values) & np.isfinite(before.values)
+            return Explanation("The first sweep is done.", [], "", None, [])
+        finite = np.isfinite(after.values)
         changes = abs(np.subtract(after.values, before.values, where=finite, out=finite * 0.0))
-        state = int(changes.argmax())
-        if not changes[state] or after.policy is None:
-            return Explanation(f"Sweep {self.steps:,} changed no value.", [], "", [], [])
-        action, terms, sources = int(after.policy[state]), [], []
-        for k in range(*table.entries(state, action)):
-            sources.append(int(table.successors[k]))
-            onward = 0.0 if table.endings[k] else before.values[sources[-1]]
-            future = f"{number(problem.gamma)} × {term(onward)}"
-            terms.append(
-                f"{number(table.probabilities[k])} × ({number(table.rewards[k])} + {future})"
-            )
-        is_evaluating = self.method == "policy_iteration"
+        if not changes[state := int(changes.argmax())] or after.policy is None:
+            return Explanation(f"Sweep {self.steps:,} changed no value.", [], "", None, [])
+
+        action = int(after.policy[state])
         formula = "Σ p·(r + γ·V(s′))" if is_evaluating else "max Σ p·(r + γ·V(s′))"
+        backup = self._backup(before.values, state, action)
         whose = "The policy's" if is_evaluating else "The best"
-        note = f"{whose} action there is {ARROWS[action]}. This sweep changed "
-        note += f"{np.count_nonzero(changes):,} of the values."
+        note = f"{whose} action there is {ARROWS[action]}. "
+        note += f"This sweep changed {np.count_nonzero(changes):,} of the values."
         turned = 0 if before.policy is None else np.count_nonzero(before.policy != after.policy)
         if is_evaluating and turned:
             note += f" Before it, the policy was improved in {turned:,} of the cells."
-        return Explanation(
-            f"The largest change of this sweep was in s = {problem.cell(state)}.",
-            [Equation("V(s) ←", formula, " + ".join(terms), float(after.values[state]))],
-            note,
-            [state, *sources],
-            [],
-        )
+        event = f"The largest change of this sweep was in s = {problem.cell(state)}."
+        line = equation("V(s) ←", formula, backup, float(after.values[state]))
+        return Explanation(event, [line], note, state, [])
+
+    def _backup(self, values: Floats, state: int, action: int) -> Term:
+        table, terms = self.problem.model.table, []
+        for k in range(*table.entries(state, action)):
+            future = 0.0 if table.endings[k] else values[table.successors[k]]
+            outcome = plus(table.rewards[k], times(self.problem.gamma, future))
+            terms.append(times(table.probabilities[k], outcome))
+        return plus(*terms)
 
     def script(self, name: str) -> Script:
         script, gamma = Script(), self.problem.gamma

@@ -16,7 +16,7 @@ from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.protocols import Experience
 from bellgym.agents.runtime.loop import interact
 from bellgym.agents.values.table import Table
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Array, Floats
 
 _ENOUGH_WRITES = 12  # Planning and replay may go on to make millions.
 
@@ -39,6 +39,7 @@ class Rehearsal:
     """What the next step will be.
 
     Attributes:
+        before: The agent's memory before the step, by name.
         step: The step itself.
         rule: The copy of the method's own rule, as the step has left it.
         writes: The first changes to the tables, in order.
@@ -46,6 +47,7 @@ class Rehearsal:
         chances: The probabilities that the policy gave the rule.
     """
 
+    before: dict[str, Array]
     step: Experience = field(init=False)
     rule: Any = field(init=False)
     writes: list[Write] = field(default_factory=list)
@@ -126,7 +128,8 @@ def _watched(kernel: Any, names: dict[int, str], seen: Rehearsal) -> Any:
 def rehearse(agent: DiscreteAgent, *, learns: bool) -> Rehearsal:
     """The agent's next step, and if it `learns`, the start of its update. It is left as it is."""
     agent.prepare()
-    training, seen = agent._training, Rehearsal()
+    training = agent._training
+    seen = Rehearsal({name: array.copy() for name, array in agent.memory.arrays.items()})
     assert training is not None
     assert training._fusion is not None
     world, position, limit = training._fusion.world, training._position, training._limit

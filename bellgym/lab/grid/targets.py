@@ -10,103 +10,93 @@ from bellgym.agents.methods.control.double_q import DoubleQRule
 from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsaRule
 from bellgym.agents.methods.control.monte_carlo import MonteCarloRule
 from bellgym.agents.methods.control.n_step_sarsa import NStepSarsaRule
+from bellgym.agents.methods.control.off_policy_monte_carlo import OffPolicyMonteCarloRule
 from bellgym.agents.methods.control.q_learning import QLearningRule
 from bellgym.agents.methods.control.sarsa import SarsaRule
 from bellgym.agents.methods.control.tree_backup import TreeBackupRule
+from bellgym.agents.methods.control.true_online_sarsa import TrueOnlineSarsaRule
 from bellgym.agents.methods.planning.prioritized_sweeping import PrioritizedSweepingRule
 from bellgym.agents.methods.policy_gradient.reinforce import ReinforceRule
-from bellgym.core.arrays import Array
-from bellgym.lab.grid.equations import ARROWS, number, term
+from bellgym.lab.grid.equations import ARROWS, Term, minus, plus, times
 from bellgym.lab.grid.rehearsal import Rehearsal
 
-#: The agent's memory before the step, by name.
-Before = dict[str, Array]
-_MOST_TERMS = 4
+_MOST_REWARDS = 4  # Any more are shown as their sum.
 
 
 class Target(NamedTuple):
     """A formula, and its numbers unless they are too many to show."""
 
     formula: str
-    numbers: str = ""
+    numbers: Term | None = None
 
 
-def _one_step(seen: Rehearsal, future: Callable[[], Target]) -> Target:
-    if seen.step.terminated:
-        return Target("r", number(seen.step.reward))
-    formula, numbers = future()
-    gamma = number(seen.rule.gamma)
-    return Target(f"r + γ·{formula}", f"{number(seen.step.reward)} + {gamma} × {numbers}")
+def _one_step(future: Callable[[Rehearsal], tuple[str, Term]]) -> Callable[[Rehearsal], Target]:
+    """r + γ times a method's idea of the future, which a terminal step does not have."""
+
+    def target(seen: Rehearsal) -> Target:
+        if seen.step.terminated:
+            return Target("r", seen.step.reward)
+        formula, numbers = future(seen)
+        return Target(f"r + γ·{formula}", plus(seen.step.reward, times(seen.rule.gamma, numbers)))
+
+    return target
 
 
-def q_learning(seen: Rehearsal, before: Before) -> Target:
-    """r + γ·max Q(s′, ·)."""
-    row = before["q"][seen.step.next_state]
-    return _one_step(seen, lambda: Target("max Q(s′, ·)", term(row.max())))
+def _best_pair(seen: Rehearsal) -> tuple[str, Term]:
+    return "max Q(s′, ·)", seen.before["q"][seen.step.next_state].max()
 
 
-def _next_pair(seen: Rehearsal, before: Before) -> Target:
+def _next_pair(seen: Rehearsal) -> tuple[str, Term]:
     action = seen.choices[0]
-    return Target(f"Q(s′, {ARROWS[action]})", term(before["q"][seen.step.next_state, action]))
+    return f"Q(s′, {ARROWS[action]})", seen.before["q"][seen.step.next_state, action]
 
 
-def sarsa(seen: Rehearsal, before: Before) -> Target:
-    """r + γ·Q(s′, a′)."""
-    return _one_step(seen, lambda: _next_pair(seen, before))
+def _expectation(seen: Rehearsal) -> tuple[str, Term]:
+    pairs = zip(seen.chances[0], seen.before["q"][seen.step.next_state], strict=True)
+    terms = [times(chance, q) for chance, q in pairs if chance and q]
+    return "Σ π(a′ | s′)·Q(s′, a′)", plus(*terms or [0.0])
 
 
-def _expected_sarsa(seen: Rehearsal, before: Before) -> Target:
-    def expectation() -> Target:
-        pairs = zip(seen.chances[0], before["q"][seen.step.next_state], strict=True)
-        terms = [f"{number(chance)} × {term(q)}" for chance, q in pairs if chance and q]
-        return Target("Σ π(a′ | s′)·Q(s′, a′)", f"({' + '.join(terms)})" if terms else "0")
-
-    return _one_step(seen, expectation)
-
-
-def _double_q(seen: Rehearsal, before: Before) -> Target:
+def _second_opinion(seen: Rehearsal) -> tuple[str, Term]:
     write, step = seen.writes[0], seen.step
-    chooser, judge = ("₁", "₂") if write.table == "q" else ("₂", "₁")
-    own, other = (before["q" if i == "₁" else "q2"][step.next_state] for i in (chooser, judge))
-    judged = other[own == own.max()]  # The rule has drawn one among these ties.
+    first, second = seen.before["q"][step.next_state], seen.before["q2"][step.next_state]
+    chooser, judge = (first, second) if write.table == "q" else (second, first)
+    judged = judge[chooser == chooser.max()]  # The rule has drawn one of these ties.
     drawn = judged[np.argmin(abs(step.reward + seen.rule.gamma * judged - write.target))]
-    return _one_step(seen, lambda: Target(f"Q{judge}(s′, argmax Q{chooser})", term(drawn)))
+    return "Q₂(s′, argmax Q₁)" if write.table == "q" else "Q₁(s′, argmax Q₂)", drawn
 
 
-def _n_step_sarsa(seen: Rehearsal, before: Before) -> Target:
-    latest, step, gamma = seen.rule.latest, seen.step, number(seen.rule.gamma)
+def _n_steps(seen: Rehearsal) -> Target:
+    latest, step, gamma = seen.rule.latest, seen.step, seen.rule.gamma
     rewards = [latest.step(t)[2] for t in range(latest.first_due(step), step.age + 1)]
-    n = len(rewards)
-    terms = [f"{gamma}^{k} × {term(r)}" if k else number(r) for k, r in enumerate(rewards)]
-    if n > _MOST_TERMS:
-        terms = [number(sum(seen.rule.gamma**k * r for k, r in enumerate(rewards)))]
+    terms = [times(gamma**k, reward) if k else reward for k, reward in enumerate(rewards)]
+    if len(rewards) > _MOST_REWARDS:
+        terms = [sum(gamma**k * reward for k, reward in enumerate(rewards))]
     if step.terminated:
-        return Target("Σ γᵏ·rₖ", " + ".join(terms))
-    formula, future = _next_pair(seen, before)
-    return Target(f"Σ γᵏ·rₖ + γⁿ·{formula}", " + ".join([*terms, f"{gamma}^{n} × {future}"]))
+        return Target("Σ γᵏ·rₖ", plus(*terms))
+    formula, future = _next_pair(seen)
+    return Target(f"Σ γᵏ·rₖ + γⁿ·{formula}", plus(*terms, times(gamma ** len(rewards), future)))
 
 
-def _differential_sarsa(seen: Rehearsal, before: Before) -> Target:
-    step, average = seen.step, term(before["average_reward"][0])
-    if step.terminated or len(seen.writes) > 1:  # The last episode's final step has waited.
-        return Target("r − R̄ + Q(the next episode's first pair)")
-    formula, future = _next_pair(seen, before)
-    return Target(f"r − R̄ + {formula}", f"{number(step.reward)} − {average} + {future}")
+def _differential(seen: Rehearsal) -> Target:
+    if seen.step.terminated or len(seen.writes) > 1:  # The last episode's final step has waited.
+        return Target("r − R̄ + Q(this episode's first pair)")
+    formula, future = _next_pair(seen)
+    excess = minus(seen.step.reward, seen.before["average_reward"][0])
+    return Target(f"r − R̄ + {formula}", plus(excess, future))
 
 
-def _stated(formula: str) -> Callable[[Rehearsal, Before], Target]:
-    return lambda seen, before: Target(formula)
-
-
-TARGETS: dict[Any, Callable[[Rehearsal, Before], Target]] = {
-    QLearningRule: q_learning,
-    SarsaRule: sarsa,
-    ExpectedSarsaRule: _expected_sarsa,
-    DoubleQRule: _double_q,
-    NStepSarsaRule: _n_step_sarsa,
-    DifferentialSarsaRule: _differential_sarsa,
-    TreeBackupRule: _stated("the tree backup of the steps since s"),
-    MonteCarloRule: _stated("the return G that followed s"),
-    ReinforceRule: _stated("the return G that followed s"),
-    PrioritizedSweepingRule: _stated("Σ p̂·(r + γ·max Q(s′, ·)), from its model"),
+TARGETS: dict[Any, Callable[[Rehearsal], Target]] = {
+    QLearningRule: _one_step(_best_pair),
+    OffPolicyMonteCarloRule: _one_step(_best_pair),
+    SarsaRule: _one_step(_next_pair),
+    TrueOnlineSarsaRule: _one_step(_next_pair),
+    ExpectedSarsaRule: _one_step(_expectation),
+    DoubleQRule: _one_step(_second_opinion),
+    NStepSarsaRule: _n_steps,
+    DifferentialSarsaRule: _differential,
+    TreeBackupRule: lambda _: Target("the tree backup of the steps since s"),
+    MonteCarloRule: lambda _: Target("the return that followed s"),
+    ReinforceRule: lambda _: Target("the return that followed s"),
+    PrioritizedSweepingRule: lambda _: Target("Σ p̂·(r + γ·max Q(s′, ·)), by its own model"),
 }

@@ -32,26 +32,35 @@ function logAxis(values) {
 
 /**
  * `show` takes a list of lines. Each has `points` of [x, y], a `color`, and perhaps `dashed` or
- * `plain` (without a dot at its end). A y of null is infinite, and lies above the scale.
+ * `plain` (without a dot at its end). A y of null is infinite. It lies above the scale, and so
+ * does any y above `ceiling(lines)`.
  */
-export function chart(label, { logX = false, logY = false, empty = "" } = {}) {
+export function chart(
+  label,
+  { logX = false, logY = false, ceiling = () => Infinity, empty = "" } = {},
+) {
   let lines = [];
   const picture = surface(label, (pen, width, height, em) => {
     const points = lines.flatMap((line) => line.points);
-    const heights = points.map(([, y]) => y).filter((y) => y !== null);
+    const most = ceiling(lines);
+    const isAbove = (y) => y === null || y > most;
+    const heights = points.map(([, y]) => y).filter((y) => !isAbove(y));
     const across = (logX ? logAxis : linearAxis)(points.map(([x]) => x));
     const up = (logY ? logAxis : linearAxis)(heights);
-    const hasInfinite = heights.length < points.length;
+    const hasMore = heights.length < points.length;
+    const more = points.some(([, y]) => y > most) ? "more" : "∞";
 
     setFont(pen, 0.85 * em);
-    const labelWidth = Math.max(...up.ticks.map((y) => pen.measureText(up.label(y)).width));
+    const labelWidth = Math.max(
+      ...[...up.ticks.map(up.label), more].map((text) => pen.measureText(text).width),
+    );
     const [left, right] = [Math.max(labelWidth, em) + 0.6 * em, width - 1.2 * em];
-    const [top, bottom] = [(hasInfinite ? 2 : 0.6) * em, height - 1.4 * em];
+    const [top, bottom] = [(hasMore ? 2 : 0.6) * em, height - 1.4 * em];
     const toX = (x) => left + across.share(x) * (right - left);
     const toY = (y) => (y === null ? 0.6 * em : bottom - up.share(y) * (bottom - top));
 
     Object.assign(pen, { fillStyle: colors.muted, textAlign: "right", textBaseline: "middle" });
-    for (const y of hasInfinite ? [...up.ticks, null] : up.ticks) {
+    for (const y of hasMore ? [...up.ticks, null] : up.ticks) {
       stroke(
         pen,
         [
@@ -61,14 +70,14 @@ export function chart(label, { logX = false, logY = false, empty = "" } = {}) {
         colors.line,
         1,
       );
-      if (points.length) pen.fillText(y === null ? "∞" : up.label(y), left - 0.5 * em, toY(y));
+      if (points.length) pen.fillText(y === null ? more : up.label(y), left - 0.5 * em, toY(y));
     }
     pen.textAlign = "center";
     if (!points.length) return pen.fillText(empty, (left + right) / 2, height - 0.5 * em);
     for (const x of across.ticks) pen.fillText(across.label(x), toX(x), height - 0.5 * em);
 
     for (const line of lines.filter((one) => one.points.length)) {
-      const path = line.points.map(([x, y]) => [toX(x), toY(y)]);
+      const path = line.points.map(([x, y]) => [toX(x), toY(isAbove(y) ? null : y)]);
       stroke(pen, path, line.color, (line.plain ? 0.1 : 0.16) * em, line.dashed ? [0.4 * em] : []);
       if (!line.plain) disc(pen, path.at(-1), 0.3 * em, line.color, 0.1 * em);
     }

@@ -7,7 +7,7 @@ export const colors = {
   blank: "#f1f2f5",
   wall: "#364157",
   goal: "#f5b82e",
-  mistake: "#c8400a",
+  mistake: "#b83206",
   loop: "#8a1f8f",
   wind: "#3f6fb5",
   sides: ["#3346c9", "#b3307a"],
@@ -18,8 +18,8 @@ const RAMP = [
   [255, 251, 226],
   [219, 240, 205],
   [164, 219, 197],
-  [107, 192, 200],
-  [77, 160, 208],
+  [118, 198, 205],
+  [98, 172, 220],
 ];
 
 /** The colour of a share from 0 to 1. */

@@ -165,8 +165,8 @@ export function drawBoard(pen, grid, scene, letters, side, cursor) {
 
   if (side.audit && !side.audit.preserves_optimum) drawAudit(pen, grid, side.audit);
   if (side.explanation) {
-    const { states, changed } = side.explanation;
-    outline(pen, grid, states.slice(0, 1), side.color, Math.max(2, 0.07 * size));
+    const { state, changed } = side.explanation;
+    if (state !== null) outline(pen, grid, [state], side.color, Math.max(2, 0.07 * size));
     for (const [x, y] of changed.map(grid.middle)) {
       disc(pen, [x + 0.32 * size, y - 0.32 * size], Math.max(1.5, 0.07 * size), side.color);
     }

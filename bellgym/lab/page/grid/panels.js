@@ -39,13 +39,13 @@ export function auditOf(audit) {
 
 function equation({ subject, formula, numbers, result }) {
   const working =
-    numbers && numbers !== result && element("span", { class: "numbers" }, ` = ${numbers}`);
+    numbers && `= ${numbers}` !== result && element("span", { class: "numbers" }, ` = ${numbers}`);
   const right = element(
     "td",
     {},
     element("span", {}, formula),
     working,
-    element("b", {}, ` = ${result}`),
+    element("b", {}, ` ${result}`),
   );
   return element("tr", {}, element("th", {}, subject), right);
 }

@@ -10,6 +10,17 @@ import { drawBoard, gridIn } from "./drawing.js";
 import { editor } from "./editor.js";
 import { auditOf, cellTable, legend, progressOf, sideName, updateOf, verdictOf } from "./panels.js";
 
+/** A policy that jumps off a cliff for ever would flatten the rest of the curve. */
+function usualGap(lines) {
+  const gaps = lines
+    .flatMap(({ points }) => points.map(([, gap]) => gap ?? 0))
+    .sort((a, b) => a - b);
+  const ends = lines.flatMap(({ points }) =>
+    [points[0], points.at(-1)].map((point) => point?.[1] ?? 0),
+  );
+  return 3 * Math.max(...ends, gaps[Math.floor(0.8 * gaps.length)] ?? 0) || Infinity;
+}
+
 export function create(lab) {
   let [scene, sides, explained] = [null, [], 0]; // The last side is the optimum.
   const edits = editor(lab, () => boards.forEach((board) => board.redraw()));
@@ -43,6 +54,7 @@ export function create(lab) {
   const [update, whose] = [element("div", { class: "update", tabindex: 0 }), element("div")];
   const gap = chart("The gap to the optimum over time", {
     logX: true,
+    ceiling: usualGap,
     empty: "Press Play to draw it.",
   });
   const [cellTitle, cell] = [
