@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 ARROWS = "↑↓←→↖↗↙↘"  # in the order of GridWorld's actions
-_DIGITS, _MOST_DIGITS = 4, 9
+_DIGITS, _MOST_DIGITS = 4, 12
 _OPERATIONS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "/": operator.truediv}
 
 
