@@ -8,14 +8,7 @@ import pytest
 
 from bellgym.lab.grid.view import GridView
 
-pytest_plugins = ["lab_helpers"]
-
-
-@pytest.fixture
-def expect(browser):
-    from playwright.sync_api import expect
-
-    return expect
+pytest_plugins = ["lab_fixtures"]
 
 
 def press(page, name):

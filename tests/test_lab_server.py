@@ -22,7 +22,7 @@ from bellgym.lab import links
 from bellgym.lab.assets import page_files
 from bellgym.lab.session import MOST_REQUEST_BYTES, VIEWS, Session
 
-pytest_plugins = ["lab_helpers"]
+pytest_plugins = ["lab_fixtures"]
 websockets = pytest.importorskip("websockets")
 client = pytest.importorskip("websockets.sync.client")
 
