@@ -111,6 +111,7 @@ class Chain:
     """
 
     def __init__(self, table: Transitions, policy: Floats, starts: Ints) -> None:
+        starts = starts.astype(np.int64)  # A read-only array would be compiled for separately.
         self.states, self.steps, self.success = _explore(table, policy, starts)
         self.rewards = self.steps.rewards
 
