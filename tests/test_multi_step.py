@@ -7,7 +7,7 @@ from agent_helpers import AsVector, Script, noisy
 from helpers import grid
 from numpy.testing import assert_allclose
 
-from bellgym import evaluate
+from bellgym import evaluate, evaluate_q
 from bellgym.agents import EpsilonGreedy, Identity, LinearSarsa, Sarsa
 
 
@@ -20,8 +20,10 @@ from bellgym.agents import EpsilonGreedy, Identity, LinearSarsa, Sarsa
         ("truncated", [6, 7, 8]),
     ],
 )
-def test_two_step_sarsa_by_hand(ending, expected):
-    agent = Sarsa(Script([1.0, 2.0, 4.0], ending, n_actions=1), 0.5, 0.5, n_steps=2)
+@pytest.mark.parametrize("off_policy", [False, True])
+def test_two_step_sarsa_by_hand(ending, expected, off_policy):
+    env = Script([1.0, 2.0, 4.0], ending, n_actions=1)
+    agent = Sarsa(env, 0.5, 0.5, n_steps=2, off_policy=off_policy)
     agent.q = 8
     assert agent.learn(1).q.ravel().tolist() == [8, 8, 8, 8]
     assert agent.learn(2).q[:3, 0].tolist() == expected
@@ -149,3 +151,39 @@ def test_they_learn_the_exact_values_of_their_policy(kind, variant):
 def test_what_makes_no_sense_is_refused(settings, reason):
     with pytest.raises(ValueError, match=reason):
         Sarsa(grid(), **settings)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3])
+def test_off_policy_sarsa_is_the_books_algorithm(n):
+    """Section 7.3. With ε = 1, b gives each action the chance ¼."""
+    env, rate = recorded(), 0.01
+    q = np.random.default_rng(0).random((12, 4))
+    agent = Sarsa(env, 0.9, rate, EpsilonGreedy(1), seed=0, n_steps=n, off_policy=True)
+    agent.q, first = q, q.copy()
+    agent.learn_episodes(100)
+    for episode in episodes(env):
+        for tau, (state, action, *_) in enumerate(episode):
+            later = episode[tau + 1 : tau + n + 1]
+            ratio = np.prod([4 * (q[s].argmax() == a) for s, a, *_ in later])
+            target = sum(0.9**k * step[2] for k, step in enumerate(episode[tau : tau + n]))
+            if len(later) == n:
+                target += 0.9**n * q[later[-1][:2]]
+            q[state, action] += rate * ratio * (target - q[state, action])
+    assert np.count_nonzero(q != first) > 15
+    assert_allclose(agent.q, q, atol=1e-10)
+
+
+def test_switching_off_policy_takes_sarsa_from_its_own_values_to_the_optimal_ones():
+    """On the cliff, ratios of up to 64 would make an untempered default step size diverge."""
+    cliff = gym.make("GridWorld-v0", layout="cliff")
+    agent = Sarsa(cliff, seed=0, n_steps=3).learn(10_003)
+    assert evaluate_q(agent).rmse > 100
+    agent.off_policy = True
+    assert evaluate_q(agent.learn(3_000_000)).rmse < 1
+    assert evaluate(agent, cliff).is_optimal
+
+
+@pytest.mark.parametrize("other", [{"trace_decay": 0.5}, {"true_online": True}, {"replay": True}])
+def test_off_policy_sarsa_refuses_traces_and_replay(other):
+    with pytest.raises(ValueError, match=r"traces|replay"):
+        Sarsa("GridWorld-v0", off_policy=True, **other)

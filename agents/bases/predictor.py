@@ -8,7 +8,7 @@ import numpy as np
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.parts import given_policies, importance
 from bellgym.agents.parts.given_policies import Chances, GivenPolicy
-from bellgym.agents.parts.importance import Importance, OffPolicy, OnPolicy, Weighing
+from bellgym.agents.parts.importance import Importance, OnPolicy, Weighing
 from bellgym.agents.parts.step_sizes import Kesten, LearningRate
 from bellgym.agents.protocols import Experience, Policy, Rule, Values
 from bellgym.agents.runtime.learner import draw_actions
@@ -99,8 +99,7 @@ class Predictor(DiscreteAgent):
         """Gives a rule each step's ρ. A method that does not use it refuses a `behavior_policy`."""
         if self.behavior_policy is None:
             return OnPolicy()
-        sums = self.memory.array("ratio_sums", 2, valid=np.isfinite)
-        return OffPolicy(self._ratio, self.learning_rate is None, sums)
+        return importance.off_policy(self.memory, self._ratio, self.learning_rate is None)
 
     def with_extras(self, rule: Rule) -> Rule:
         if self.behavior_policy is not None and "importance" not in vars(self):

@@ -6,6 +6,7 @@ import numpy as np
 
 from bellgym.agents.parts.given_policies import GivenPolicy, live_states
 from bellgym.agents.protocols import Experience, Values
+from bellgym.agents.runtime.memory import Memory
 from bellgym.core.arrays import Floats
 from bellgym.core.jit import inlined, kernel
 from bellgym.core.world import Env
@@ -24,19 +25,19 @@ class Importance(Protocol):
         """The factor on α for a ratio above 0. It is the ratio, unless α is the default.
 
         That starts near 1. So the ratio is divided by its typical size, and is cut where it would
-        still carry V(S) past its target.
+        still carry the value past its target.
         """
 
     def move_toward(self, values: Values, step: Experience, target: float, ratio: float) -> float:
-        """V(S) ← V(S) + α·ratio·(target − V(S)). Returns the error, target − V(S)."""
+        """Move the step's value by α·ratio times its error, and return that error."""
 
 
 @inlined
-def share_moved(values: Values, state: int, time: int) -> float:
-    """α·‖φ‖²: the share of its error by which an update moves a state's value."""
+def share_moved(values: Values, state: int, action: int, time: int) -> float:
+    """α·‖φ‖²: the share of its error by which an update moves a value."""
     share = 0.0
     for k in range(values.n_active(state)):
-        share += values.step_size(state, k, 0, time) * values.feature(state, k)[1] ** 2
+        share += values.step_size(state, k, action, time) * values.feature(state, k)[1] ** 2
     return share
 
 
@@ -66,14 +67,20 @@ class OffPolicy(NamedTuple):
             return ratio
         self.sums[0], self.sums[1] = self.sums[0] + ratio, self.sums[1] + ratio * ratio
         typical = self.sums[1] / self.sums[0]
-        return float(ratio / max(1.0, typical, ratio * share_moved(values, step.state, step.time)))
+        share = share_moved(values, step.state, step.action, step.time)
+        return float(ratio / max(1.0, typical, ratio * share))
 
     def move_toward(self, values: Values, step: Experience, target: float, ratio: float) -> float:
-        error = target - values.row(step.state)[0]
+        error = target - values.row(step.state)[step.action]
         if ratio > 0:
             values.note_error(step, error)
-            values.credit(step.state, 0, self.tempered(values, step, ratio) * error, step.time)
+            weighted = self.tempered(values, step, ratio) * error
+            values.credit(step.state, step.action, weighted, step.time)
         return float(error)
+
+
+def off_policy(memory: Memory, latest: Floats, is_tempered: bool) -> OffPolicy:
+    return OffPolicy(latest, is_tempered, memory.array("ratio_sums", 2, valid=np.isfinite))
 
 
 @kernel

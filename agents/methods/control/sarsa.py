@@ -6,6 +6,7 @@ from bellgym.agents.bases.linear import LinearAgent
 from bellgym.agents.bases.n_step import NStepAgent
 from bellgym.agents.bases.tabular import TabularAgent
 from bellgym.agents.methods.control.n_step_sarsa import NStepSarsaRule
+from bellgym.agents.methods.control.off_policy_sarsa import off_policy_sarsa
 from bellgym.agents.methods.control.true_online_sarsa import true_online_sarsa
 from bellgym.agents.parts.exploration import Exploration
 from bellgym.agents.parts.replay import Replay
@@ -31,17 +32,24 @@ class SarsaRule(NamedTuple):
 
 
 class SarsaVariants(NStepAgent):
-    """The choice between one step, n steps and the two kinds of traces."""
+    """The choice between one step, n steps, the two kinds of traces, and learning off policy."""
 
     traces = "always"
 
-    def choose_variant(self, n_steps: int, true_online: bool) -> None:
+    def choose_variant(self, n_steps: int, true_online: bool, off_policy: bool) -> None:
         self.true_online = checks.flag("true_online", true_online)
         self.look_ahead(n_steps, has_traces=self.true_online)
+        self.off_policy = checks.flag("off_policy", off_policy)
+        if self.off_policy:
+            self.replayable = False
+            if self.trace_decay or self.true_online:
+                raise ValueError("off_policy works with n_steps. For traces, use Q-learning's.")
 
     def update_rule(self) -> Rule:
         if self.true_online:
             return true_online_sarsa(self)
+        if self.off_policy:
+            return off_policy_sarsa(self)
         if self.n_steps > 1:
             return NStepSarsaRule(self.gamma, self.latest_steps())
         return SarsaRule(self.gamma)
@@ -59,6 +67,8 @@ class Sarsa(SarsaVariants, TabularAgent):
     Args:
         n_steps: How many rewards the target sums before it uses Q.
         true_online: Use dutch traces, which give exactly the online λ-return algorithm.
+        off_policy: Learn the greedy policy's values, by importance sampling over the `n_steps`.
+            The default step size is scaled down so that no ratio carries a value past its target.
 
     Example:
         >>> from bellgym.agents import Sarsa
@@ -79,14 +89,15 @@ class Sarsa(SarsaVariants, TabularAgent):
         initial_q: float = 0.0,
         n_steps: int = 1,
         true_online: bool = False,
+        off_policy: bool = False,
     ) -> None:
         shared = env, gamma, learning_rate, exploration, replay, seed
         TabularAgent.__init__(self, *shared, trace_decay=trace_decay, initial_q=initial_q)
-        self.choose_variant(n_steps, true_online)
+        self.choose_variant(n_steps, true_online, off_policy)
 
 
 class LinearSarsa(SarsaVariants, LinearAgent):
-    """Sarsa on features. The arguments are `LinearAgent`'s, and `Sarsa`'s last two."""
+    """Sarsa on features. The arguments are `LinearAgent`'s, and `Sarsa`'s last three."""
 
     def __init__(
         self,
@@ -101,7 +112,8 @@ class LinearSarsa(SarsaVariants, LinearAgent):
         trace_decay: float = 0.0,
         n_steps: int = 1,
         true_online: bool = False,
+        off_policy: bool = False,
     ) -> None:
         shared = env, gamma, learning_rate, exploration, replay, seed
         LinearAgent.__init__(self, *shared, features=features, trace_decay=trace_decay)
-        self.choose_variant(n_steps, true_online)
+        self.choose_variant(n_steps, true_online, off_policy)

@@ -34,7 +34,8 @@ class TDLambdaRule(NamedTuple):
     def excess(self, values: Values, step: Experience, ratio: float, decay: float) -> float:
         if not self.is_limited:
             return 1.0
-        self.reach[0] = ratio * (decay * self.reach[0] + share_moved(values, step.state, step.time))
+        share = share_moved(values, step.state, 0, step.time)
+        self.reach[0] = ratio * (decay * self.reach[0] + share)
         return float(max(1.0, self.reach[0]))
 
 
