@@ -28,6 +28,9 @@ class Agent(Rebuildable, RecordsEpisodes):
     was learned; any other assignment raises. A subclass gives `build_learner`, `sense` and
     `actions`, and takes its arrays from `memory`.
 
+    `copy`, `pickle` and `joblib` each give an agent with values of its own, which goes on with a
+    new episode.
+
     Attributes:
         env: The env that it learns on. It can be swapped for one with the same spaces.
         gamma: Its discount.
@@ -96,7 +99,12 @@ class Agent(Rebuildable, RecordsEpisodes):
 
     @property
     def fused(self) -> bool:
-        """Whether env and agent run as one compiled loop. The results are the same either way."""
+        """Whether env and agent run as one compiled loop. The results are the same either way.
+
+        `TimeLimit`, `OrderEnforcing`, `PassiveEnvChecker` and `RecordEpisodeStatistics` keep an
+        agent fused. The last still gets its returns and lengths, but its episode times are
+        averages.
+        """
         return not self.needs_python and self.unfused_layer is None
 
     @property

@@ -67,6 +67,8 @@ def make_vec(
     It is compiled for our envs, and for Gymnasium's FrozenLake, CliffWalking, Taxi, Blackjack,
     MountainCar, CartPole and Acrobot. For any other, or a patched one, it is a `SyncVectorEnv`.
 
+    `get_attr` and `call` answer for each copy.
+
     Args:
         env_id: A registered id.
         num_envs: How many copies to run.

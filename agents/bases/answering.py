@@ -41,7 +41,16 @@ class AnsweringAgent(Agent):
 
     @property
     def grows(self) -> bool:
-        """Whether the table has rows only for what was seen, in the order that it came."""
+        """Whether the table has rows only for what was seen, in the order that it came.
+
+        That is so if the space holds text, or has more than 2¹⁴ elements. For `Discrete`,
+        `MultiDiscrete` and tuples of `Discrete` the bound is 2²⁰, and on a compiled env it is set
+        by memory. Smaller spaces have a row for each element, in row-major order.
+
+        A table moves when it grows, so read `q` again after learning. An observation that was never
+        seen has the values that it would start with, and asking about it adds no row. `n_states`
+        and `weights` include the rows that are not yet in use.
+        """
         return self.memory.seen is not None
 
     @property
@@ -129,6 +138,10 @@ class AnsweringAgent(Agent):
         action_masks: Any = None,
     ) -> tuple[Array, None]:
         """Choose an action without learning.
+
+        An agent knows all the masks of our envs and of Taxi. A mask that allows nothing allows
+        everything. A mask in `info` does not count under an `ActionWrapper`, since it is about the
+        actions inside.
 
         Args:
             observation: One observation, or a batch.

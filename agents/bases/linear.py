@@ -15,6 +15,16 @@ class LinearAgent(TDAgent):
 
     Nothing guarantees that this converges. If the values blow up, `learn` raises `Diverged`.
 
+    On a `Box`, the default features are `Tiles()`, or `TilesAndBins()` for more than 8 inputs. The
+    agent first takes up to 2,000 random steps on a copy of the env. If an input has no bounds, or
+    varies over less than 1/32 of them, eight tiles span the range that it showed, and the grid goes
+    on far beyond. If such an env cannot be copied, pass `Tiles(limits=...)`.
+
+    The default step size there is `Normalized`, with a share of 0.3 for tiles, 0.05 for `Fourier`,
+    0.02 for `Identity` and 0.1 for the rest. On numbered states it is `Kesten` for each weight,
+    over the largest ‖φ‖², so one-hot features learn just as a table does. With traces, a default is
+    multiplied by √(1 − γλ), but by no less than 0.1.
+
     Args:
         env: Any env with `Discrete` actions, or its id.
         gamma: The discount.

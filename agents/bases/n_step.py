@@ -13,7 +13,11 @@ from bellgym.core.world import Env
 
 
 class NStepAgent(TDAgent):
-    """What the tabular and the linear base share."""
+    """What the tabular and the linear base share.
+
+    Args:
+        n_steps: How many rewards the target takes in before it uses Q.
+    """
 
     def look_ahead(self, n_steps: int, has_traces: bool = False) -> None:
         """Take on `n_steps`. `has_traces` says that the rule keeps traces of its own."""

@@ -37,13 +37,15 @@ class Predictor(DiscreteAgent):
 
     `predict` draws from π, and `evaluate` judges π, whatever `deterministic` says.
 
+    The default step sizes start near 1, where a ratio or a trace would make them overshoot. So they
+    are divided by the typical ratio, and cut where they would still carry a value past its target.
+
     Args:
         env: Any env with `Discrete` actions, or its id.
         policy: π: "random" for any legal action; "optimal"; or what `evaluate` takes: an action or
             probabilities for each state, a solution, an agent, or a function of one observation.
         gamma: The discount.
-        learning_rate: α. By default `Kesten(30)` on numbered states, or else as for `LinearAgent`;
-            and no ratio or trace then carries a value past its target.
+        learning_rate: α. By default `Kesten(30)` on numbered states, or else as for `LinearAgent`.
         seed: Seeds the agent and, at its first reset, the env.
         features: φ. By default a table if the states can be numbered, or else tiles.
         behavior_policy: b, the policy to follow in place of π, in any of the same forms. It must

@@ -17,10 +17,12 @@ class TabularAgent(TDAgent):
             id. If it gives action masks, only legal actions are used.
         gamma: The discount.
         learning_rate: α: a constant, a schedule, `VisitDecay()`, or by default `Kesten()`.
-        exploration: By default ε-greedy, with ε falling over a span that suits the table's size.
+        exploration: By default ε-greedy, with ε falling from 1 to 0.1 over 2,000 steps for each
+            entry of the table, or over 500,000 steps if the table `grows`.
         replay: `Replay()`, to go over stored paths again.
         seed: Seeds the agent and, at its first reset, the env.
-        trace_decay: λ, for eligibility traces.
+        trace_decay: λ, for replacing traces. They cost the same on a table of any size. Once a
+            trace is below 10⁻⁴, its credit is paid in batches, at the latest when the episode ends.
         initial_q: The value that every action starts with. A high one makes the agent curious.
     """
 

@@ -109,6 +109,8 @@ class IntervalEstimation(Exploration):
     least 1. W learns nine tenths of the bonus in the states that the action leads to, its own W
     included. So doubt spreads backward as value does, and draws the agent from afar. Q is left
     as it is.
+
+    It needs numbered states. If all rewards are far below 1, lower `width` to match.
     """
 
     width: float = 1.0

@@ -26,9 +26,11 @@ class GrowingList(NamedTuple):
     stop: Ints
 
     def size(self) -> int:
+        """How many rows there are."""
         return int(self.length[0])
 
     def row(self, i: int) -> Floats:
+        """The i-th row, which can be written to."""
         if not 0 <= i < self.length[0]:
             raise IndexError("The list has no such row.")
         row: Floats = self.rows[i]

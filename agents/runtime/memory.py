@@ -48,6 +48,8 @@ class Memory:
 
     An agent that is built again gets its earlier arrays back under the same names.
 
+    A kernel's array that did not come from here is saved too, once learning has changed it.
+
     Attributes:
         flags: Those of `pause`.
         may_pause: Whether any kernel can set them.

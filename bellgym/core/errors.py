@@ -18,4 +18,9 @@ class UnboundedValues(ValueError):
 
 
 class Diverged(FloatingPointError, ValueError):
-    """An agent's weights have blown up."""
+    """An agent's weights have blown up.
+
+    On features, learning stops once a TD error exceeds 1,000·M / (1 − γ), where 1 − γ counts as at
+    least 10⁻⁶. M is the largest reward so far or the largest weight that was set, times the size of
+    the features if that is above 1.
+    """

@@ -78,6 +78,12 @@ class Model:
     def from_env(env: Any, *, start: ArrayLike | None = None) -> Model:
         """The model of an env: its own, that of its table `P`, or else what `explore` finds.
 
+        If an env with `P` has a `reset` of its own, it is explored too, and where its `step`
+        differs from `P`, the step counts. With `start`, or if `P` has more than 20,000 outcomes,
+        `step` is only played against `P` for 10,000 steps, which can miss a rare difference. `P`
+        does not say which endings are goals, so those are known only for FrozenLake, CliffWalking
+        and Taxi.
+
         Args:
             env: An env, or a vector env of one task.
             start: One state, or a probability for each, in place of what `reset` does.
@@ -106,6 +112,20 @@ class Model:
 
         It searches the env's states, and enumerates its random draws in place of sampling them.
         The env is left as it was. The model's `notes` say what to know about its answers.
+
+        It follows integers, choices, samples, shuffles, and binomial, multinomial, Poisson and
+        geometric draws, also in a loop that draws until it succeeds. A uniform number may be
+        scaled, shifted, compared and rounded. Uniform or normal noise on a reward gives its mean.
+
+        Attributes that no step reads, and numbers that are only added to, are left out of the
+        state. A step counter that only truncates becomes `max_steps`. One that does more is part of
+        the state, and a truncation then counts as an ending. Legal actions come from
+        `action_masks()`, or from an `action_mask` in the info or the observation.
+
+        If each state has its own `Discrete`, `MultiDiscrete` or tuple of `Discrete` observation,
+        states are numbered as those are, and any that is never reached counts as terminal.
+        Otherwise they are numbered as they were found, and `present(states)` gives their
+        observations. Arrays number the actions from 0.
 
         Args:
             env: Any env with `Discrete` actions.
@@ -136,6 +156,8 @@ class Model:
         max_states: int = 1_000_000,
     ) -> Model:
         """The model of all that a function reaches from the start. States are any hashable values.
+
+        A state without a legal action is terminal.
 
         Args:
             outcomes: `outcomes(state, action)` yields (probability, next state, reward,
@@ -168,6 +190,8 @@ class Model:
         pairs: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> Model:
         """A model from P(s′ | s, a) and the rewards.
+
+        A reward that is given for each state is paid for acting in that state.
 
         Args:
             transitions: Shape (S, A, S), (A, S, S) or (S, S, A); a list with a sparse matrix for

@@ -33,6 +33,8 @@ class BSplineRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
     needs no further defuzzification. An input outside the limits counts as the nearest one inside.
     The singletons start on the least-squares plane, so that a rule without data follows the trend.
 
+    Without `limits`, `partial_fit` stretches the terms to hold each new batch.
+
     Args:
         n_terms: The terms on each input. "auto" is the most, from 2 to 12, that make at most 4,096
             rules. An input that never varies has no effect.

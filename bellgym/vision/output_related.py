@@ -74,6 +74,9 @@ class OutputRelatedFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
     vector tends to the least-squares one. Each later one starts from zero and sees only what the
     earlier ones leave of the input, so the vectors are orthogonal.
 
+    The classic rule subtracts Σ P_k·a_k instead, which is a projection only for unit vectors. With
+    fewer samples than inputs, the first vector tends to the shortest least-squares one.
+
     Args:
         n_components: The total number of features. None gives one for each output.
         learning_rate: α at the start, times the mean of the deflated input's squared length. A

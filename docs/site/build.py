@@ -92,6 +92,9 @@ def main() -> None:
 
     settings = yaml.safe_load((HERE / "settings.yml").read_text("utf-8"))
     settings["nav"] = [{"Manual": [{"Home": "index.md"}, *navigation()]}, {"Reference": entries}]
+    links = {name: path for page in reversed(api) for name, path in page.paths.items()}
+    options = settings["plugins"]["mkdocstrings"]["handlers"]["python"]["options"]
+    options["extensions"] = [{str(HERE / "docstrings.py"): {"links": links}}]
     (BUILD / "zensical.yml").write_text(yaml.safe_dump(settings, sort_keys=False), "utf-8")
     zensical = [sys.executable, "-m", "zensical", "build", "--strict", "-f", "zensical.yml"]
     if subprocess.run(zensical, cwd=BUILD).returncode:

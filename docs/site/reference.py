@@ -1,5 +1,6 @@
 """The pages of the API reference: one for each public package, the envs and the commands."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,15 @@ BUILDING_BLOCKS = {
     "agents.parts.lists": ["GrowingList"],
     "planning.transitions": ["Transition"],
 }
+# What users call on an agent. Its other members are for those who write a method.
+AGENT_MEMBERS = {
+    "Agent": "learn learn_episodes predict save load prepare settings num_timesteps "
+    "episode_returns episode_lengths fused unfused_layer on_pause",
+    "DiscreteAgent": "predict weights observations grows value_store behavior update_rule "
+    "new_values looks_back",
+    "TabularAgent": "q q_values",
+    "LinearAgent": "q q_values",
+}
 
 
 class Page(NamedTuple):
@@ -34,11 +44,15 @@ class Page(NamedTuple):
         return f"reference/{self.title.lower().replace(' ', '-')}.md"
 
     def markdown(self) -> str:
-        entries = [
-            f"::: {path}\n    options: {{heading: {name}, toc_label: {name}}}"
-            for name, path in self.paths.items()
-        ]
+        entries = [_entry(name, path) for name, path in self.paths.items()]
         return "\n\n".join([f"# {self.title}", self.opening, *entries]) + "\n"
+
+
+def _entry(name: str, path: str) -> str:
+    options: dict[str, object] = {"heading": name, "toc_label": name}
+    if name in AGENT_MEMBERS:
+        options |= {"members": AGENT_MEMBERS[name].split(), "inherited_members": True}
+    return f"::: {path}\n    options: {json.dumps(options)}"
 
 
 def pages() -> list[Page]:

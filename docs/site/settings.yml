@@ -25,25 +25,25 @@ theme:
       scheme: slate
       toggle: { icon: lucide/moon, name: Switch to light colours }
 markdown_extensions:
-  - toc: { permalink: true }
+  - toc: { permalink: true, toc_depth: 2 }
   - pymdownx.betterem
   - pymdownx.highlight
   - pymdownx.superfences
 plugins:
-  - search
-  - offline
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [../..]
-          options:
-            docstring_section_style: list
-            filters: ["!^_"]
-            line_length: 80
-            members_order: source
-            merge_init_into_class: true
-            separate_signature: true
-            show_root_full_path: false
-            show_root_heading: true
-            show_source: false
-            show_symbol_type_heading: true
+  search: {}
+  offline: {}
+  mkdocstrings:
+    handlers:
+      python:
+        paths: [../..]
+        options:
+          docstring_section_style: list
+          filters: ["!^_"]
+          line_length: 80
+          members_order: source
+          merge_init_into_class: true
+          separate_signature: true
+          show_root_full_path: false
+          show_root_heading: true
+          show_source: false
+          show_symbol_type_heading: true

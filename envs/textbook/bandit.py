@@ -45,7 +45,7 @@ class BanditEnv(ProblemEnv):
 
     Args:
         arms: How many arms, whose means are drawn from a standard normal; or a list of the means.
-        problem_seed: Which bandit is drawn: 0.
+        problem_seed: Which bandit is drawn. The default is 0.
         offset: Added to every mean. It is 4 in the book's Figure 2.5.
         reward_noise: The standard deviation of normal noise on each reward.
         max_steps: The episode limit, or None.

@@ -124,6 +124,9 @@ class CarRentalEnv(ProblemEnv):
     are is masked; it moves those that there are, at the full cost. Next day, cars are rented, and
     then others come back. The task never ends.
 
+    A step pays for the cars that were really rented, and the model lists the mean of that for each
+    next state. The Poisson distributions keep their whole tails.
+
     Args:
         max_cars: The most that a site holds. Any more are lost.
         max_move: The most that can be moved in a night.

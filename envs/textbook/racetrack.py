@@ -118,6 +118,9 @@ class RacetrackEnv(ProblemEnv):
     straight line, and each step pays −1. If it touches a wall, it is put back at rest on a random
     cell of the starting line, as at first. Reaching the finish line ends the episode.
 
+    Touching a wall's corner counts. In an observation, a negative speed v shows as v +
+    2·`max_speed` + 1.
+
     Args:
         track: "corner", "bend", "hairpin", or a map in any form that GridWorld takes, with `S` for
             each cell of the starting line and `G` for each of the finish line.

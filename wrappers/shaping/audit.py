@@ -131,6 +131,9 @@ def audit_shaping(
 ) -> Audit:
     """Solve the shaped task exactly, and judge its best policies on the original rewards.
 
+    With a wrapper in plain Python, the env is explored, and the original rewards are those that the
+    bare env pays.
+
     Args:
         env: A finite env with shaping wrappers, ours or your own. With `reward`, it may also be
             a bare env or a `Model`.

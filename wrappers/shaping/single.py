@@ -40,6 +40,10 @@ def gamma_conflict(env: Env, gamma: float) -> str | None:
 class BackstepPunishment(ShapingWrapper, RecordConstructorArgs):
     """Subtracts a penalty for stepping back to the state just left. This can change the optimum.
 
+    In a continuous task, a step counts as back if it ends within half the last step's length of
+    where that one began. A step that ends the episode is not punished. The penalty depends on the
+    previous state, so `solve` and `evaluate` want the env without it. `audit_shaping` takes it.
+
     Args:
         penalty: The amount subtracted. By default a hundredth of what the goal pays; in a task
             whose goal pays nothing, a hundredth of its usual reward.
@@ -83,6 +87,10 @@ class RewardDistanceReduction(ShapingWrapper, RecordConstructorArgs):
 
     The bonus is γ·Φ(s′) − Φ(s), where Φ is the return of walking straight to the goal.
 
+    With the step reward c and the goal reward g, Φ = c·(1 − γ^(d−1))/(1 − γ) + γ^(d−1)·g. Here d is
+    the number of moves with nothing in the way. On a lattice it is counted exactly, and elsewhere
+    it is the distance over the largest step.
+
     Args:
         gamma: The learner's discount.
         bonus: Instead, pay this much for each step that shrinks the distance. That is the classic
@@ -122,6 +130,8 @@ class RewardDistanceReduction(ShapingWrapper, RecordConstructorArgs):
 @known_layer
 class PotentialShaping(ShapingWrapper, RecordConstructorArgs):
     """Adds γ·Φ(s′) − Φ(s), with Φ = 0 at termination. No Φ changes the optimal policy.
+
+    When a time limit cuts an episode off, the last state keeps its Φ.
 
     Args:
         potential: Φ, as a number for each state or as a function of the observation.

@@ -58,6 +58,11 @@ class PSRL(LookAheadAgent):
     states seen so far and the episode's end. Its reward is normal with an unknown variance: the
     prior is normal-gamma, about 0, on the scale of the largest reward so far, or at least 1.
 
+    Unlike the paper's version, it uses the values of the plan's first step throughout an episode,
+    so its table needs no index for time. It plans after every episode and within long ones, unless
+    that would take more than 32 backups for each real step and no pair's tries have doubled. A plan
+    costs the horizon times the seen pairs.
+
     Args:
         env: Any env with `Discrete` actions and states that can be numbered, or its id.
         gamma: The discount.

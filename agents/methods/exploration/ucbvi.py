@@ -37,6 +37,9 @@ class UCBVI(LookAheadAgent):
     and t steps in all. σ² is the variance of r + γ·V(s′). V_max is the return if each remaining
     step paid the size of the largest reward so far, or at least 1.
 
+    It plans as often as `PSRL` does, and likewise uses the values of the plan's first step
+    throughout.
+
     Args:
         env: Any env with `Discrete` actions and states that can be numbered, or its id.
         gamma: The discount.

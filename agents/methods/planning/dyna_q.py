@@ -47,6 +47,9 @@ class DynaQ(QLearning):
     Planning draws evenly from the pairs (s, a) that were tried. The other arguments are
     `TabularAgent`'s.
 
+    If one outcome keeps coming, in a run that the counts give a chance below 10⁻⁹, the world has
+    changed. That pair's older counts are then dropped.
+
     Args:
         planning_steps: How many updates follow each real step.
         model: "counts" draws each outcome as often as it was seen. "latest" is the book's model,

@@ -49,8 +49,12 @@ class LSTD(Predictor):
     values of the model that the steps suggest. It solves only when its values are read, and they
     cannot be written to. The other arguments are `Predictor`'s.
 
+    At γ = 1 the model of its steps may have no way out until an episode has ended, and its values
+    are huge until then. A step costs the square of the number of active features.
+
     Args:
-        regularization: ε. The default is just enough to settle redundant features.
+        regularization: ε. The default is 10⁻¹⁰ of each feature's Σφ², which only settles redundant
+            features.
 
     Example:
         >>> from bellgym.agents import LSTD
