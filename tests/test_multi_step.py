@@ -173,13 +173,12 @@ def test_off_policy_sarsa_is_the_books_algorithm(n):
     assert_allclose(agent.q, q, atol=1e-10)
 
 
-def test_switching_off_policy_takes_sarsa_from_its_own_values_to_the_optimal_ones():
+def test_off_policy_sarsa_learns_the_optimal_values():
     """On the cliff, ratios of up to 64 would make an untempered default step size diverge."""
     cliff = gym.make("GridWorld-v0", layout="cliff")
-    agent = Sarsa(cliff, seed=0, n_steps=3).learn(10_003)
-    assert evaluate_q(agent).rmse > 100
-    agent.off_policy = True
-    assert evaluate_q(agent.learn(3_000_000)).rmse < 1
+    agent = Sarsa(cliff, seed=0, n_steps=3).learn(13)
+    agent.off_policy = True  # in the middle of an episode, whose chances were not noted
+    assert evaluate_q(agent.learn(2_000_000)).rmse < 0.5
     assert evaluate(agent, cliff).is_optimal
 
 
