@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from bellgym.envs.arm.collisions import Collisions
-from bellgym.envs.arm.obstacles import circle
 from bellgym.envs.arm.read_arm import read_arm
+from bellgym.robots.obstacles import circle
 
 
 def modified(rows, **keys):

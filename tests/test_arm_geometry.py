@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 
 import bellgym
-from bellgym.envs.arm import distances
+from bellgym.core.lanes import in_every_lane
 from bellgym.envs.arm.read_arm import read_arm
 from bellgym.envs.arm.read_obstacles import read_obstacles
+from bellgym.robots import capsules
 
 quick = settings(max_examples=300)
 # Small whole numbers make parallel, touching and collinear cases common.
@@ -26,12 +27,19 @@ def least_squares(columns, target, low, high):
     return 2 * lsq_linear(np.transpose(columns), target, (low, high), "bvls", tol=1e-14).cost
 
 
+def in_lanes(segment):
+    """Its middle and half of it, as the checker holds them."""
+    a, b = np.array(segment)
+    return [tuple(map(in_every_lane, x)) for x in ((a + b) / 2, (b - a) / 2)]
+
+
 @quick
-@given(segments, segments)
-def test_distance_between_segments(one, other):
-    a, b, c, d = np.array([*one, *other])
-    expected = least_squares([b - a, c - d], c - a, 0, 1)
-    assert distances.squared_to_segment(*one, *other) == pytest.approx(expected, abs=1e-9)
+@given(segments, st.sampled_from([0.0, 1.0, 2.5]))
+def test_distance_between_segments(segment, height):
+    a, b = np.array(segment)
+    expected = least_squares([a - b, (0, 0, 2 * height)], np.add(a, (0, 0, height)), 0, 1)
+    squared = capsules.squared_to_axis(*in_lanes(segment), height)
+    assert squared[0] ** 0.5 == pytest.approx(expected**0.5, abs=2e-6)
 
 
 @quick
@@ -39,21 +47,34 @@ def test_distance_between_segments(one, other):
 def test_distance_to_a_box(segment, half):
     a, b = np.array(segment)
     expected = least_squares([a - b, *np.eye(3)], a, [0, *np.negative(half)], [1, *half])
-    assert distances.squared_to_box(*segment, half) == pytest.approx(expected, abs=1e-9)
+    squared = capsules.squared_to_solid(*in_lanes(segment), half)
+    assert squared[0] ** 0.5 == pytest.approx(expected**0.5, abs=1e-5)
+
+
+def test_single_precision_finds_the_low_end_of_a_link_that_skims_a_box():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        a, b = (
+            rng.uniform((-1, -0.1, 0), (-0.5, 0.1, 1e-3)),
+            rng.uniform((0.5, -0.1, 0), (1, 0.1, 1e-3)),
+        )
+        half = rng.uniform(0.1, 0.4), 0.2, 0.0
+        expected = min(np.interp([-half[0], half[0]], (a[0], b[0]), (a[2], b[2])))
+        squared = capsules.squared_to_solid(*in_lanes([a, b]), half)
+        assert squared[0] ** 0.5 == pytest.approx(expected, abs=2e-6)
 
 
 @quick
-@given(st.lists(flat_points, min_size=2, max_size=2, unique=True), outlines)
-def test_distance_to_a_polygon_and_which_polygons_are_simple(segment, outline):
+@given(outlines, st.tuples(whole, whole))
+def test_which_polygons_are_simple_and_what_they_hold(outline, place):
     polygon = shapely.Polygon(outline)
     described = [{"type": "polygon", "vertices": [vertex[:2] for vertex in outline]}]
     if not polygon.is_valid:
         with pytest.raises(ValueError, match=r"obstacles\[0\].vertices crosses itself"):
             read_obstacles(described, 2)
         return
-    (read,) = read_obstacles(described, 2)
-    squared = distances.squared_to_polygon(*segment, read.vertices, 0, len(outline))
-    assert squared == pytest.approx(polygon.distance(shapely.LineString(segment)) ** 2, abs=1e-9)
+    (read,), x, y = read_obstacles(described, 2), place[0] + 0.01, place[1]
+    assert read.holds(x, y) == shapely.contains_xy(polygon, x, y + 1e-9)
 
 
 POSES = np.degrees([[0] * 6, np.pi * np.array([0, 0.25, 1, 0, 0.25, 0]), np.arange(1, 7) / 10])
@@ -183,3 +204,27 @@ def test_an_arm_wholly_inside_a_polygon_collides_but_one_in_its_notch_does_not()
         make(one_link({"type": "polygon", "vertices": square}))
     notched = [*square, [-2, 1.5], [1.5, 1.5], [1.5, -1.5], [-2, -1.5]]
     assert make(one_link({"type": "polygon", "vertices": notched})).configuration_space.free.all()
+
+
+@pytest.mark.parametrize("kind", ["circle", "polygon", "box"])
+@pytest.mark.parametrize(("gap", "free"), [(2e-4, True), (2e-5, False)])
+def test_a_huge_obstacle_is_as_sharp_as_a_small_one(kind, gap, free):
+    edge, far = 1 + gap, 1e6
+    obstacle = {
+        "circle": {"center": [edge + far, 0], "radius": far},
+        "polygon": {"vertices": [[edge, -far], [far, 0], [edge, 3 * far]]},
+        "box": {"center": [edge + far, 0, 0], "size": [2 * far] * 3},
+    }[kind]
+    scene = one_link(obstacle | {"type": kind}, kind == "box") | {"start_deg": [20]}
+    assert make(scene).configuration_space.free.all() == free
+
+
+@pytest.mark.parametrize("scale", [1e-8, 1e8])
+def test_the_unit_of_length_does_not_matter(scale):
+    def lattice(unit):
+        box = {"type": "box", "center": [unit, unit, 0], "size": [unit / 2] * 3, "rpy_deg": [9] * 3}
+        arm = {"dh": [{"a": unit, "alpha_deg": 30}] * 3, "radius": unit / 20}
+        scene = {"arm": arm, "obstacles": [box], "start_deg": [0] * 3, "goal_deg": [-40] * 3}
+        return make(scene, resolution=12).configuration_space.neighbors
+
+    assert np.array_equal(lattice(scale), lattice(1.0))

@@ -47,8 +47,7 @@ def test_centre_lines_never_cross_however_short_the_links_between(seed):
 def test_links_that_part_in_few_poses_keep_their_full_thickness():
     """Links 0 and 5 part only when the four between, 0.1 long in all, are all but straight."""
     arm = {"dh": [{"a": 1}, *[{"a": 0.025, "offset_deg": 70}] * 4, {"a": 1}], "radius": 0.0495}
-    checker = collisions(**arm).checker
-    assert checker.paddings[checker.links.tolist().index([5, 0])] == 0.099
+    assert read_arm(arm).robot.geometry.overlaps[0, 5] == 0
 
 
 def test_links_that_cross_in_every_pose_are_refused():

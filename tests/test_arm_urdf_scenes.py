@@ -1,6 +1,7 @@
 """Scenes with real arms and every kind of obstacle, on the lattice and by sampling."""
 
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -10,7 +11,7 @@ from arm_judges import Judge, along
 from arm_oracles import densely, make, random_scene, touches
 from arm_problems import example_robots
 from PIL import Image
-from robot_helpers import crane_file
+from robot_helpers import crane_file, link
 from typer.testing import CliRunner
 
 import bellgym
@@ -20,7 +21,7 @@ from bellgym.envs.arm.presets import SCENES
 from bellgym.envs.arm.sampling import sampled_plan
 from bellgym.envs.arm.scene import load_scene
 from bellgym.plots import arm as plots
-from bellgym.robots import Robot
+from bellgym.robots import Planner, Robot
 
 UR5 = example_robots() / "ur_description/urdf/ur5_robot.urdf"
 PANDA = example_robots() / "panda_description/urdf/panda.urdf"
@@ -72,11 +73,13 @@ def test_the_ur5_preset_encloses_the_real_arm():
     pose = np.array([20.0, -50, 70, 0, 0, 0])
     weights = np.vstack([np.eye(3), np.random.default_rng(0).dirichlet(np.ones(3), 20)])
     names = [name for name, shapes in real.description.links.items() if shapes][:7]
-    for name, (link, housing) in zip(names, ours.robot.description.links.items(), strict=False):
+    for name, (ours_name, housing) in zip(
+        names, ours.robot.description.links.items(), strict=False
+    ):
         frame = np.linalg.inv(real.link_pose(np.radians(pose), "base")) @ real.link_pose(
             np.radians(pose), name
         )
-        frame = np.linalg.inv(ours.robot.link_pose(np.radians(pose[:3]), link)) @ frame
+        frame = np.linalg.inv(ours.robot.link_pose(np.radians(pose[:3]), ours_name)) @ frame
         points = (weights @ real.description.links[name][0].at(frame).surface).reshape(-1, 3)
         inside = np.zeros(len(points), bool)
         for cylinder in housing:
@@ -97,14 +100,10 @@ def test_the_ur5_demo_is_free_for_the_real_arm():
 
 
 @pytest.mark.parametrize("dims", [2, 3])
-def test_both_checkers_agree_and_sampling_is_safe_on_arms_from_tables(dims):
+def test_sampling_is_safe_on_arms_from_tables(dims):
     n_plans = 0
     for seed in range(12):
         scene = load_scene(described := random_scene(seed, dims))
-        low, high = scene.arm.limits_deg.clip(-180, 180).T
-        ends = np.random.default_rng(seed).uniform(low, high, (2, 200, len(low)))
-        quick, general = scene.layout.collisions, scene.layout.shaped
-        assert (quick.can_move(*ends) == general.can_move(*ends)).mean() >= 0.99
         try:
             plan = sampled_plan(scene, True, seed, time_limit=0.1)
         except bellgym.NoPath:
@@ -114,13 +113,13 @@ def test_both_checkers_agree_and_sampling_is_safe_on_arms_from_tables(dims):
     assert n_plans >= 6
 
 
-def test_links_that_must_overlap_cannot_pass_through_each_other_when_sampling():
-    arm = {"links": [1, 0.05, 0.8], "radius": 0.05}
-    layout = load_scene({"arm": arm, "start_deg": [0] * 3, "goal_deg": [9] * 3}).layout
+def test_a_robot_from_a_table_is_the_arm_of_a_scene():
+    scene = {"arm": {"links": [0.5, 0.025, 0.475], "radius": 0.025}, "start_deg": [0] * 3}
+    layout = load_scene(scene | {"goal_deg": [9] * 3}).layout
     poses = np.random.default_rng(0).uniform(-180, 180, (500, 3))
-    free = layout.collisions.is_free(poses)
-    assert 0.05 < free.mean() < 0.95
-    assert (layout.shaped.is_free(poses) == free).all()
+    free = Planner(Robot.planar([0.5, 0.025, 0.475], 0.025)).is_free(np.radians(poses))
+    assert 0.05 < free.mean() < 0.95  # The links must overlap, but cannot cross.
+    assert (layout.collisions.is_free(poses) == free).all()
 
 
 def test_the_command_reads_files_beside_the_scene_and_says_which_planner(tmp_path):
@@ -137,7 +136,9 @@ def test_the_command_reads_files_beside_the_scene_and_says_which_planner(tmp_pat
     result = CliRunner().invoke(app, words, catch_exceptions=False)
     assert json.loads(result.stdout)["planner"] == "sampling"
     angles = np.loadtxt(tmp_path / "path.csv", delimiter=",", skiprows=1)
-    robot = load_scene(scene).arm.robot
+    loaded = load_scene(pickle.loads(pickle.dumps(load_scene(scene))))
+    names, robot = [path.name for path in loaded.files], loaded.arm.robot
+    assert names[:2] + names[-1:] == ["panda.urdf", "link0.stl", "post.stl"]
     assert not collides(PANDA, robot, [POST | {"radius": 0.0395}], angles)
     with Image.open(tmp_path / "path.gif") as animation:
         assert animation.n_frames == 48
@@ -162,13 +163,47 @@ def test_a_lattice_has_no_poses_inside_a_mesh(tmp_path):
     ).all()
 
 
-def test_a_sliding_joint_of_the_arm_must_be_held(tmp_path):
+def test_a_sliding_joint_can_be_held(tmp_path):
     arm, ends = {"urdf": crane_file(tmp_path)}, {"start_deg": [0, 0, 0], "goal_deg": [90, 10, 0]}
-    with pytest.raises(ValueError, match=r"reach slides.*locked_m"):
-        load_scene({"arm": arm, **ends})
     scene = load_scene({"arm": arm | {"locked_m": {"reach": 0.2}}, **ends})
     expected = Robot.from_urdf(arm["urdf"]).tool_pose([np.pi / 2, 0, 0.2, 0])[:3, 3]
     assert scene.arm.tool_position([90, 0, 0]) == pytest.approx(expected)
+    with pytest.raises(ValueError, match=r"reach slides.*locked_m"):
+        load_scene({"arm": arm | {"locked_deg": {"reach": 0.2}}, **ends})
+
+
+def polar_scene(folder):
+    """A ball on a rod that turns and slides. It has to draw in to pass a pillar."""
+    ball = link("c", '<sphere radius="0.05"/>')
+    (path := folder / "polar.urdf").write_text(
+        f"<robot>{link('a')}{link('b')}{ball}"
+        '<joint name="turn" type="revolute"><parent link="a"/><child link="b"/><axis xyz="0 0 1"/>'
+        '<limit lower="-0.1" upper="1.7"/></joint><joint name="slide" type="prismatic">'
+        '<parent link="b"/><child link="c"/><limit lower="0.2" upper="1"/></joint></robot>'
+    )
+    pillar = {"type": "sphere", "center": [0.7, 0.7, 0], "radius": 0.3}
+    ends = {"start_deg": [0, 0.93], "goal_deg": [90, 1.0], "resolution": [72, 16]}
+    return {"arm": {"urdf": path}, "obstacles": [pillar], **ends}
+
+
+def test_a_sliding_joint_moves_on_the_lattice_and_by_sampling(tmp_path):
+    env = make(polar_scene(tmp_path))
+    space = env.configuration_space
+    assert space.ticks[1] == pytest.approx(np.linspace(0.2, 1, 17))
+
+    def gaps(poses):
+        return abs(poses[:, 1] * np.exp(1j * np.radians(poses[:, 0])) - (0.7 + 0.7j)) - 0.35
+
+    assert (space.free == (gaps(space.angles(np.arange(len(space.free)))) > 0)).all()
+    sampled = sampled_plan(env.scene, True, 0, 1.0)
+    for plan in (bellgym.plan(env), bellgym.plan(env, shorten=True), sampled):
+        assert plan.angles_deg[[0, -1]].tolist() == [[0, 0.93], [90, 1]]
+        assert gaps(densely(plan.angles_deg, 0.01)).min() > 0
+        turns, slides = np.diff(plan.angles_deg, axis=0).T
+        assert plan.length == pytest.approx(np.hypot(turns, np.degrees(slides)).sum())
+    assert plots.configuration_space(env, plan).get_ylabel() == "joint 1 (m)"
+    with pytest.raises(ValueError, match=r"1.2 m for joint 1, whose limits are 0.2 m to 1 m"):
+        bellgym.plan(env, goal=[0, 1.2])
 
 
 def test_the_view_is_filled_by_the_real_shape_and_a_wide_floor_has_its_number():

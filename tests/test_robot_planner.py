@@ -84,7 +84,7 @@ def test_a_mesh_obstacle_is_hollow_where_it_is_concave_and_solid_inside(tmp_path
     arm = Robot.planar([1.0, 0.8], radius=0.02)
     within = Planner(arm, [{"type": "mesh", "file": ring}])
     assert within.is_free([[0, 2.5], [0, 0]]).tolist() == [True, False]
-    with pytest.raises(ValueError, match=r"start is in collision: link_0 is inside obstacle 0"):
+    with pytest.raises(ValueError, match=r"start is in collision: link 0 is inside obstacle 0"):
         Planner(arm, [{"type": "mesh", "file": block}]).plan([0, 0], [1, 0])
 
 

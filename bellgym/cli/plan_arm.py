@@ -48,14 +48,18 @@ def export_motion(env: Any, motion: Any, table: Path) -> tuple[dict[str, Any], d
     from bellgym.experiments.tables import write_csv
 
     arm, angles = motion.scene.arm, motion.angles_deg.tolist()
-    write_csv(table, [f"joint_{joint}_deg" for joint in arm.joints], angles)
+    write_csv(
+        table,
+        [f"joint_{j}_{'m' if x else 'deg'}" for j, x in zip(arm.joints, arm.slides, strict=True)],
+        angles,
+    )
     tool = arm.tool_position(angles[-1]).tolist()
     data = {"joints": arm.joints, "angles_deg": angles, "tool": tool, "planner": motion.method}
     lines = {"Planner": "sampling (RRT-Connect), since the lattice does not fit in memory"}
     if motion.method == "lattice":
-        axes = env.get_wrapper_attr("configuration_space").axes
-        steps = ", ".join(dict.fromkeys(f"{step:g}°" for step in axes.spacing))
-        lines = {"Lattice": f"{' × '.join(map(str, axes.shape))} poses, in steps of {steps}"}
+        space = env.get_wrapper_attr("configuration_space")
+        steps = ", ".join(dict.fromkeys(map("{:g}{}".format, space.steps, arm.units)))
+        lines = {"Lattice": f"{' × '.join(map(str, space.axes.shape))} poses, in steps of {steps}"}
     return data, lines | {
         "Waypoints": len(angles),
         "Tool ends at": ", ".join(f"{round(x, 9):z.4g}" for x in tool),

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bellgym.core.arrays import Array, Bools, Floats
+from bellgym.core.arrays import Array, Floats
 from bellgym.core.jit import hot_loop, kernel
 from bellgym.core.lanes import (
     WIDTH,
@@ -26,14 +26,11 @@ from bellgym.core.lanes import (
     new_rows,
     store,
 )
-from bellgym.robots.checker import CHECK, GROUP, OBSTACLE, Checker
-from bellgym.robots.convex import frame_rows
-from bellgym.robots.geometry import Geometry
-from bellgym.robots.linkage import linkage_of
-from bellgym.robots.scenery import Scenery
+from bellgym.robots.checker import Checker
+from bellgym.robots.packing import with_own_memory
 
 # A batch adds at most 32 stretches, each at most half as long, and 2⁻⁶⁴ is never reached.
-_MOST_STRETCHES = 2 * WIDTH * 64
+MOST_STRETCHES = 2 * WIDTH * 64
 #: Single precision places a pose only so closely along a motion, as a share of the sweep.
 _BLUR = 1e-6
 _TIMES, _HALVES, _SHARES, _EVEN_TIMES = range(4)
@@ -53,7 +50,7 @@ class Certifier(NamedTuple):
 
     def find_sweeps(self, start: Floats, end: Floats) -> None:
         for block in range(len(self.sweeps)):
-            total = in_every_lane(1e-12)  # It will be divided by.
+            total = in_every_lane(1e-8 * self.checker.contact)  # It will be divided by.
             for j in range(len(start)):
                 total = total + load(self.levers, block * len(start) + j) * abs(end[j] - start[j])
             store(self.sweeps, block, total)
@@ -120,10 +117,7 @@ def can_move(certifier: Certifier, start: Floats, end: Floats) -> bool:
             sweep = certifier.sweeps[check["sweep"] // WIDTH, check["sweep"] % WIDTH]
             least = max(contact, np.float32(_BLUR) * sweep)
             enough = halves * sweep + least
-            if check["other"] == OBSTACLE:
-                gap = checker.gap_to_obstacle(check, enough, used)
-            else:
-                gap = checker.gap_to_group(check, enough, used)
+            gap = checker.gap(check, enough, used)
             if lanes_below(gap, enough) & used:
                 if lanes_below(gap, least) & used:
                     certifier.promote(number)
@@ -142,52 +136,14 @@ def can_move(certifier: Certifier, start: Floats, end: Floats) -> bool:
         used = (1 << n_lanes) - 1
 
 
-@hot_loop
-def certify_each(certifier: Certifier, starts: Floats, ends: Floats, free: Bools) -> None:
-    for i in range(len(free)):
-        free[i] = can_move(certifier, starts[i], ends[i])
-
-
-def _checks(geometry: Geometry, scenery: Scenery) -> Array:
-    checks, first = [], 0
-    for number, group in enumerate(geometry.groups):
-        for obstacle in scenery.within(group.territory, geometry.contact):
-            nodes = scenery.node_ranges[obstacle]
-            checks.append((OBSTACLE, number, nodes.start, nodes.stop, number))
-    for sweep, ((one, other), sphere_pairs, _) in enumerate(geometry.pairs, len(geometry.groups)):
-        checks.append((other, one, first, first := first + len(sphere_pairs), sweep))
-    return np.array(checks, CHECK)
-
-
-def certifier_for(geometry: Geometry, scenery: Scenery) -> Certifier:
-    """The compiled form of a robot among obstacles."""
-    groups, kinematics = geometry.groups, geometry.kinematics
-    rows = [
-        (x.body, x.spheres.start, x.spheres.stop, x.shapes.start, x.shapes.stop, x.is_exact)
-        for x in groups
-    ]
-    sphere_pairs = [np.zeros((0, 2)), *(pair.sphere_pairs for pair in geometry.pairs)]
-    checker = Checker(
-        linkage_of(kinematics),
-        scenery.solids,
-        np.array(rows, GROUP),
-        np.array([group.ball for group in groups], np.float32),
-        np.array(geometry.spheres, np.float32, order="C"),
-        np.array(np.concatenate(sphere_pairs), np.uint32, order="C"),
-        scenery.nodes,
-        frame_rows(scenery.poses).astype(np.float32),
-        np.array(scenery.sizes, np.float32, order="C"),
-        _checks(geometry, scenery),
-        geometry.contact,
-        new_rows(3 * len(groups)),
-        new_rows(5),
-    )
-    each = [kinematics.per_joint(group.levers) for group in groups]
-    each += [pair.levers for pair in geometry.pairs]
-    n_blocks, n_joints = -(-len(each) // WIDTH), len(kinematics.limits)
-    padded = np.pad(each, ((0, -len(each) % WIDTH), (0, 0))).reshape(n_blocks, WIDTH, n_joints)
+def certifier_for(shared: Checker, each: Floats) -> Certifier:
+    """A certifier for one thread. `each` holds the levers of each sweep."""
+    checker = with_own_memory(shared, is_hasty=True)
+    n_blocks, n_joints = -(-len(each) // WIDTH), each.shape[1]
+    padded = np.zeros((n_blocks, WIDTH, n_joints))
+    padded.reshape(-1, n_joints)[: len(each)] = each
     levers, batch = new_rows(n_blocks * n_joints), new_rows(4)
     levers[:], batch[_EVEN_TIMES] = padded.mT.reshape(-1, WIDTH), (np.arange(WIDTH) + 0.5) / WIDTH
-    stretches = np.zeros((_MOST_STRETCHES, 2), np.float32)
+    stretches = np.zeros((MOST_STRETCHES, 2), np.float32)
     order = np.arange(len(checker.checks), dtype=np.uint32)
     return Certifier(checker, levers, new_rows(n_blocks), batch, stretches, order, order.copy())

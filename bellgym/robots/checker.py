@@ -1,8 +1,9 @@
 """The gaps of a placed robot, in sixteen poses at once.
 
-A *check* is one group of spheres against one obstacle, or against another group. Its gap is
+A *check* is one group of shapes against one obstacle, or against another group. Its gap is
 measured only as closely as the caller needs: first by the group's bounding ball, then by its
 spheres, and then, in the poses where those are too fat to decide, by the shapes themselves.
+A capsule needs no spheres, since its distance from most things has a closed form.
 """
 
 from typing import Any, NamedTuple
@@ -10,13 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym.core.arrays import Array
-from bellgym.core.jit import hot_loop, inlined, kernel
+from bellgym.core.jit import hot_loop, kernel
 from bellgym.core.lanes import (
     WIDTH,
     Lanes,
     Singles,
-    absolute,
-    greater,
     in_every_lane,
     lanes_below,
     lesser,
@@ -24,29 +23,45 @@ from bellgym.core.lanes import (
     root,
     store,
 )
+from bellgym.robots.box_trees import BRANCH, CYLINDER, ITSELF
+from bellgym.robots.capsules import squared_to_axis, squared_to_box, squared_to_solid
 from bellgym.robots.convex import Solids, gap_between
 from bellgym.robots.linkage import Linkage, load_point, point_in_lane, store_point
-from bellgym.robots.scenery import BRANCH, CYLINDER, TRIANGLE
-from bellgym.robots.vectors import Point, along_axes, dot, frame_at, minus, placed, point, seen_from
+from bellgym.robots.vectors import (
+    Point,
+    along_axes,
+    dot,
+    frame_at,
+    minus,
+    placed,
+    point,
+    scaled,
+    seen_from,
+    turned,
+)
 
 OBSTACLE = -1  # In place of a check's other group.
 _FAR = 1e18
+#: What a group is: spheres that cover some other shape, spheres as such, or one capsule.
+COVER, SPHERES, CAPSULE = range(3)
+#: A gap that is known to be open need not be known more closely than this share of it.
+_ROUGHLY = 0.9
+_NARROW = 0.06
 
 
-def _record(names: str) -> np.dtype[np.void]:
-    return np.dtype([(name, np.uint32) for name in names.split()])
+def _fields(names: str, kind: type) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names.split()]
 
 
-GROUP = _record("body first_sphere stop_sphere first_shape stop_shape is_exact")
+#: `half` and `radius` are a capsule's half length and radius.
+GROUP = np.dtype(
+    _fields("body kind first_sphere stop_sphere first_shape stop_shape", np.uint32)
+    + _fields("half radius", np.float32)
+)
 #: `first` and `stop` count an obstacle's nodes, or pairs of spheres. `sweep` numbers its levers.
-CHECK = np.dtype([("other", np.int32), *_record("group first stop sweep").descr])
-
-
-@inlined
-def _squared_to_box(p: Point, half: Point) -> Lanes:
-    x, y = greater(absolute(p[0]) - half[0], 0.0), greater(absolute(p[1]) - half[1], 0.0)
-    z = greater(absolute(p[2]) - half[2], 0.0)
-    return x * x + y * y + z * z
+CHECK = np.dtype(
+    [("other", np.int32), *_fields("group first stop sweep", np.uint32), ("overlap", np.float32)]
+)
 
 
 @hot_loop
@@ -58,6 +73,7 @@ def _refine(
     notes: Singles,
     lanes: int,
     contact: float,
+    is_hasty: bool,
 ) -> None:
     """Replace the gaps in some lanes of notes[3] by those between two runs of shapes.
 
@@ -73,10 +89,11 @@ def _refine(
             gap: float = np.float64(notes[4, lane])
             for a in range(ours[1], ours[2]):
                 for b in range(theirs[1], theirs[2]):
-                    found, direction = gap_between(solids, (a, b), frames, direction, contact, gap)
+                    stops = contact, gap, _ROUGHLY
+                    found, direction = gap_between(solids, (a, b), frames, direction, stops)
                     gap = min(gap, found)
             notes[3, lane] = max(notes[3, lane], gap)
-            if notes[3, lane] < contact:
+            if is_hasty and notes[3, lane] < contact:
                 return
 
 
@@ -85,16 +102,18 @@ class Checker(NamedTuple):
     """A robot among obstacles, with its working memory."""
 
     linkage: Linkage
-    solids: Solids
     groups: Array  # of `GROUP`
     balls: Singles  # (groups, 4)
+    mounts: Singles  # (4 × groups, 3) frames with a capsule's axis as their z
     spheres: Singles  # (spheres, 4)
     sphere_pairs: Array  # (n, 2)
-    nodes: Array  # of `scenery.NODE`
+    checks: Array  # of `CHECK`
+    solids: Solids
+    nodes: Array  # of `box_trees.NODE`
     boxes: Singles  # (4 × nodes, 3) their frames
     sizes: Singles  # (nodes, 4)
-    checks: Array  # of `CHECK`
     contact: float
+    is_hasty: bool  # whether a contact in one lane ends the measuring in all
     centers: Singles  # (3 × groups, lanes) of the placed balls
     notes: Singles  # (5, lanes) see `_refine`
 
@@ -117,11 +136,15 @@ class Checker(NamedTuple):
         used: int,
     ) -> Lanes:
         """The gap, by the shapes themselves wherever the spheres' is not enough."""
+        # For a wide gap, the poses that the spheres leave to be measured cost less than this does.
+        worth_it = enough if self.is_hasty else (enough - self.contact) * _NARROW + self.contact
         store_point(self.notes, 0, direction)
         store(self.notes, 3, gap)
         store(self.notes, 4, enough)
-        ours, lanes = self.shapes_of(group), lanes_below(gap, enough) & used
-        _refine(self.solids, self.linkage, ours, theirs, self.notes, lanes, self.contact)
+        ours, lanes = self.shapes_of(group), lanes_below(gap, worth_it) & used
+        _refine(
+            self.solids, self.linkage, ours, theirs, self.notes, lanes, self.contact, self.is_hasty
+        )
         return load(self.notes, 3)
 
     def spheres_to_box(self, group: int, node: int) -> Lanes:
@@ -132,39 +155,69 @@ class Checker(NamedTuple):
             p = placed(frame, point(self.spheres, sphere))
             if is_round:
                 p = root(p[0] * p[0] + p[1] * p[1]), in_every_lane(0.0), p[2]
-            gap = lesser(gap, root(_squared_to_box(p, half)) - self.spheres[sphere, 3])
+            gap = lesser(gap, root(squared_to_box(p, half)) - self.spheres[sphere, 3])
         return gap - self.sizes[node, 3]
 
+    def half_axis(self, group: int) -> Point:
+        """From the middle of a placed capsule to one end."""
+        row = self.groups[group]
+        axis = scaled(point(self.mounts, 4 * group + 2), row["half"])
+        return turned(self.linkage.frame(row["body"]), axis)
+
+    def capsule_to_box(self, group: int, node: int, middle: Point) -> Lanes:
+        half = along_axes(frame_at(self.boxes, node), self.half_axis(group))
+        box = point(self.sizes, node)
+        if box[0] or box[1]:
+            squared = squared_to_solid(middle, half, box)
+        else:
+            squared = squared_to_axis(middle, half, box[2])
+        return root(squared) - (self.groups[group]["radius"] + self.sizes[node, 3])
+
+    def capsule_to_capsule(self, one: int, other: int, offset: Point) -> Lanes:
+        ours, theirs = self.groups[one], self.groups[other]
+        frame, mount = self.linkage.frame(theirs["body"]), frame_at(self.mounts, other)
+        middle = along_axes(mount, along_axes(frame, offset))
+        half = along_axes(mount, along_axes(frame, self.half_axis(one)))
+        squared = squared_to_axis(middle, half, theirs["half"])
+        return root(squared) - (ours["radius"] + theirs["radius"])
+
     def gap_to_obstacle(self, check: Any, enough: Lanes, used: int) -> Lanes:
-        """The gap, or `enough` if that is less, in the lanes whose bits are set in `used`."""
         group, node, gap = check["group"], check["first"], enough
         center, radius = load_point(self.centers, group), self.balls[group, 3]
         while node < check["stop"]:
             box, row = frame_at(self.boxes, node), self.nodes[node]
             offset, reach = minus(center, box[3]), gap + (radius + self.sizes[node, 3])
-            squared = _squared_to_box(along_axes(box, offset), point(self.sizes, node))
-            if lanes_below(squared, reach * reach):
-                found = self.spheres_to_box(group, node)
+            local = along_axes(box, offset)
+            if lanes_below(squared_to_box(local, point(self.sizes, node)), reach * reach) & used:
+                kind = self.groups[group]["kind"]
+                if kind == CAPSULE:
+                    found, is_exact = self.capsule_to_box(group, node, local), row["kind"] == ITSELF
+                else:
+                    found = self.spheres_to_box(group, node)
+                    is_exact = kind == SPHERES and row["kind"] <= CYLINDER
                 if lanes_below(found, gap) & used:
                     if row["kind"] == BRANCH:
                         node = np.uint32(node + 1)
                         continue
-                    if row["kind"] == TRIANGLE or not self.groups[group]["is_exact"]:
+                    if not is_exact:
                         theirs = 0, np.int64(row["shape"]), row["shape"] + 1
                         found = self.refined(group, theirs, offset, found, gap, used)  # type: ignore[arg-type]
                     gap = lesser(gap, found)
-                    if lanes_below(gap, self.contact) & used:
+                    blocked = lanes_below(gap, self.contact) & used
+                    if blocked and self.is_hasty:
                         break
+                    used ^= blocked
             node = np.uint32(row["after"])
         return gap
 
     def gap_to_group(self, check: Any, enough: Lanes, used: int) -> Lanes:
-        """Like `gap_to_obstacle`, between two parts of the robot."""
         one, other = check["group"], check["other"]
         offset = minus(load_point(self.centers, one), load_point(self.centers, other))
         reach = enough + (self.balls[one, 3] + self.balls[other, 3])
-        if not lanes_below(dot(offset, offset), reach * reach):
+        if not lanes_below(dot(offset, offset), reach * reach) & used:
             return enough
+        if check["first"] == check["stop"]:
+            return lesser(enough, self.capsule_to_capsule(one, other, offset) + check["overlap"])
         ours, theirs, gap = self.groups[one], self.groups[other], enough
         frame = seen_from(self.linkage.frame(ours["body"]), self.linkage.frame(theirs["body"]))
         latest, center = -1, offset
@@ -174,6 +227,12 @@ class Checker(NamedTuple):
                 latest, center = np.int64(b), placed(frame, point(self.spheres, b))  # type: ignore[assignment]
             apart = minus(center, point(self.spheres, a))
             gap = lesser(gap, root(dot(apart, apart)) - (self.spheres[a, 3] + self.spheres[b, 3]))
-        if not (ours["is_exact"] and theirs["is_exact"]) and lanes_below(gap, enough) & used:
+        if not ours["kind"] == theirs["kind"] == SPHERES and lanes_below(gap, enough) & used:
             return self.refined(one, self.shapes_of(other), offset, gap, enough, used)
         return gap
+
+    def gap(self, check: Any, enough: Lanes, used: int) -> Lanes:
+        """A check's gap, or `enough` if that is less, in the lanes whose bits are set in `used`."""
+        if check["other"] == OBSTACLE:
+            return self.gap_to_obstacle(check, enough, used)
+        return self.gap_to_group(check, enough, used)

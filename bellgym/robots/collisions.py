@@ -8,16 +8,17 @@ from numpy.typing import ArrayLike
 
 from bellgym.core import checks
 from bellgym.core.arrays import Bools, Floats
-from bellgym.core.frozen import writable
-from bellgym.robots.certify import certifier_for, certify_each
+from bellgym.robots.batches import Batches
+from bellgym.robots.box_trees import encloses
+from bellgym.robots.contacts import first_contact
 from bellgym.robots.convex import gaps_of, packed
 from bellgym.robots.joint_choice import ROUNDING
 from bellgym.robots.obstacles import Obstacle, read_obstacles
+from bellgym.robots.packing import among
+from bellgym.robots.polygons import Polygon
 from bellgym.robots.robot import Robot
-from bellgym.robots.scenery import Scenery, encloses
+from bellgym.robots.scenery import Scenery
 from bellgym.robots.shapes import Shape, transformed
-
-_MOTIONS_AT_ONCE = 2048  # Ctrl-C waits for these.
 
 
 class Collisions:
@@ -26,19 +27,17 @@ class Collisions:
     def __init__(
         self,
         robot: Robot,
-        obstacles: Sequence[Mapping[str, Any] | Obstacle] = (),
+        obstacles: Sequence[Mapping[str, Any] | Obstacle | Polygon] = (),
         clearance: float = 0.0,
     ) -> None:
         if not isinstance(robot, Robot):
             raise ValueError(f"robot must be a Robot, as from Robot.from_urdf; got {robot!r}.")
-        self.robot, self.obstacles = robot, read_obstacles(obstacles)
+        self.robot, self.obstacles, geometry = robot, read_obstacles(obstacles), robot.geometry
         self.clearance = checks.number("clearance", clearance, 0, 1e9)
-        self.contact_distance = robot.geometry.contact
-        self.scenery = Scenery(self.obstacles, self.clearance, packed(robot.geometry.shapes))
-        self.certifier = certifier_for(robot.geometry, self.scenery)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, certifier=writable(state["certifier"]))
+        self.contact_distance = geometry.contact
+        self.scenery = Scenery(self.obstacles, self.clearance, geometry.solids, geometry.contact)
+        self._checker = among(robot.checker, geometry, self.scenery)
+        self.batches = Batches(self._checker, geometry.levers)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.robot}, {len(self.obstacles)} obstacles>"
@@ -54,6 +53,20 @@ class Collisions:
                 return f"{link} is inside {self.obstacles[number].label}"
         return None
 
+    def unburied(self, q: Floats, free: Bools) -> Bools:
+        """The verdicts on (n, joints) configurations, less those with a link inside a mesh."""
+        for k in np.flatnonzero(free) if self.scenery.closed_meshes else ():
+            free[k] = not self._buried(q[k])
+        return free
+
+    def _verdicts(self, free: Bools, *ends: Floats) -> Any:
+        """`free`, in the shape of the motions' ends, wherever those are within the limits."""
+        limits = self.robot.limits
+        free = self.unburied(ends[0].reshape(-1, len(limits)), free).reshape(ends[0].shape[:-1])
+        for q in ends:
+            free &= ((limits[:, 0] - ROUNDING <= q) & (q <= limits[:, 1] + ROUNDING)).all(axis=-1)
+        return free if free.ndim else bool(free)
+
     def can_move(self, start: ArrayLike, end: ArrayLike) -> Any:
         """Whether a straight motion is within the limits, and certified free of collisions.
 
@@ -65,17 +78,8 @@ class Collisions:
             A bool, or an array with one for each motion.
         """
         both = self.robot.configurations(start, "start"), self.robot.configurations(end, "end")
-        ends, (low, high) = np.array(np.broadcast_arrays(*both)), self.robot.limits.T
-        free: Bools = np.empty(ends.shape[1:-1], bool)
-        starts, stops = np.ascontiguousarray(ends).reshape(2, -1, len(low))
-        verdicts = free.reshape(-1)
-        for first in range(0, len(starts), _MOTIONS_AT_ONCE):
-            part = slice(first, first + _MOTIONS_AT_ONCE)
-            certify_each(self.certifier, starts[part], stops[part], verdicts[part])
-        free &= ((low - ROUNDING <= ends) & (ends <= high + ROUNDING)).all(axis=(0, -1))
-        for k in np.flatnonzero(verdicts) if self.scenery.closed_meshes else ():
-            verdicts[k] = not self._buried(starts[k])
-        return free if free.ndim else bool(free)
+        ends = np.array(np.broadcast_arrays(*both))
+        return self._verdicts(self.batches.certify(*ends.reshape(2, -1, ends.shape[-1])), *ends)
 
     def is_free(self, q: ArrayLike) -> Any:
         """Whether a configuration is within the limits, and clear by the contact distance.
@@ -87,41 +91,34 @@ class Collisions:
             A bool, or an array with one for each.
         """
         q = self.robot.configurations(q)
-        return self.can_move(q, q)
+        return self._verdicts(self.batches.measure(q.reshape(-1, q.shape[-1]))[0], q)
 
     def obstacle_around(self, position: Floats) -> str | None:
         """The obstacle that holds a point, in words, if there is one."""
         closed = self.scenery.closed_meshes
-        for number, (label, pose, shape) in enumerate(self.obstacles):
-            if shape.surface is None:
-                solids, pair = packed([shape.at(pose), Shape(position[None])]), np.array([[0, 1]])
-                if gaps_of(solids, np.zeros(2, np.int64), pair, np.eye(4)[None, None], 0.0) <= 0:
-                    return label
-            elif number in closed and encloses(closed[number], position[None])[0]:
-                return label
+        for number, one in enumerate(self.obstacles):
+            if isinstance(one, Polygon):
+                holds = one.holds(*position[:2])
+            elif one.shape.surface is None:
+                solids, pair = packed([one.shape.at(one.pose), Shape(position[None])]), [[0, 1]]
+                gap = gaps_of(solids, np.zeros(2, int), np.array(pair), np.eye(4)[None, None])
+                holds = gap.item() <= 0
+            else:
+                holds = number in closed and encloses(closed[number], position[None])[0]
+            if holds:
+                return one.label
         return None
 
     def contact(self, q: ArrayLike) -> str | None:
-        """What touches what in one configuration, in words; None if nothing does."""
-        q, geometry = (
-            self.robot.configurations(q).reshape(len(self.robot.joints)),
-            self.robot.geometry,
-        )
-        certify_each(self.certifier, q[None], q[None], free := np.empty(1, bool))
-        if free[0]:
-            return self._buried(q) if self.scenery.closed_meshes else None
-        solids, poses = self.scenery.solids, self.robot.kinematics.body_poses(q[None])
-        bodies = np.pad(geometry.bodies, (0, len(solids.radii) - len(geometry.bodies)))
-        found = []
-        if len(pairs := geometry.shape_pairs):
-            gaps = gaps_of(solids, bodies, pairs, poses, geometry.contact)[0]
-            one, other = (geometry.owners[shape] for shape in pairs[gaps.argmin()])
-            found.append((gaps.min(), f"{other} touches {one}"))
-        verb = "is within the clearance of" if self.clearance else "touches"
-        for obstacle, shapes in zip(self.obstacles, self.scenery.shape_ranges, strict=True):
-            pairs = np.dstack(np.meshgrid(range(len(geometry.shapes)), shapes)).reshape(-1, 2)
-            gaps = gaps_of(solids, bodies, pairs, poses, geometry.contact)[0]
-            shape = pairs[gaps.argmin(), 0]
-            note = "" if bodies[shape] else ", as in every pose, since that link never moves"
-            found.append((gaps.min(), f"{geometry.owners[shape]} {verb} {obstacle.label}{note}"))
-        return min(found)[1]
+        """What touches what in one configuration, in words.
+
+        Args:
+            q: A configuration.
+
+        Returns:
+            Such as "link 1 touches obstacle 0 (box)", or None if nothing touches.
+        """
+        q = self.robot.configurations(q).reshape(1, len(self.robot.joints))
+        if self.batches.measure(q)[0][0]:
+            return self._buried(q[0]) if self.scenery.closed_meshes else None
+        return first_contact(self.robot.geometry, self.scenery, self.obstacles, q)

@@ -12,7 +12,7 @@ import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import hot_loop, inlined, kernel
-from bellgym.robots.shapes import Shape
+from bellgym.robots.shapes import Shape, frame_rows
 from bellgym.robots.vectors import (
     Frame,
     Point,
@@ -28,8 +28,6 @@ from bellgym.robots.vectors import (
 )
 
 _MOST_STEPS = 64
-#: A gap that is known to be open need not be known more closely than this share of it.
-_ROUGHLY = 0.9
 
 
 @kernel
@@ -89,14 +87,14 @@ def gap_between(
     shapes: tuple[int, int],
     frames: tuple[Frame, Frame],
     guess: Point,
-    contact: float,
-    enough: float,
+    stops: tuple[float, float, float],
 ) -> tuple[float, Point]:
     """A lower bound on the gap between two shapes, and the direction from the second to the first.
 
-    The search begins along `guess`. It ends once the gap is known to be at most `contact`, or at
-    least `enough`, or is known roughly.
+    The search begins along `guess`. It ends once the gap is known to be at most the first of
+    `stops`, or at least the second, or once the bound has reached the third as a share of the gap.
     """
+    contact, enough, share = stops
     radii = solids.radii[shapes[0], 0] + solids.radii[shapes[1], 0]
     # A triangle of differences between points of the two shapes closes in on 0.
     nearest = a = b = c = guess if dot(guess, guess) > 0.0 else (1.0, 0.0, 0.0)
@@ -107,7 +105,7 @@ def gap_between(
             solids.furthest(shapes[1], frames[1], nearest),
         )
         lower = max(lower, dot(new, nearest) / math.sqrt(dot(nearest, nearest)) - radii)
-        if lower >= enough or lower > max(contact, _ROUGHLY * (math.sqrt(squared) - radii)):
+        if lower >= enough or lower > max(contact, share * (math.sqrt(squared) - radii)):
             break
         if step == 0:
             a = b = c = new
@@ -118,30 +116,28 @@ def gap_between(
                 nearest, squared, kept = candidate, dot(candidate, candidate), (a, b)
             a, b, c = b, c, a
         a, b, c = kept[0], kept[1], new
-        if squared >= before or math.sqrt(squared) - radii <= contact:
+        if not 0.0 < squared < before or math.sqrt(squared) - radii <= contact:
             break
     return lower, nearest
 
 
 @hot_loop
-def _measure(solids: Solids, pairs: Ints, rows: Floats, contact: float, gaps: Floats) -> None:
+def _measure(solids: Solids, pairs: Ints, rows: Floats, enough: float, gaps: Floats) -> None:
     for i in range(len(rows)):
         for k in range(len(pairs)):
             frames = frame_at(rows[i], pairs[k, 2]), frame_at(rows[i], pairs[k, 3])
             shapes, guess = (pairs[k, 0], pairs[k, 1]), minus(frames[0][3], frames[1][3])
-            gaps[i, k] = gap_between(solids, shapes, frames, guess, contact, math.inf)[0]
+            gaps[i, k] = gap_between(solids, shapes, frames, guess, (-math.inf, enough, 1.0))[0]
 
 
-def frame_rows(poses: Floats) -> Floats:
-    """(..., 4 × n, 3) Transforms of shape (..., n, 4, 4), as `frame_at` reads them."""
-    return np.ascontiguousarray(poses[..., :3, :].mT).reshape(
-        *poses.shape[:-3], 4 * poses.shape[-3], 3
-    )
+def gaps_of(
+    solids: Solids, bodies: Ints, pairs: Ints, poses: Floats, enough: float = math.inf
+) -> Floats:
+    """(poses, pairs) The gaps between pairs of shapes, for (poses, bodies, 4, 4) transforms.
 
-
-def gaps_of(solids: Solids, bodies: Ints, pairs: Ints, poses: Floats, contact: float) -> Floats:
-    """(poses, pairs) The gaps between pairs of shapes, for (poses, bodies, 4, 4) transforms."""
+    A gap of more than `enough` may be understated, but not to less than that.
+    """
     gaps = np.empty((len(poses), len(pairs)))
     table = np.ascontiguousarray(np.hstack([pairs, bodies[pairs]]), np.int64)
-    _measure(solids, table, frame_rows(poses), contact, gaps)
+    _measure(solids, table, frame_rows(poses), float(enough), gaps)
     return gaps

@@ -1,5 +1,7 @@
 """Spheres that enclose a shape. They settle most checks before any exact distance is needed."""
 
+import math
+
 import numpy as np
 
 from bellgym.core.arrays import Floats
@@ -11,6 +13,8 @@ _HALVINGS = 3
 def ball_around(balls: Floats) -> Floats:
     """(4,) The centre and radius of a small ball that holds the (n, 4) others."""
     centers, radii = balls[:, :3], balls[:, 3]
+    if len(balls) <= 2 and radii[0] == radii[-1]:
+        return np.append(centers.mean(axis=0), math.dist(centers[0], centers[-1]) / 2 + radii[0])
     center = ((centers.T - radii).min(axis=1) + (centers.T + radii).max(axis=1)) / 2
     best = np.append(center, np.inf)
     for step in range(24):  # Ever shorter steps toward the furthest (Bădoiu and Clarkson, 2003).
@@ -48,6 +52,11 @@ def cover(shape: Shape) -> Floats:
     """(n, 4) The centres and radii of spheres that together hold all of a shape."""
     if shape.is_sphere:
         return np.append(shape.vertices, [[shape.radius]], axis=1)
+    if shape.is_capsule:
+        (one, other), count = shape.vertices, 2**_HALVINGS
+        centers = one + np.outer(np.arange(0.5, count) / count, other - one)
+        radius = math.dist(one, other) / count / 2 + shape.radius
+        return np.column_stack([centers, np.full(count, radius)])
     cells = [shape.outline()]
     for _ in range(_HALVINGS):
         cells = [half for cell in cells for half in _halves(cell)]

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,8 @@ import numpy as np
 from bellgym.core.arrays import Floats
 from bellgym.robots.shapes import Shape, transform
 
+#: A gap of at most this many metres counts as contact.
+CONTACT = 1e-4
 UNLIMITED = (-math.inf, math.inf)
 
 
@@ -40,11 +44,18 @@ class Description(NamedTuple):
     links: Mapping[str, Sequence[Shape]]  # each link's shapes, in its own frame
     joints: Sequence[Joint]  # each after the joint that carries its parent
     exempt: Mapping[frozenset[str], str]  # pairs of links that may touch, and why
-    contact: float | None = None  # the gap that counts as contact, if the unit is not the metre
+    contact: float = CONTACT  # the gap that counts as contact
+    is_schematic: bool = False  # whether its capsules only stand for links: see `overlaps`
+    files: tuple[Path, ...] = ()  # that it was read from, meshes aside
 
     @property
     def root(self) -> str:
         return self.joints[0].parent if self.joints else next(iter(self.links))
+
+    def without_self_collision(self) -> "Description":
+        """The same robot, whose links may pass through each other."""
+        pairs = map(frozenset, combinations(self.links, 2))
+        return self._replace(exempt=dict.fromkeys(pairs, "self_collision is off"))
 
     def neighbours(self) -> set[frozenset[str]]:
         """The pairs of links that meet at a joint, or across links that have no shape."""
@@ -85,16 +96,31 @@ def in_tree_order(links: Sequence[str], joints: Sequence[Joint]) -> list[Joint]:
 
 
 def serial_arm(
-    table: Floats, radius: float, limits: Sequence[tuple[float, float]], base: Floats
+    table: Floats,
+    radius: float,
+    limits: Sequence[tuple[float, float]],
+    base: Floats,
+    contact: float = CONTACT,
 ) -> Description:
     """An arm of capsules, from rows of d, a, α and offset in the standard DH convention."""
     links: dict[str, list[Shape]] = {"base": []}
     joints, parent, origin = [], "base", base
+    lengths = np.hypot(table[:, 0], table[:, 1]).tolist()
     for k, (d, a, alpha, offset) in enumerate(table.tolist()):
-        link, origin = f"link_{k}", origin @ transform(rpy=(0, 0, offset))
+        link, origin = f"link {k}", origin @ transform(rpy=(0, 0, offset))
         joints.append(Joint(f"joint_{k}", "revolute", parent, link, origin, limits=limits[k]))
         # A link of no length lies within its neighbour's rounded end.
-        links[link] = [Shape(np.array([[0.0, 0, 0], [a, 0, d]]), radius)] if a or d else []
+        is_solid = lengths[k] > 1e-5 * contact
+        links[link] = [Shape(np.array([[0.0, 0, 0], [a, 0, d]]), radius)] if is_solid else []
         parent, origin = link, transform((a, 0, d), (alpha, 0, 0))
     joints.append(Joint("flange", "fixed", parent, "tool", origin))
-    return Description("arm", links | {"tool": []}, joints, {})
+    # A link that is about as short as a contact cannot hold the two beside it apart.
+    long = [k for k, length in enumerate(lengths) if length > 2 * contact]
+    apart = {(a, b) for k, a in enumerate(long) for b in long[k + 2 :]}
+    meeting = set(combinations(range(len(table)), 2)) - apart
+    exempt = {
+        frozenset((a, b)): "they meet at a joint"
+        for a, b in ((f"link {i}", f"link {j}") for i, j in sorted(meeting))
+        if links[a] and links[b]
+    }
+    return Description("arm", links | {"tool": []}, joints, exempt, contact, is_schematic=True)

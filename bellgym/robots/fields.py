@@ -59,7 +59,7 @@ def refuse_radians(key: str, angles: Sequence[float]) -> None:
 
     Such are 1.57, 3.14 and 0.5236, but hardly any angle that was measured or drawn at random.
     """
-    if max(map(abs, angles)) > 2 * math.pi + 0.001:
+    if max(map(abs, angles), default=0) > 2 * math.pi + 0.001:
         return
     for angle in angles:
         decimals = next((n for n in range(7) if round(angle, n) == angle), 7)

@@ -5,20 +5,21 @@ A group is either one shape that is no sphere, or several shapes that are.
 """
 
 from collections import defaultdict
-from itertools import combinations, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.robots.convex import gaps_of, packed
 from bellgym.robots.covers import ball_around, cover, principal_axes
 from bellgym.robots.description import Description
 from bellgym.robots.kinematics import Kinematics
+from bellgym.robots.overlaps import CentreLines
 from bellgym.robots.shapes import Shape, transformed
 
-#: A gap of at most this many metres counts as contact; on a huge robot, this share of its reach.
-CONTACT, _CONTACT_SHARE = 1e-4, 1e-5
+#: On a huge robot, a gap of this share of its reach counts as contact.
+_CONTACT_SHARE = 1e-5
 _MOST_IN_GROUP = 12
 _TRIAL_POSES = 4, 1000
 #: Grid points per joint, to prove that spheres with up to three joints between them never meet.
@@ -29,7 +30,6 @@ class Group(NamedTuple):
     body: int
     shapes: range
     spheres: range
-    is_exact: bool  # whether its spheres are the shapes themselves
     ball: Floats  # (4,) round its spheres, in the body's frame
     levers: Floats  # (bodies,) see `Kinematics.envelope`
     territory: Floats  # (4,) a ball that it never leaves
@@ -37,8 +37,9 @@ class Group(NamedTuple):
 
 class GroupPair(NamedTuple):
     groups: tuple[int, int]
-    sphere_pairs: Ints  # (n, 2)
+    sphere_pairs: Ints  # (n, 2) none for two capsules
     levers: Floats  # (joints,)
+    overlap: float = 0.0  # how deep they may sink into each other
 
 
 def _clusters(spheres: list[tuple[str, Shape]]) -> list[list[tuple[str, Shape]]]:
@@ -58,6 +59,8 @@ class Geometry:
         contact: A gap of at most this counts as contact.
         exempt: The pairs of links that are never checked, each with the reason.
         shape_pairs: (n, 2) The pairs of shapes that must not touch.
+        overlaps: How deep some of those pairs may sink into each other all the same.
+        levers: (groups + pairs, joints) How fast each joint can change each one's gaps.
     """
 
     def __init__(self, description: Description, kinematics: Kinematics) -> None:
@@ -72,18 +75,19 @@ class Geometry:
         if not self.groups:
             raise ValueError("The robot has no <collision> shapes, so nothing can be checked.")
         self.bodies = np.array([kinematics.links[link][0] for link in self.owners])
+        self.solids = packed(self.shapes)
+        self.territories = np.array([group.territory for group in self.groups])
         moving = [group.territory for group in self.groups if group.body]
         reach = max((np.linalg.norm(ball[:3]) + ball[3] for ball in moving), default=0.0)
-        self.contact = description.contact or max(CONTACT, _CONTACT_SHARE * float(reach))
-        self.exempt = dict.fromkeys(description.neighbours(), "they meet at a joint")
-        self.exempt |= description.exempt
-        self.exempt |= dict.fromkeys(self._always_touching(), "they touch in every pose")
-        self.shape_pairs = self._shape_pairs()
-        checked = np.zeros((len(self.shapes),) * 2, bool)
-        checked[*self.shape_pairs.T] = True
-        self._checked_spheres = checked[np.ix_(self._sphere_shapes, self._sphere_shapes)]
-        pairs = (self._pair(*pair) for pair in combinations(range(len(self.groups)), 2))
-        self.pairs = [pair for pair in pairs if pair]
+        self.contact = max(description.contact, _CONTACT_SHARE * float(reach))
+        self._choose_pairs(description)
+        self._checked = np.zeros((len(self.shapes),) * 2, bool)
+        self._checked[*self.shape_pairs.T] = True
+        group_of = np.array([k for k, group in enumerate(self.groups) for _ in group.shapes])
+        candidates = sorted(set(map(tuple, group_of[self.shape_pairs].tolist())))
+        self.pairs = [pair for pair in (self._pair(*x) for x in candidates) if pair]
+        levers = [kinematics.per_joint(group.levers) for group in self.groups]
+        self.levers = np.array(levers + [pair.levers for pair in self.pairs])
 
     def _grouped(self, description: Description) -> list[list[tuple[str, Shape]]]:
         # Exact distances are taken between whole groups, so only spheres alone may mix links.
@@ -115,21 +119,34 @@ class Geometry:
                 body,
                 range(first_shape, len(self.shapes)),
                 range(first_sphere, len(self.spheres)),
-                shape.is_sphere,
                 ball_around(np.concatenate(balls)),
                 levers,
                 np.append(center, reach + max(shape.radius for shape in shapes)),
             )
         )
 
-    def _shape_pairs(self) -> Ints:
+    def _choose_pairs(self, description: Description) -> None:
+        self.exempt = dict.fromkeys(description.neighbours(), "they meet at a joint")
+        self.exempt |= description.exempt
+        # A table's links are checked even across locked joints, and whether or not they can part.
+        is_line = np.array([description.is_schematic and x.is_capsule for x in self.shapes])
+        lines = np.triu(is_line[:, None] & is_line, 1)
+        others = (self.bodies[:, None] < self.bodies) & ~lines
+        if len(pairs := self._not_exempt(others)):
+            self.exempt |= dict.fromkeys(self._always_touching(pairs), "they touch in every pose")
+        self.shape_pairs = self._not_exempt(others | lines)
+        self.lines = CentreLines(self.kinematics, self.shapes, self.bodies)
+        pairs_of_lines = [(a, b) for a, b in self.shape_pairs.tolist() if lines[a, b]]
+        self.overlaps = {x: self.lines.allowed_overlap(x, self.contact) for x in pairs_of_lines}
+
+    def _not_exempt(self, candidates: Bools) -> Ints:
         links, owner = np.unique(self.owners, return_inverse=True)
         exempt = np.array([[frozenset((a, b)) in self.exempt for a in links] for b in links])
-        return np.argwhere((self.bodies[:, None] < self.bodies) & ~exempt[np.ix_(owner, owner)])
+        return np.argwhere(candidates & ~exempt[owner[:, None], owner])
 
-    def _always_touching(self) -> set[frozenset[str]]:
+    def _always_touching(self, pairs: Ints) -> set[frozenset[str]]:
         """The pairs of links that touch in each of a thousand random poses."""
-        pairs, solids, rng = self._shape_pairs(), packed(self.shapes), np.random.default_rng(0)
+        solids, rng = self.solids, np.random.default_rng(0)
         links, owner = np.unique(self.owners, return_inverse=True)
         for count in _TRIAL_POSES:
             poses = self.kinematics.body_poses(self.kinematics.random_configurations(rng, count))
@@ -143,15 +160,17 @@ class Geometry:
     def _pair(self, first: int, second: int) -> GroupPair | None:
         """What two groups must check, without the spheres that provably never meet."""
         one, other, kinematics = self.groups[first], self.groups[second], self.kinematics
-        checked = self._checked_spheres[np.ix_(one.spheres, other.spheres)]
-        if not checked.any():
-            return None
         # Joints that move both leave the gap between them as it is.
         between = sorted({*kinematics.chain(one.body)} ^ {*kinematics.chain(other.body)})
         levers = np.zeros(len(kinematics.bodies))
         levers[between] = (one.levers + other.levers)[between]
         levers = kinematics.per_joint(levers)
-        columns = np.flatnonzero(levers)
+        shapes = one.shapes.start, other.shapes.start
+        if all(self.shapes[k].is_capsule for k in shapes):
+            overlap = self.overlaps.get(shapes, 0.0)
+            return GroupPair((first, second), np.zeros((0, 2), int), levers, overlap)
+        covered = (self._sphere_shapes[x.spheres.start : x.spheres.stop] for x in (one, other))
+        checked, columns = self._checked[np.ix_(*covered)], np.flatnonzero(levers)
         is_covered = (kinematics.wraps | np.isfinite(kinematics.limits[:, 0]))[columns].all()
         if (count := _GRID_POINTS.get(len(columns))) and is_covered:
             spans = kinematics.spans()

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Floats, Ints
 from bellgym.robots.description import Description, Joint, Mimic
-from bellgym.robots.shapes import transformed
+from bellgym.robots.linkage import JOINT, carry
+from bellgym.robots.shapes import frame_along, frame_rows, transform, transformed
 
 
 class Body(NamedTuple):
@@ -24,18 +24,6 @@ class Body(NamedTuple):
     column: int = 0
     multiplier: float = 0.0
     offset: float = 0.0
-
-
-def _along_z(values: Floats, slides: bool) -> Floats:
-    motion = np.zeros((*values.shape, 4, 4))
-    motion[...] = np.eye(4)
-    if slides:
-        motion[..., 2, 3] = values
-    else:
-        motion[..., 0, 0] = motion[..., 1, 1] = np.cos(values)
-        motion[..., 1, 0] = np.sin(values)
-        motion[..., 0, 1] = -motion[..., 1, 0]
-    return motion
 
 
 def _first_leader(joint: Joint, joints: Mapping[str, Joint]) -> Mimic:
@@ -58,6 +46,7 @@ class Kinematics:
         bodies: Each after its parent.
         links: For each link, its body and its (4, 4) pose in that body's frame.
         limits: (joints, 2)
+        joints: The bodies' joints, and their `origins`, for compiled code.
     """
 
     def __init__(
@@ -73,8 +62,7 @@ class Kinematics:
             body, pose = self.links[joint.parent]
             pose = pose @ joint.origin
             if joint.kind != "fixed":
-                to_axis, slides = np.eye(4), joint.kind == "prismatic"
-                to_axis[:3, :3] = Rotation.align_vectors(joint.axis, (0, 0, 1))[0].as_matrix()
+                to_axis, slides = frame_along(joint.axis), joint.kind == "prismatic"
                 leader, multiplier, offset = _first_leader(joint, joints)
                 if leader in moving:
                     column = moving.index(leader)
@@ -84,9 +72,13 @@ class Kinematics:
                     )
                     body, pose = len(self.bodies) - 1, to_axis.T
                 else:
-                    value = np.array(multiplier * locked.get(leader, 0.0) + offset)
-                    pose = pose @ to_axis @ _along_z(value, slides) @ to_axis.T
+                    along_z = 0, 0, multiplier * locked.get(leader, 0.0) + offset
+                    motion = transform(along_z) if slides else transform(rpy=along_z)
+                    pose = pose @ to_axis @ motion @ to_axis.T
             self.links[joint.child] = body, pose
+        rows = [(x.parent, x.column, x.slides, x.multiplier, x.offset) for x in self.bodies]
+        self.joints = np.array(rows, JOINT)
+        self.origins = frame_rows(np.array([body.origin for body in self.bodies]))
         self.wraps = self.repeats & np.isinf(self.limits[:, 0])
         if any(x.slides and np.isinf(self.limits[x.column]).any() for x in self.bodies):
             raise ValueError("A prismatic joint mimics a continuous one, and so has no limits.")
@@ -107,14 +99,21 @@ class Kinematics:
         low, high = self.spans().T
         return rng.uniform(low, high, (count, len(low)))
 
+    def carried(self, q: Floats, bodies: Ints, vectors: Floats) -> Floats:
+        """(..., n, 3) Where (n,) bodies take (n, 4) vectors in homogeneous coordinates."""
+        rows = np.require(q, np.float64, ["C", "W"]).reshape(-1, len(self.limits))
+        placed, frames = np.empty((len(rows), len(bodies), 3)), self.origins.copy()
+        carry(self.joints, self.origins, frames, rows, bodies, vectors, placed)
+        return placed.reshape(*q.shape[:-1], len(bodies), 3)
+
     def body_poses(self, q: Floats) -> Floats:
         """(..., bodies, 4, 4) for configurations of shape (..., joints)."""
-        poses = np.empty((len(self.bodies), *q.shape[:-1], 4, 4))
-        poses[0] = np.eye(4)
-        for k, body in enumerate(self.bodies[1:], 1):
-            motion = _along_z(body.multiplier * q[..., body.column] + body.offset, body.slides)
-            poses[k] = poses[body.parent] @ body.origin @ motion
-        return np.moveaxis(poses, 0, -3)
+        count = len(self.bodies)
+        columns = self.carried(q, np.arange(count).repeat(4), np.tile(np.eye(4), (count, 1)))
+        poses = np.empty((*q.shape[:-1], count, 4, 4))
+        poses[..., :3, :] = columns.reshape(*poses.shape[:-1], 3).mT
+        poses[..., 3, :] = 0, 0, 0, 1
+        return poses
 
     def pose_and_jacobian(self, q: Floats, link: str) -> tuple[Floats, Floats]:
         """A link's (..., 4, 4) pose, and its (..., 6, joints) velocity: linear, then angular."""

@@ -1,7 +1,7 @@
 """Obstacles, read from the dicts that a scene lists."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.robots import fields, shapes
 from bellgym.robots.meshes import read_mesh
+from bellgym.robots.polygons import Polygon
 
 MAX_OBSTACLES, MAX_TRIANGLES = 1000, 200_000
 _REQUIRED = {
@@ -30,6 +31,11 @@ class Obstacle(NamedTuple):
     label: str
     pose: Floats  # (4, 4)
     shape: shapes.Shape  # about its own centre
+
+
+def circle(label: str, center: Sequence[float], radius: float) -> Obstacle:
+    """A sphere, which in a planar scene is a circle."""
+    return Obstacle(label, shapes.transform([*center, 0.0][:3]), shapes.sphere(radius))
 
 
 def label_of(noun: str, key: str, kind: str, settings: Mapping[str, Any]) -> str:
@@ -66,7 +72,7 @@ def _mesh(key: str, settings: Mapping[str, Any], folder: Path) -> shapes.Shape:
         raise ValueError(
             f"{key}.file has {len(triangles):,} triangles; an obstacle may have {MAX_TRIANGLES:,}."
         )
-    return shapes.wrapped(triangles)
+    return shapes.wrapped(triangles, folder / file)
 
 
 def _shape(key: str, kind: str, settings: Mapping[str, Any], folder: Path) -> shapes.Shape:
@@ -96,7 +102,12 @@ def read_obstacle(key: str, noun: str, value: Any, folder: Path = Path()) -> Obs
     return Obstacle(label, pose, _shape(key, kind, value, folder))
 
 
-def read_obstacles(value: object, folder: Path = Path()) -> tuple[Obstacle, ...]:
+def read_obstacles(value: object, folder: Path = Path()) -> tuple[Obstacle | Polygon, ...]:
     """The obstacles of a list of dicts."""
     given = enumerate(fields.items("obstacles", value, "tables", 0, MAX_OBSTACLES))
-    return tuple(read_obstacle(f"obstacles[{k}]", f"obstacle {k}", x, folder) for k, x in given)
+    return tuple(
+        x
+        if isinstance(x, Polygon)
+        else read_obstacle(f"obstacles[{k}]", f"obstacle {k}", x, folder)
+        for k, x in given
+    )

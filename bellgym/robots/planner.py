@@ -2,8 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,14 @@ from numpy.typing import ArrayLike
 
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
+from bellgym.core.display import Displayed
 from bellgym.core.errors import NoPath
 from bellgym.core.jit import entry_point, hot_loop
 from bellgym.core.random import Random
-from bellgym.robots.certify import Certifier, can_move
+from bellgym.robots.certify import Certifier, can_move, certifier_for
 from bellgym.robots.collisions import Collisions
 from bellgym.robots.goals import ToolTarget, ways_round
 from bellgym.robots.inverse import TOLERANCE
-from bellgym.robots.obstacles import Obstacle
-from bellgym.robots.robot import Robot
 from bellgym.robots.search import CAPACITY, Trees, distance, grow, new_trees
 from bellgym.robots.shortening import shorten
 
@@ -30,7 +29,7 @@ _NO_PROOF = "This is not a proof that there is none: try a longer time_limit or 
 
 
 @dataclass(frozen=True, eq=False)
-class Motion:
+class Motion(Displayed):
     """A certified motion.
 
     Attributes:
@@ -114,14 +113,17 @@ class Planner(Collisions):
         [1.5, 0.0]
     """
 
-    def __init__(
-        self,
-        robot: Robot,
-        obstacles: Sequence[Mapping[str, Any] | Obstacle] = (),
-        clearance: float = 0.0,
-    ) -> None:
-        super().__init__(robot, obstacles, clearance)
-        self._has_continuous_joints = robot.kinematics.wraps.any()
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "certifier"}
+
+    @cached_property
+    def certifier(self) -> Certifier:
+        """What compiled code needs to certify one motion after another."""
+        return certifier_for(self._checker, self.robot.geometry.levers)
+
+    @cached_property
+    def _has_continuous_joints(self) -> bool:
+        return bool(self.robot.kinematics.wraps.any())
 
     def _require_free(self, name: str, q: Floats) -> None:
         if contact := self.contact(q):

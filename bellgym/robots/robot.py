@@ -12,12 +12,14 @@ from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.core.files import PathLike
 from bellgym.robots import fields
+from bellgym.robots.checker import Checker
 from bellgym.robots.description import UNLIMITED, Description, Joint, serial_arm
 from bellgym.robots.geometry import Geometry
 from bellgym.robots.joint_choice import choose_joints, last_shared_link, require_within_limits
 from bellgym.robots.kinematics import Kinematics
 from bellgym.robots.meshes import Packages
 from bellgym.robots.obstacles import Obstacle, read_obstacle
+from bellgym.robots.packing import checker_for
 from bellgym.robots.urdf import read_urdf
 
 MAX_VALUE = 1e6
@@ -130,16 +132,14 @@ class Robot:
             A new robot. This one stays as it is.
         """
         link, pose, shape = read_obstacle("thing", "the held object", thing)
-        name, links, joints, exempt, contact = self.description
+        _, links, joints, exempt, *_ = self.description
         while link in links:
             link += "'"
         allowed = {frozenset((link, checks.one_of("touching", x, links))) for x in touching}
-        description = Description(
-            name,
-            {**links, link: [shape]},
-            [*joints, Joint(link, "fixed", self.tool, link, pose)],
-            {**exempt, **dict.fromkeys(allowed, "it holds the object")},
-            contact,
+        description = self.description._replace(
+            links={**links, link: [shape]},
+            joints=[*joints, Joint(link, "fixed", self.tool, link, pose)],
+            exempt={**exempt, **dict.fromkeys(allowed, "it holds the object")},
         )
         return Robot(description, self.joint_names, self.locked, self.tool)
 
@@ -147,6 +147,11 @@ class Robot:
     def geometry(self) -> Geometry:
         """The shapes, as the checker uses them."""
         return Geometry(self.description, self.kinematics)
+
+    @cached_property
+    def checker(self) -> Checker:
+        """The geometry, as compiled code reads it."""
+        return checker_for(self.geometry)
 
     @property
     def unchecked_pairs(self) -> dict[frozenset[str], str]:

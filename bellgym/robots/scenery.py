@@ -1,128 +1,142 @@
 """Obstacles, arranged for quick checks.
 
 Each lies within a box, in any orientation, that is grown by a radius. For spheres, capsules and
-boxes that is the very shape. A mesh is a tree of such boxes, with a triangle in each leaf.
+boxes that is the very shape. A mesh is a tree of such boxes, and a polygon a list of its edges.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from bellgym.core.arrays import Bools, Floats
-from bellgym.robots.convex import Solids, packed
+from bellgym.core.arrays import Array, Floats
+from bellgym.core.lanes import Singles
+from bellgym.robots.box_trees import BRANCH, CYLINDER, ITSELF, NODE, WRAPPER, box_tree, is_closed
+from bellgym.robots.convex import Solids
 from bellgym.robots.obstacles import Obstacle
-from bellgym.robots.shapes import transformed
+from bellgym.robots.polygons import Polygon
+from bellgym.robots.shapes import frame_rows, transformed
 
-#: What a box stands for: itself, the cylinder within it, a triangle, or the boxes that follow it.
-ITSELF, CYLINDER, TRIANGLE, BRANCH = range(4)
-#: `after` is the next node that is not within this one.
-NODE = np.dtype([("kind", np.int32), ("shape", np.int32), ("after", np.int32)])
-
-
-def _boxes_around(points: Floats) -> tuple[Floats, Floats]:
-    """The poses and half sizes of boxes round (boxes, n, 3) points, along their principal axes."""
-    offsets = points - points.mean(axis=1, keepdims=True)
-    axes = np.linalg.eigh(offsets.mT @ offsets)[1]
-    low, high = (local := points @ axes).min(axis=1), local.max(axis=1)
-    poses = np.zeros((len(points), 4, 4))
-    poses[:, :3, :3], poses[:, :3, 3:] = axes, axes @ (low + high)[:, :, None] / 2
-    return poses, (high - low) / 2
+#: Single precision places a box only to this share of its centre's distance from the origin.
+_BLUR = 4e-7
 
 
-def _tree(triangles: Floats) -> tuple[np.ndarray, Floats, Floats]:
-    """The nodes of a mesh, each before those within it, with their poses and half sizes."""
-    count = 2 * len(triangles) - 1
-    nodes, poses, halves = np.zeros(count, NODE), np.zeros((count, 4, 4)), np.zeros((count, 3))
-    # All the nodes that hold equally many triangles are made at once.
-    waiting = {len(triangles): [(np.zeros(1, np.int64), np.arange(len(triangles))[None])]}
-    while waiting:
-        size = max(waiting)
-        rows, members = map(np.concatenate, zip(*waiting.pop(size), strict=True))
-        poses[rows], halves[rows] = _boxes_around(triangles[members].reshape(len(rows), -1, 3))
-        nodes["kind"][rows] = TRIANGLE if size == 1 else BRANCH
-        nodes["shape"][rows], nodes["after"][rows] = members[:, 0], rows + 2 * size - 1
-        if size > 1:
-            heights = (triangles[members].sum(axis=2) @ poses[rows, :3, 2:3])[:, :, 0]
-            members, half = np.take_along_axis(members, heights.argsort(axis=1), 1), size // 2
-            waiting.setdefault(half, []).append((rows + 1, members[:, :half]))
-            waiting.setdefault(size - half, []).append((rows + 2 * half, members[:, half:]))
-    return nodes, poses, halves
+class SceneryArrays(NamedTuple):
+    """See `Checker`."""
 
-
-def _is_closed(triangles: Floats) -> bool:
-    """Whether a mesh has an inside: an even number of triangles meet at each edge."""
-    corners = np.unique(triangles.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
-    ends = np.sort([corners.ravel(), np.roll(corners, 1, axis=1).ravel()], axis=0)
-    edges = (ends[0] * corners.size + ends[1])[ends[0] != ends[1]]
-    return not (np.unique(edges, return_counts=True)[1] % 2).any()
-
-
-def encloses(triangles: Floats, points: Floats) -> Bools:
-    """Whether a closed mesh winds round each point (Van Oosterom and Strackee, 1983)."""
-    inside = ((triangles.min(axis=(0, 1)) < points) & (points < triangles.max(axis=(0, 1)))).all(1)
-    for k in np.flatnonzero(inside):
-        rays = (triangles - points[k]).transpose(1, 0, 2)
-        a, b, c = rays / np.maximum(np.linalg.norm(rays, axis=2, keepdims=True), 1e-300)
-        cosines = 1 + (a * b + b * c + c * a).sum(axis=1)
-        inside[k] = abs(np.arctan2((a * np.cross(b, c)).sum(axis=1), cosines).sum()) > np.pi
-    return np.asarray(inside)
-
-
-def joined(parts: Sequence[Solids]) -> Solids:
-    """The shapes of all parts, in order."""
-    counts = np.concatenate([[0], *(np.diff(part.firsts) for part in parts)])
-    vertices = np.concatenate([part.vertices for part in parts])
-    return Solids(vertices, counts.cumsum(), np.concatenate([part.radii for part in parts]))
+    solids: Solids
+    nodes: Array
+    boxes: Singles
+    sizes: Singles
 
 
 class Scenery:
     """Obstacles in the world's frame, grown by `clearance`, after the robot's own `solids`.
 
     Attributes:
-        nodes: The boxes of all obstacles, with their `poses`, and their half `sizes` and radii.
-        node_ranges: Each obstacle's nodes.
-        shape_ranges: Each obstacle's shapes among the `solids`.
-        closed_meshes: The triangles of each mesh that has an inside, by the obstacle's number.
+        arrays: All of it, for compiled code.
+        node_ranges: Each obstacle's nodes, by the obstacle's number.
+        shape_ranges: Each obstacle's shapes among the solids.
+        closed_meshes: The triangles of each mesh that has an inside.
     """
 
-    def __init__(self, obstacles: Sequence[Obstacle], clearance: float, solids: Solids) -> None:
-        self.node_ranges: list[range] = []
-        self.shape_ranges: list[range] = []
+    def __init__(
+        self,
+        obstacles: Sequence[Obstacle | Polygon],
+        clearance: float,
+        solids: Solids,
+        contact: float,
+    ) -> None:
+        self.node_ranges: dict[int, range] = {}
+        self.shape_ranges: dict[int, range] = {}
         self.closed_meshes: dict[int, Floats] = {}
-        all_nodes, all_poses = [np.zeros(0, NODE)], [np.zeros((0, 4, 4))]
-        all_sizes, parts = [np.zeros((0, 4))], [solids]
-        n_nodes, n_shapes = 0, len(solids.radii)
-        for number, (_, pose, shape) in enumerate(obstacles):
-            radius = shape.radius + clearance
-            if shape.surface is None:
-                nodes = np.array([(CYLINDER if shape.disc else ITSELF, 0, 1)], NODE)
-                poses = pose[None]
-                halves = shape.vertices[-1:] + np.array([shape.disc, shape.disc, 0])
-                parts.append(packed([replace(shape.at(pose), radius=radius)]))
+        self.clearance, self._contact = clearance, contact
+        # Plain lists are much quicker than arrays for the few numbers of a simple obstacle.
+        self._nodes: list[tuple[int, int, int]] = []
+        self._boxes: list[float] = []  # for each node three axes, a centre, half sizes and a radius
+        self._vertices, self._firsts, self._radii = (part.tolist() for part in solids)
+        meshes = {}
+        for number, one in enumerate(obstacles):
+            first_node, first_shape = len(self._nodes), len(self._radii)
+            if isinstance(one, Polygon):
+                self._add_polygon(one)
+            elif one.shape.surface is None:
+                self._add_solid(one)
             else:
-                triangles = transformed(pose, shape.surface)
-                nodes, poses, halves = _tree(triangles)
-                radii = np.tile([radius, 0.0], (len(triangles), 1))
-                parts.append(Solids(triangles.reshape(-1, 3), 3 * np.arange(len(radii) + 1), radii))
-                if _is_closed(shape.surface):
-                    self.closed_meshes[number] = triangles
-            nodes["shape"] += n_shapes
-            nodes["after"] += n_nodes
-            self.node_ranges.append(range(n_nodes, n_nodes := n_nodes + len(nodes)))
-            self.shape_ranges.append(range(n_shapes, n_shapes := n_shapes + len(parts[-1].radii)))
-            # Single precision blurs a box whose centre is far away.
-            blur = 4e-7 * abs(poses[:, :3, 3]).sum(axis=1)
-            all_nodes.append(nodes)
-            all_poses.append(poses)
-            all_sizes.append(np.column_stack([halves, radius + blur]))
-        self.nodes, self.solids = np.concatenate(all_nodes), joined(parts)
-        self.poses, self.sizes = np.concatenate(all_poses), np.concatenate(all_sizes)
+                meshes[number] = one.pose, one.shape.surface
+            self.node_ranges[number] = range(first_node, len(self._nodes))
+            self.shape_ranges[number] = range(first_shape, len(self._radii))
+        parts = [self._as_arrays()]
+        for number, (pose, surface) in meshes.items():
+            parts.append(self._mesh(number, pose, surface, parts))
+        nodes, boxes, *packed = parts[0] if not meshes else map(np.concatenate, zip(*parts))  # noqa: B905
+        blur = _BLUR * abs(boxes[:, 9:12]).sum(axis=1)
+        boxes[:, 15] += blur
+        # A box that is too blurred to be trusted leaves the last word to its shape.
+        nodes["kind"][(blur > contact / 16) & (nodes["kind"] != BRANCH)] = WRAPPER
+        self._roots = boxes[[nodes.start for nodes in self.node_ranges.values()]]
+        frames, sizes = boxes[:, :12].astype(np.float32), boxes[:, 12:].astype(np.float32)
+        self.arrays = SceneryArrays(Solids(*packed), nodes, frames.reshape(-1, 3), sizes)
 
-    def within(self, ball: Floats, contact: float) -> list[int]:
-        """The obstacles that may reach into a ball."""
-        roots = [nodes.start for nodes in self.node_ranges]
-        poses, sizes = self.poses[roots], self.sizes[roots]
-        local = ((ball[:3] - poses[:, None, :3, 3]) @ poses[:, :3, :3])[:, 0]
-        distances = np.linalg.norm(np.maximum(abs(local) - sizes[:, :3], 0), axis=1)
-        return np.flatnonzero(distances <= ball[3] + sizes[:, 3] + contact).tolist()
+    def _add_leaf(self, kind: int, vertices: list[list[float]], radius: float, disc: float) -> None:
+        self._nodes.append((kind, len(self._radii), len(self._nodes) + 1))
+        self._vertices += vertices
+        self._firsts.append(len(self._vertices))
+        self._radii.append([radius, disc])
+
+    def _add_solid(self, obstacle: Obstacle) -> None:
+        _, pose, shape = obstacle
+        radius, disc, (x, y, z) = shape.radius + self.clearance, shape.disc, shape.vertices[-1]
+        self._boxes += [*pose[:3].T.ravel().tolist(), x + disc, y + disc, z, radius]
+        vertices = transformed(pose, shape.vertices).tolist()
+        self._add_leaf(CYLINDER if disc else ITSELF, vertices, radius, disc)
+
+    def _add_polygon(self, polygon: Polygon) -> None:
+        """Only its outline counts, since an arm has to cross that to get inside from its base."""
+        edges, radius = polygon.edges, self.clearance
+        if polygon.holds(0.0, 0.0):
+            edges.append(([0.0, 0.0, 0.0], [self._contact, 0.0, 0.0]))
+        xs, ys, _ = zip(*(a for a, _ in edges), strict=True)
+        center = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, 0.0
+        reach = max(math.dist(center, end) for edge in edges for end in edge)
+        self._nodes.append((BRANCH, 0, len(self._nodes) + 1 + len(edges)))
+        self._boxes += [1, 0, 0, 0, 1, 0, 0, 0, 1, *center, 0, 0, 0, reach + radius]
+        for a, b in edges:
+            length, middle = math.dist(a, b), ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2, 0)
+            x, y = (b[0] - a[0]) / length, (b[1] - a[1]) / length
+            self._boxes += [-y, x, 0, 0, 0, 1, x, y, 0, *middle, 0, 0, length / 2, radius]
+            self._add_leaf(ITSELF, [a, b], radius, 0.0)
+
+    def _as_arrays(self) -> tuple[Array, ...]:
+        """The nodes, their boxes, and the three arrays of `Solids`."""
+        boxes = np.array(self._boxes, np.float64).reshape(-1, 16)
+        solids = np.array(self._vertices), np.array(self._firsts, np.int64), np.array(self._radii)
+        return np.array(self._nodes, NODE), boxes, *solids
+
+    def _mesh(
+        self, number: int, pose: Floats, surface: Floats, before: list[tuple[Array, ...]]
+    ) -> tuple[Array, ...]:
+        """Like `_as_arrays`, for a mesh that follows those parts."""
+        n_nodes, n_vertices, n_shapes = (sum(len(part[k]) for part in before) for k in (0, 2, 4))
+        triangles, radius = transformed(pose, surface), self.clearance
+        nodes, poses, halves = box_tree(triangles)
+        nodes["shape"] += n_shapes
+        nodes["after"] += n_nodes
+        self.node_ranges[number] = range(n_nodes, n_nodes + len(nodes))
+        self.shape_ranges[number] = range(n_shapes, n_shapes + len(triangles))
+        if is_closed(surface):
+            self.closed_meshes[number] = triangles
+        frames = frame_rows(poses).reshape(-1, 12)
+        boxes = np.column_stack([frames, halves, np.full(len(nodes), radius)])
+        stops = n_vertices + 3 * np.arange(1, len(triangles) + 1)
+        return nodes, boxes, triangles.reshape(-1, 3), stops, np.tile([radius, 0], (len(stops), 1))
+
+    def reached_by(self, balls: Floats) -> list[list[int]]:
+        """The number of each of the (n, 4) balls, with that of each obstacle that it may touch."""
+        roots = self._roots
+        axes, centers, halves, radii = roots[:, :9], roots[:, 9:12], roots[:, 12:15], roots[:, 15:]
+        local = (balls[:, :3] - centers[:, None]) @ axes.reshape(-1, 3, 3).mT
+        squared = (np.maximum(abs(local) - halves[:, None], 0) ** 2).sum(axis=2)
+        is_near = squared <= (balls[:, 3] + radii + self._contact) ** 2
+        return np.argwhere(is_near.T).tolist()

@@ -1,7 +1,11 @@
 """Convex shapes, of which links and obstacles are made."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,14 +14,34 @@ from scipy.spatial.transform import Rotation
 
 from bellgym.core.arrays import Floats
 
+Vector: TypeAlias = Sequence[float] | Floats
 CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 
 
-def transform(position: ArrayLike = (0, 0, 0), rpy: ArrayLike = (0, 0, 0)) -> Floats:
+def transform(position: Vector = (0, 0, 0), rpy: Vector = (0, 0, 0)) -> Floats:
     """(4, 4) Turns about the fixed x, y and z axes, in radians, and then a shift."""
     matrix = np.eye(4)
-    matrix[:3, :3], matrix[:3, 3] = Rotation.from_euler("xyz", rpy).as_matrix(), position
+    matrix[:3, 3] = position
+    if any(rpy):
+        matrix[:3, :3] = Rotation.from_euler("xyz", rpy).as_matrix()
     return matrix
+
+
+def frame_along(direction: Vector) -> Floats:
+    """(4, 4) A rotation that turns the z axis into a direction (Duff et al., 2017)."""
+    x, y, z = (float(part) / math.hypot(*direction) for part in direction)
+    sign = math.copysign(1.0, z)
+    a = -1 / (sign + z)
+    axes = (1 + sign * x * x * a, sign * x * y * a, -sign * x), (x * y * a, sign + y * y * a, -y)
+    matrix = np.eye(4)
+    matrix.T[:3, :3] = *axes, (x, y, z)
+    return matrix
+
+
+def frame_rows(poses: Floats) -> Floats:
+    """(..., 4 × n, 3) Transforms of shape (..., n, 4, 4), as `vectors.frame_at` reads them."""
+    rows = np.ascontiguousarray(poses[..., :3, :].mT)
+    return rows.reshape(*poses.shape[:-3], 4 * poses.shape[-3], 3)
 
 
 def transformed(pose: Floats, points: Floats) -> Floats:
@@ -47,16 +71,22 @@ class Shape:
         radius: By how much the hull is grown in every direction.
         disc: A cylinder's radius, by which its two vertices are grown across its axis only.
         surface: (triangles, 3, 3) The mesh that the hull encloses, if there is one, for pictures.
+        file: Where that mesh was read from.
     """
 
     vertices: Floats
     radius: float = 0.0
     disc: float = 0.0
     surface: Floats | None = None
+    file: Path | None = None
 
     @property
     def is_sphere(self) -> bool:
         return len(self.vertices) == 1
+
+    @property
+    def is_capsule(self) -> bool:
+        return len(self.vertices) == 2 and not self.disc
 
     def at(self, pose: Floats) -> "Shape":
         """The shape, moved by a (4, 4) transform."""
@@ -96,6 +126,6 @@ def box(size: ArrayLike) -> Shape:
     return Shape(CORNERS * size / 2)
 
 
-def wrapped(triangles: Floats) -> Shape:
+def wrapped(triangles: Floats, file: Path) -> Shape:
     """The convex hull of a mesh."""
-    return Shape(corners_of(triangles.reshape(-1, 3)), surface=triangles)
+    return Shape(corners_of(triangles.reshape(-1, 3)), surface=triangles, file=file)

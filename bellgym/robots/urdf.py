@@ -86,7 +86,7 @@ def _shape(collision: Element, folder: Path, packages: Packages) -> shapes.Shape
         case "capsule":
             return shapes.capsule(*sizes("radius"), *sizes("length"))
     path = find_mesh(_text(found[0], ".", "filename"), folder, packages)
-    return shapes.wrapped(read_mesh(path, _numbers(found[0], ".", "scale", 3, "1 1 1")))
+    return shapes.wrapped(read_mesh(path, _numbers(found[0], ".", "scale", 3, "1 1 1")), path)
 
 
 def _joint(name: str, element: Element) -> Joint:
@@ -168,4 +168,5 @@ def read_urdf(path: PathLike, srdf: PathLike | None, packages: Packages) -> Desc
     except ValueError as error:
         raise ValueError(f"{path}{where}: {error}") from None
     exempt = {} if srdf is None else _exempt_pairs(Path(srdf), set(links))
-    return Description(root.get("name", path.stem), links, joints, exempt)
+    files = (path,) if srdf is None else (path, Path(srdf))
+    return Description(root.get("name", path.stem), links, joints, exempt, files=files)

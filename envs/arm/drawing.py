@@ -8,12 +8,11 @@ import numpy as np
 from bellgym.core.arrays import Array, Floats
 from bellgym.envs.arm.arm import Arm
 from bellgym.envs.arm.canvas import Canvas, Color, view_of
-from bellgym.envs.arm.kinematics import Table
-from bellgym.envs.arm.obstacles import Polygon, circle
 from bellgym.envs.arm.outlines import outline_of, surface_of, triangles_of
 from bellgym.envs.arm.scene import Scene, ToolGoal
 from bellgym.robots import Robot
-from bellgym.robots.obstacles import Obstacle
+from bellgym.robots.obstacles import Obstacle, circle
+from bellgym.robots.polygons import Polygon
 from bellgym.robots.shapes import transformed
 
 OBSTACLE_COLOR = (135, 144, 158)
@@ -52,7 +51,7 @@ def add_arm(
     thickness: float = 1.0,
 ) -> None:
     """Where two arms coincide, the thicker shows."""
-    if isinstance(arm, Table) and not arm.housings:
+    if arm.radius is not None:
         points, radius = arm.points(pose), thickness * max(arm.radius, 2 * canvas.pixel)
         add_line(canvas, points, radius, colors[0])
         for joint in _in_space(points):

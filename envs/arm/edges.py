@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bellgym.core.arrays import Bools, Floats, Ints
+from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.jit import compiled, inlined, kernel
-from bellgym.envs.arm.certify import Checker, Scratch
 
 NO_REGION = -1
 
@@ -41,9 +40,9 @@ class Survey(NamedTuple):
     shape: Ints  # (joints,)
     wraps: Bools  # (joints,)
     moves: Ints  # (moves, joints) in steps
-    turns: Floats  # (moves, joints) in degrees
-    sweeps: Floats  # (moves, checks)
-    gaps: Floats  # (S, checks)
+    strides: Ints  # (moves,) what each adds to a state's number, away from the lattice's border
+    kinds: Ints  # (moves,) equal for moves that turn the same joints
+    shares: Array  # (S, kinds) how much of such a move each state vouches for
     free: Bools  # (S,)
 
     def next_to(self, coordinates: Ints, move: int) -> int:
@@ -59,51 +58,40 @@ class Survey(NamedTuple):
         return state
 
 
-@inlined
-def _edge_is_free(
-    checker: Checker,
-    survey: Survey,
-    pose: Floats,
-    here: int,
-    move: int,
-    there: int,
-    scratch: Scratch,
-) -> bool:
-    for check in range(len(checker.links)):
-        sweep = survey.sweeps[move, check]
-        gap_here, gap_there = survey.gaps[here, check], survey.gaps[there, check]
-        if gap_here + gap_there > sweep + checker.margin:  # The ends vouch for all of it.
-            continue
-        low, high = checker.vouches_for(gap_here, sweep), 1 - checker.vouches_for(gap_there, sweep)
-        if not checker.stays_clear(check, pose, survey.turns[move], sweep, low, high, scratch):
-            return False
-    return True
-
-
 @compiled
 def connect(
-    checker: Checker,
-    survey: Survey,
-    first: int,
-    coordinates: Ints,
-    poses: Floats,
-    neighbors: Ints,
-    scratch: Scratch,
-) -> None:
-    """Enter the certified edges of the states from `first` on in `neighbors`.
+    survey: Survey, first: int, coordinates: Ints, neighbors: Ints, doubts: Ints, vouched: Floats
+) -> int:
+    """Enter the edges between free states, for the states from `first` on, in `neighbors`.
 
-    Half of the moves undo the other half, so each edge is certified once and entered both ways.
-    No two threads write the same entry.
+    Half of the moves undo the other half, so each edge is found once and entered both ways. No two
+    threads write the same entry.
+
+    Returns:
+        How many of the edges are still in doubt, since their two ends do not vouch for all of
+        them. Each has its state and its move in `doubts`, and its ends' shares in `vouched`.
     """
-    n_moves = len(survey.moves)
-    for i in range(len(poses)):
-        here, indices, pose = first + i, coordinates[i], poses[i]
-        for move in range(n_moves // 2 if survey.free[here] else 0):
-            there = survey.next_to(indices, move)
-            if there < 0 or not survey.free[there]:
-                continue
-            if _edge_is_free(checker, survey, pose, here, move, there, scratch):
-                neighbors[here, move], neighbors[there, n_moves - 1 - move] = there, here
+    shape, _, moves, strides, kinds, shares, free = survey
+    count = 0
+    for i in range(len(coordinates)):
+        here, is_inside = first + i, True
+        for j in range(len(shape)):
+            is_inside &= 0 < coordinates[i, j] < shape[j] - 1
+        for move in range(len(moves) // 2 if free[here] else 0):
+            there = here + strides[move] if is_inside else survey.next_to(coordinates[i], move)
+            if there >= 0 and free[there]:
+                neighbors[here, move], neighbors[there, len(moves) - 1 - move] = there, here
+                ends = shares[here, kinds[move]], shares[there, kinds[move]]
+                doubts[count, 0], doubts[count, 1] = here, move
+                vouched[count, 0], vouched[count, 1] = ends
+                count += ends[0] + ends[1] < 1
+    return count
+
+
+def disconnect(neighbors: Ints, states: Ints, moves: Ints) -> None:
+    """Take edges out again, both ways."""
+    others = neighbors[states, moves]
+    neighbors[states, moves], neighbors[others, -1 - moves] = states, others
 
 
 @inlined

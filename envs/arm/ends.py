@@ -68,7 +68,7 @@ def require_free(scene: Scene) -> None:
 
 def _anchors(space: ConfigurationSpace, pose: Floats) -> dict[int, Anchor]:
     """In each region that a pose can be joined to, the nearest lattice point that serves."""
-    shape, spacing, wraps, _ = space.axes
+    (shape, _, wraps, _), spacing = space.axes, space.steps
     places = (pose - [ticks[0] for ticks in space.ticks]) / spacing
     if (abs(places - places.round()) * spacing).max() <= ON_LATTICE_DEG:
         state = int(np.ravel_multi_index(tuple(places.round().astype(int)), shape, "wrap"))
@@ -85,7 +85,7 @@ def _anchors(space: ConfigurationSpace, pose: Floats) -> dict[int, Anchor]:
         (indices - places) * spacing,
     )
     joined = space.free[states] & space.collisions.can_move(pose, pose + turns)
-    distances = np.sqrt((turns**2).sum(axis=1))
+    distances = np.sqrt(((turns * space.arm.weights) ** 2).sum(axis=1))
     anchors: dict[int, Anchor] = {}
     for k in distances.argsort(kind="stable").tolist():
         if joined[k] and (region := int(space.regions[states[k]])) not in anchors:

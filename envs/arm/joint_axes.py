@@ -20,8 +20,10 @@ class NoRoom(ValueError):
     """A lattice would not fit in memory."""
 
 
-def _multiples(limits: Sequence[float], resolution: int) -> range:
-    """The multiples of the step, 360° / resolution, at which a joint can stand."""
+def _multiples(limits: Sequence[float], resolution: int, slides: bool) -> range:
+    """The multiples of its step at which a joint can stand. A slide's count from its low end."""
+    if slides:
+        return range(1 + resolution * (limits[0] < limits[1]))
     if math.isinf(limits[0]):
         return range(-(resolution // 2), resolution - resolution // 2)
     low, high = (limit * resolution / 360 for limit in limits)
@@ -29,7 +31,7 @@ def _multiples(limits: Sequence[float], resolution: int) -> range:
 
 
 def _shape(arm: Arm, resolution: Sequence[int]) -> tuple[int, ...]:
-    return tuple(map(len, map(_multiples, arm.limits_deg.tolist(), resolution)))
+    return tuple(map(len, map(_multiples, arm.limits_deg.tolist(), resolution, arm.slides)))
 
 
 def _moves(n_joints: int, one_joint: bool) -> Ints:
@@ -41,14 +43,15 @@ def _moves(n_joints: int, one_joint: bool) -> Ints:
     return np.ascontiguousarray(every[every.any(axis=1)])
 
 
-def require_room(arm: Arm, resolution: Sequence[int], one_joint: bool, n_checks: int) -> None:
+def require_room(arm: Arm, resolution: Sequence[int], one_joint: bool) -> None:
     """Refuse a lattice that would take more than half of the memory, and name one that fits."""
     n_joints, budget = len(arm.joints), machine.memory_bytes() // 2
     n_moves = 2 * n_joints if one_joint else 3**n_joints - 1
 
     def n_bytes(n_states: int) -> int:
-        # A neighbour and a payoff per move, a gap per check, and room to search for a path.
-        return n_states * (5 * n_moves + 8 * n_checks + 80) + 24 * n_moves * (n_joints + n_checks)
+        # A neighbour and a payoff per move, a share per set of joints, and room to search.
+        n_sets = n_joints if one_joint else 2**n_joints - 1
+        return n_states * (5 * n_moves + 4 * n_sets + 80) + 24 * n_moves * n_joints
 
     def too_large(resolution: Sequence[int]) -> bool:
         n_states = math.prod(max(size, 1) for size in _shape(arm, resolution))
@@ -85,17 +88,25 @@ def _rounded(count: int) -> str:
     return f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
 
 
+def _ticks(joint: int, limits: Sequence[float], resolution: int, slides: bool) -> Floats:
+    multiples = _multiples(limits, resolution, slides)
+    if len(multiples) < 2:
+        held = f"{'only one' if multiples else 'no'} multiple of {360 / resolution:g}°"
+        raise ValueError(
+            f"arm.limits_deg[{joint}] holds {'only one value' if slides else held}, so the joint "
+            "cannot move. Check that the limits are in degrees, use a finer resolution, or lock "
+            "the joint."
+        )
+    if slides:
+        return np.linspace(limits[0], limits[1], len(multiples))
+    return (np.arange(multiples.start, multiples.stop) * 360 / resolution).clip(
+        limits[0], limits[1]
+    )
+
+
 def joint_axes(arm: Arm, resolution: Sequence[int], one_joint: bool) -> tuple[Axes, list[Floats]]:
-    """The lattice's axes, and the angles along each."""
-    ticks = []
-    for joint, limits, n in zip(arm.joints, arm.limits_deg.tolist(), resolution, strict=True):
-        multiples = _multiples(limits, n)
-        if len(multiples) < 2:
-            raise ValueError(
-                f"arm.limits_deg[{joint}] holds {'only one' if multiples else 'no'} multiple of "
-                f"{360 / n:g}°, so the joint cannot move. Check that the limits are in degrees, "
-                "use a finer resolution, or lock the joint."
-            )
-        ticks.append((np.arange(multiples.start, multiples.stop) * 360 / n).clip(*limits))
+    """The lattice's axes, with their spacing in degrees, and each joint's values along its own."""
+    ticks = list(map(_ticks, arm.joints, arm.limits_deg.tolist(), resolution, arm.slides))
+    spans = np.where(arm.slides, (arm.limits_deg[:, 1] - arm.limits_deg[:, 0]) * arm.weights, 360)
     moves = _moves(len(ticks), one_joint)
-    return Axes(_shape(arm, resolution), 360 / np.array(resolution), arm.wraps, moves), ticks
+    return Axes(tuple(map(len, ticks)), spans / resolution, arm.wraps, moves), ticks

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from bellgym.core.arrays import Floats
-from bellgym.envs.arm.obstacles import Polygon
 from bellgym.robots.obstacles import Obstacle
+from bellgym.robots.polygons import Polygon
 from bellgym.robots.shapes import Shape, hull_of, transformed
 
 

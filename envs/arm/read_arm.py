@@ -4,16 +4,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bellgym.core import checks
 from bellgym.envs.arm.arm import MAX_ANGLE, Arm
 from bellgym.envs.arm.presets import ARMS, HOUSINGS
 from bellgym.envs.arm.read_joints import read_limits, read_locks
 from bellgym.envs.arm.read_urdf_arm import read_urdf_arm
-from bellgym.envs.arm.table_arm import TableArm
+from bellgym.envs.arm.table_arm import Table, table_arm
 from bellgym.robots import fields
-from bellgym.robots.shapes import Shape
 
 MAX_LINKS = 64
 _KEYS = (
@@ -58,11 +55,6 @@ def _from_modified(rows: list[list[float]]) -> tuple[list[list[float]], tuple[fl
     return [[d, a, alpha, offset] for (d, _, _, offset), (a, alpha) in shifted], base
 
 
-def _housings(preset: str) -> list[list[Shape]]:
-    links = HOUSINGS.get(preset, [])
-    return [[Shape(np.array(ends, float), disc=radius) for *ends, radius in x] for x in links]
-
-
 def read_arm(value: object, folder: Path = Path()) -> Arm:
     """The arm that a scene's `arm` table describes. Its paths start from `folder`."""
     if isinstance(value, Mapping) and "urdf" in value:
@@ -72,10 +64,10 @@ def read_arm(value: object, folder: Path = Path()) -> Arm:
         raise ValueError("arm needs exactly one of the keys 'links', 'dh', 'preset' and 'urdf'.")
     if "convention" in settings and "dh" not in settings:
         raise ValueError("arm.convention applies only to a table of your own, in arm.dh.")
-    housings = []
+    housing = ""
     if "preset" in settings:
         preset = checks.keyword("arm.preset", settings["preset"], ARMS)
-        housings = [] if "radius" in settings else _housings(preset)
+        housing = preset if preset in HOUSINGS and "radius" not in settings else ""
         settings = ARMS[preset] | dict(settings)
     dh, base = _dh_table(settings), (0.0, 0.0)
     convention = settings.get("convention", "standard")
@@ -83,18 +75,15 @@ def read_arm(value: object, folder: Path = Path()) -> Arm:
         dh, base = _from_modified(dh)
     limits = read_limits(settings.get("limits_deg"), len(dh))
     locks = read_locks(settings.get("locked_deg", {}), limits)
-    joints = tuple(joint for joint in range(len(dh)) if joint not in locks)
-    arm = TableArm(
-        dh=np.array(dh),
-        radius=fields.length("arm.radius", settings.get("radius", 0), 0),
-        dims=2 if "links" in settings else 3,
-        joints=joints,
-        locked_deg=locks,
-        limits_deg=np.array([limits[joint] for joint in joints]),
-        self_collision=checks.flag("arm.self_collision", settings.get("self_collision", True)),
-        base=base,
-        housings=housings,
+    table = Table(
+        tuple(map(tuple, dh)),
+        base,
+        tuple(map(tuple, limits)),
+        tuple(locks.items()),
+        fields.length("arm.radius", settings.get("radius", 0), 0),
+        housing,
+        checks.flag("arm.self_collision", settings.get("self_collision", True)),
     )
-    if arm.reach < fields.MIN_LENGTH:
-        raise ValueError(f"arm.{'links' if arm.dims == 2 else 'dh'} gives the arm no length.")
-    return arm
+    if table.length < fields.MIN_LENGTH:
+        raise ValueError(f"arm.{'links' if 'links' in settings else 'dh'} gives the arm no length.")
+    return table_arm(table, 2 if "links" in settings else 3)

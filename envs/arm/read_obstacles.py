@@ -9,9 +9,9 @@ import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
-from bellgym.envs.arm.obstacles import Polygon, circle, touching_edges
 from bellgym.robots import fields
 from bellgym.robots import obstacles as spatial
+from bellgym.robots.polygons import Polygon, touching_edges
 
 MAX_VERTICES = 1000
 _PLANAR_KEYS = {"circle": ("center", "radius"), "polygon": ("vertices",)}
@@ -29,8 +29,8 @@ def _vertices(key: str, value: object) -> Floats:
     if len(kept) < 3:
         raise ValueError(f"{key} must hold at least 3 different points.")
     vertices = np.array([points[i] for i in kept])
-    one, other = touching_edges(vertices)
-    if one >= 0:
+    if touching := touching_edges(vertices):
+        one, other = touching
         raise ValueError(
             f"{key} crosses itself: the edges from {points[kept[one]][:2]} and from "
             f"{points[kept[other]][:2]} meet. List the vertices in order round the outline."
@@ -48,7 +48,7 @@ def _planar(number: int, value: Any) -> spatial.Obstacle | Polygon:
     if kind == "polygon":
         return Polygon(label, _vertices(f"{key}.vertices", value["vertices"]))
     center = _position(f"{key}.center", value["center"])
-    return circle(label, center, fields.length(f"{key}.radius", value["radius"]))
+    return spatial.circle(label, center, fields.length(f"{key}.radius", value["radius"]))
 
 
 def read_obstacles(

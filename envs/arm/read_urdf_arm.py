@@ -2,16 +2,16 @@
 
 import math
 import os
-from collections.abc import Mapping
-from itertools import combinations
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bellgym.core import checks
+from bellgym.core.arrays import Floats
+from bellgym.envs.arm.arm import Arm, skeleton_of
 from bellgym.envs.arm.read_joints import read_limits, read_locks
-from bellgym.envs.arm.urdf_arm import UrdfArm
 from bellgym.robots import Robot, fields
 from bellgym.robots.description import Description, Joint
 from bellgym.robots.obstacles import read_obstacle
@@ -38,55 +38,70 @@ def _description(settings: Mapping[str, Any], folder: Path) -> Description:
         packages = [_path("arm.packages", place, folder) for place in places]
     srdf = _path("arm.srdf", settings["srdf"], folder) if "srdf" in settings else None
     found = read_urdf(_path("arm.urdf", settings["urdf"], folder), srdf, packages)
-    if checks.flag("arm.self_collision", settings.get("self_collision", True)):
-        return found
-    pairs = map(frozenset, combinations(found.links, 2))
-    return found._replace(exempt=dict.fromkeys(pairs, "self_collision is off"))
+    collides = checks.flag("arm.self_collision", settings.get("self_collision", True))
+    return found if collides else found.without_self_collision()
 
 
-def _turning_joints(description: Description, settings: Mapping[str, Any]) -> list[Joint]:
-    own = {x.name: x for x in description.joints if x.kind == "revolute" and not x.mimic}
-    names = fields.items("arm.joints", settings.get("joints", list(own)), "turning joints", 1, 64)
+def _arm_joints(whole: Robot, settings: Mapping[str, Any], held: Collection[str]) -> list[Joint]:
+    """By default, all joints that turn, and those that slide the tool and are not held."""
+    kinematics, own = whole.kinematics, {joint.name: joint for joint in whole.joints}
+    carrying = {
+        kinematics.bodies[k].column for k in kinematics.chain(kinematics.links[whole.tool][0])
+    }
+    usual = [
+        joint.name
+        for k, joint in enumerate(whole.joints)
+        if joint.kind == "revolute" or (k in carrying and joint.name not in held)
+    ]
+    names = fields.items("arm.joints", settings.get("joints", usual), "joints' names", 1, 64)
     return [own[checks.one_of("Each of arm.joints", name, own)] for name in names]
 
 
-def _slides(description: Description, settings: Mapping[str, Any]) -> dict[str, float]:
-    """Where the sliding joints stand. A finger's need not be given."""
-    whole = Robot(description, tool=settings.get("tool"))
-    sliding = [joint.name for joint in whole.joints if joint.kind == "prismatic"]
-    given = dict(fields.table("arm.locked_m", settings.get("locked_m", {}), (), sliding))
-    for body in whole.kinematics.chain(whole.kinematics.links[whole.tool][0]):
-        name = whole.joint_names[whole.kinematics.bodies[body].column]
-        if name in sliding and name not in given and "joints" not in settings:
-            raise ValueError(
-                f"The joint {name} slides, and in a scene only turning joints move. Hold it with "
-                f"arm.locked_m = {{ {name} = metres }}, or plan with bellgym.robots.Planner."
-            )
-    return given
+def _limits(joints: list[Joint], settings: Mapping[str, Any], sliding: list[int]) -> Floats:
+    """(joints, 2) In the units of a pose."""
+    given = np.array([joint.limits for joint in joints])
+    # Rounded outward at the fifth decimal, so that a limit of 3.14159265 allows 180°.
+    limits = np.ceil(np.degrees(given) * (-1e5, 1e5) - 1e-6) / (-1e5, 1e5)
+    limits[sliding] = given[sliding]
+    asked = np.array(read_limits(settings.get("limits_deg"), len(joints), sliding))
+    return np.asarray(asked.clip(limits[:, :1], limits[:, 1:]))
 
 
-def read_urdf_arm(settings: Mapping[str, Any], folder: Path) -> UrdfArm:
+def _arm_of(robot: Robot, joints: tuple[int, ...], locks: dict[int, float], limits: Floats) -> Arm:
+    kinematics, links = robot.kinematics, robot.kinematics.links
+    body, mount = links[robot.tool]
+    _, hub, reach = kinematics.envelope(body, mount[None, :3, 3], 0.0)
+    # A body's first link hangs on its joint.
+    firsts = [
+        next(x for x in links if links[x][0] == k) for k in [0, *kinematics.chain(body)[::-1]]
+    ]
+    skeleton = skeleton_of(robot, [*firsts, robot.tool])
+    # A tool on the only moving axis goes nowhere.
+    return Arm(robot, 3, joints, locks, limits, skeleton, hub, reach or 1.0)
+
+
+def read_urdf_arm(settings: Mapping[str, Any], folder: Path) -> Arm:
     """The arm of a table with the key `urdf`. Its paths start from `folder`."""
     description = _description(fields.table("arm", settings, ["urdf"], _KEYS), folder)
-    turning = _turning_joints(description, settings)
-    names = [joint.name for joint in turning]
-    # Rounded outward at the fifth decimal, so that a limit of 3.14159265 allows 180°.
-    outward = np.degrees([joint.limits for joint in turning]) * (-1e5, 1e5)
-    limits = np.ceil(outward - 1e-6) / (-1e5, 1e5)
-    if "limits_deg" in settings:
-        asked = np.array(read_limits(settings["limits_deg"], len(turning)))
-        limits = asked.clip(limits[:, :1], limits[:, 1:])
-    locks = read_locks(settings.get("locked_deg", {}), limits.tolist(), names)
-    moving = tuple(k for k in range(len(turning)) if k not in locks)
-    ranges = dict(zip(names, map(tuple, np.radians(limits).tolist()), strict=True))
+    whole = Robot(description, tool=settings.get("tool"))  # Locks do not change the tool.
+    can_slide = [joint.name for joint in whole.joints if joint.kind == "prismatic"]
+    held = dict(fields.table("arm.locked_m", settings.get("locked_m", {}), (), can_slide))
+    own = _arm_joints(whole, settings, held)
+    names = [joint.name for joint in own]
+    sliding = [k for k, name in enumerate(names) if name in can_slide]
+    limits = _limits(own, settings, sliding)
+    locks = read_locks(settings.get("locked_deg", {}), limits.tolist(), names, sliding)
+    locked = held | {names[k]: math.radians(angle) for k, angle in locks.items()}
+    moving = tuple(k for k, name in enumerate(names) if name not in locked)
+    converted = np.radians(limits)
+    converted[sliding] = limits[sliding]
+    ranges = dict(zip(names, map(tuple, converted.tolist()), strict=True))
     joints = [x._replace(limits=ranges.get(x.name, x.limits)) for x in description.joints]
-    locked = _slides(description, settings) | {names[k]: math.radians(x) for k, x in locks.items()}
-    description = description._replace(joints=joints)
-    # Locking a joint does not change which link is the tool.
-    tool = Robot(description, tool=settings.get("tool")).tool
-    robot = Robot(description, [names[k] for k in moving], locked, tool)
+    robot = Robot(
+        description._replace(joints=joints), [names[k] for k in moving], locked, whole.tool
+    )
     if "held" in settings:
-        robot = robot.holding(
-            read_obstacle("arm.held", "the held object", settings["held"], folder)
-        )
-    return UrdfArm(3, moving, locks, limits[list(moving)], robot)
+        thing = read_obstacle("arm.held", "the held object", settings["held"], folder)
+        robot = robot.holding(thing)
+    locks |= {k: robot.locked[names[k]] for k in sliding if k not in moving}
+    return _arm_of(robot, moving, locks, limits[list(moving)])

@@ -8,7 +8,7 @@ from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.envs.arm.ends import Ends
 from bellgym.envs.arm.scene import Scene
 from bellgym.envs.arm.space import ConfigurationSpace
-from bellgym.envs.shared.polylines import CanMove, lengths, shortened, subdivided
+from bellgym.envs.shared.polylines import CanMove, evenly_spaced, lengths, shortened, subdivided
 from bellgym.planning.paths import Plan
 
 _SHORTENING_POINTS = 100
@@ -31,6 +31,12 @@ class ArmPlan(Plan):
     method: str = "lattice"
 
 
+def poses_along(plan: ArmPlan, count: int) -> Floats:
+    """(count, joints) Poses at equal distances, from the plan's start to its end."""
+    weights = plan.scene.arm.weights
+    return evenly_spaced(plan.angles_deg * weights, count) / weights
+
+
 def _joined(waypoints: Floats, pose: Floats, can_move: CanMove) -> Floats:
     """A motion that begins at `pose`, not at its lattice point, which it skips if it can."""
     skips = len(waypoints) > 1 and bool(can_move(pose, waypoints[1]))
@@ -48,6 +54,11 @@ def in_short_turns(waypoints: Floats, wraps: Bools) -> Floats:
     return subdivided(waypoints, 170) if has_half_turn else waypoints
 
 
+def _pulled_taut(waypoints: Floats, can_move: CanMove, weights: Floats) -> Floats:
+    spacing = lengths(weighted := waypoints * weights).sum() / _SHORTENING_POINTS
+    return shortened(weighted, lambda a, b: can_move(a / weights, b / weights), spacing) / weights
+
+
 def arm_plan(
     found: Plan, scene: Scene, space: ConfigurationSpace, ends: Ends, metric: str, shorten: bool
 ) -> ArmPlan:
@@ -56,7 +67,7 @@ def arm_plan(
     assert ends.start is not None
     axes, collisions = space.axes, space.collisions
     coordinates = axes.coordinates(found.path)
-    turns = np.concatenate([ends.start.turn[None], axes.moves[found.actions] * axes.spacing])
+    turns = np.concatenate([ends.start.turn[None], axes.moves[found.actions] * space.steps])
     waypoints = in_turn_of(space.angles_at(coordinates), scene.start + turns.cumsum(axis=0))
     if ends.goal and ends.goal.distance:
         goal = in_turn_of(np.asarray(scene.goal), waypoints[-1] - ends.goal.turn)
@@ -64,13 +75,14 @@ def arm_plan(
     if ends.start.distance:
         waypoints = _joined(waypoints, scene.start, collisions.can_move)
     if shorten:
-        spacing = lengths(waypoints).sum() / _SHORTENING_POINTS
-        waypoints = shortened(waypoints, collisions.can_move, spacing)
+        waypoints = _pulled_taut(waypoints, collisions.can_move, scene.arm.weights)
     angles = np.array(in_short_turns(waypoints, axes.wraps), order="C")
     if ends.goal:
         angles[-1] = in_turn_of(np.asarray(scene.goal), angles[-1])
     angles[0] = scene.start
-    length = found.length if metric == "steps" else float(lengths(waypoints).sum())
+    length = (
+        found.length if metric == "steps" else float(lengths(waypoints * scene.arm.weights).sum())
+    )
     return ArmPlan(coordinates, found.actions, length, angles, scene)
 
 

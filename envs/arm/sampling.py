@@ -35,7 +35,8 @@ def sampled_plan(scene: Scene, shorten: bool, seed: int, time_limit: float) -> A
     if not isinstance(goal, ToolGoal):
         angles[-1] = in_turn_of(goal, angles[-1])
     path, actions = np.zeros((0, len(start)), np.int64), np.zeros(0, np.int64)
-    return ArmPlan(path, actions, float(lengths(angles).sum()), angles, scene, "sampling")
+    length = float(lengths(angles * arm.weights).sum())
+    return ArmPlan(path, actions, length, angles, scene, "sampling")
 
 
 class SamplingTask(Task):

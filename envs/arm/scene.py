@@ -15,14 +15,12 @@ from bellgym.core.arrays import Floats
 from bellgym.core.files import read_toml
 from bellgym.envs.arm.arm import MAX_ANGLE, Arm
 from bellgym.envs.arm.collisions import Collisions
-from bellgym.envs.arm.kinematics import Table
-from bellgym.envs.arm.obstacles import Polygon, can_be_packed
 from bellgym.envs.arm.presets import SCENES
 from bellgym.envs.arm.read_arm import read_arm
 from bellgym.envs.arm.read_obstacles import read_obstacles
-from bellgym.envs.arm.shaped import ShapedCollisions
 from bellgym.robots import Planner, fields
 from bellgym.robots.obstacles import Obstacle
+from bellgym.robots.polygons import Polygon
 
 VERSION = 1
 MIN_RESOLUTION, MAX_RESOLUTION = 3, 1_000_000
@@ -47,15 +45,8 @@ class Layout:
     clearance: float
 
     @cached_property
-    def shaped(self) -> ShapedCollisions:
-        return ShapedCollisions(self.arm, self.obstacles, self.clearance)
-
-    @cached_property
-    def collisions(self) -> Collisions | ShapedCollisions:
-        arm, obstacles = self.arm, self.obstacles
-        if isinstance(arm, Table) and not arm.housings and all(map(can_be_packed, obstacles)):
-            return Collisions(arm, obstacles, self.clearance)
-        return self.shaped
+    def collisions(self) -> Collisions:
+        return Collisions(self.arm, self.obstacles, self.clearance)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +54,7 @@ class Scene:
     """A checked scene.
 
     Attributes:
-        resolution: Lattice points per full turn, for each moving joint.
+        resolution: For each moving joint, the lattice's steps in a full turn or a whole slide.
         start: A pose, or None to start at random.
         goal: A pose, or a place for the tool.
     """
@@ -89,7 +80,15 @@ class Scene:
     @property
     def planner(self) -> Planner:
         """The sampling planner for this arm among these obstacles. It works in radians."""
-        return self.layout.shaped.planner
+        return self.layout.collisions.planner
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The URDF, SRDF and mesh files that were read for the scene."""
+        description = self.arm.robot.description
+        shapes = [shape for link in description.links.values() for shape in link]
+        shapes += [one.shape for one in self.obstacles if isinstance(one, Obstacle)]
+        return tuple(dict.fromkeys([*description.files, *(x.file for x in shapes if x.file)]))
 
     @property
     def first_pose(self) -> Floats:
@@ -129,11 +128,13 @@ def _pose(key: str, value: Any, arm: Arm) -> Floats:
         pose = [every[joint] for joint in arm.joints]
     else:
         pose = read(len(arm.joints), "angles, one for each moving joint")
-    fields.refuse_radians(key, pose)
-    for joint, angle, (low, high) in zip(arm.joints, pose, arm.limits_deg.tolist(), strict=True):
-        if not low <= angle <= high:
+    fields.refuse_radians(key, [x for x, unit in zip(pose, arm.units, strict=True) if unit == "°"])
+    for k, (low, high) in enumerate(arm.limits_deg.tolist()):
+        if not low <= pose[k] <= high:
+            shown = [f"{x:g}{arm.units[k]}" for x in (pose[k], low, high)]
             raise ValueError(
-                f"{key} has {angle:g}° for joint {joint}, whose limits are {low:g}° to {high:g}°."
+                f"{key} has {shown[0]} for joint {arm.joints[k]}, whose limits are {shown[1]} to "
+                f"{shown[2]}."
             )
     return np.array(pose)
 
@@ -164,27 +165,35 @@ def _resolution(value: Any, arm: Arm) -> tuple[int, ...]:
     return tuple(checks.integer("resolution", n, MIN_RESOLUTION, MAX_RESOLUTION) for n in counts)
 
 
-def _settings(source: object) -> tuple[Mapping[str, Any], Path]:
+def _settings(source: object, folder: Path) -> tuple[Mapping[str, Any], Path]:
     """A scene's content, and the folder from which its paths start."""
     if isinstance(source, Mapping):
-        return source, Path()
+        return source, folder
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"scene must be a preset's name, a path or a dict; got {brief(source)}.")
-    if isinstance(source, str) and not Path(source).suffix and not Path(source).is_file():
-        source = checks.one_of("scene, unless it is a file or a dict,", source, SCENES)
     if source in SCENES:
         return SCENES[str(source)], Path()
+    if isinstance(source, str) and not Path(source).suffix and not Path(source).is_file():
+        checks.one_of("scene, unless it is a file or a dict,", source, SCENES)
     return read_toml(source, max_megabytes=2), Path(source).parent
 
 
-def load_scene(source: object, resolution: object = None) -> Scene:
+def load_scene(source: object, resolution: object = None, folder: Path = Path()) -> Scene:
     """Read and check a scene.
 
     Args:
-        source: A preset's name, the path of a TOML file, or such a file's content as a dict.
+        source: A preset's name, the path of a TOML file, such a file's content as a dict, or a
+            scene that is already loaded.
         resolution: In place of the scene's own.
+        folder: Where the paths in a dict start from.
+
+    Returns:
+        The scene.
     """
-    settings, folder = _settings(source)
+    if isinstance(source, Scene):
+        counts = source.resolution if resolution is None else _resolution(resolution, source.arm)
+        return replace(source, resolution=counts)
+    settings, folder = _settings(source, folder)
     version = settings.get("version", VERSION)
     if type(version) is not int or version != VERSION:
         raise ValueError(

@@ -7,11 +7,17 @@ import numpy as np
 
 from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.envs.arm.collisions import Collisions
-from bellgym.envs.arm.edges import NO_REGION, block_all, label_regions, list_points
+from bellgym.envs.arm.edges import (
+    NO_REGION,
+    Survey,
+    block_all,
+    connect,
+    disconnect,
+    label_regions,
+    list_points,
+)
 from bellgym.envs.arm.joint_axes import joint_axes, require_room
 from bellgym.envs.arm.machine import share_out
-from bellgym.envs.arm.shaped import ShapedCollisions
-from bellgym.envs.arm.surveys import CapsuleSurveyor, ShapedSurveyor
 
 _POSES_PER_CHUNK = 2**14
 _EDGES_PER_CHUNK = 2**18
@@ -28,6 +34,7 @@ class ConfigurationSpace:
     Attributes:
         axes: The lattice's shape and moves.
         ticks: For each moving joint, the angles along its axis.
+        steps: How far apart those are.
         free: (S,) Whether each state's pose is free. Reshape it to `axes.shape` for a map.
         neighbors: (S, moves) Where each move leads: back to the state itself if it is blocked.
         regions: (S,) Equal for states that are connected; −1 for poses in collision.
@@ -35,38 +42,20 @@ class ConfigurationSpace:
     """
 
     def __init__(
-        self,
-        collisions: Collisions | ShapedCollisions,
-        resolution: tuple[int, ...],
-        one_joint: bool,
+        self, collisions: Collisions, resolution: tuple[int, ...], one_joint: bool
     ) -> None:
         self.arm, self.collisions, self.resolution = collisions.arm, collisions, resolution
-        n_gaps = len(collisions.checker.links) if isinstance(collisions, Collisions) else 0
-        require_room(self.arm, resolution, one_joint, n_gaps)
+        require_room(self.arm, resolution, one_joint)
         self.axes, self.ticks = joint_axes(self.arm, resolution, one_joint)
-        shape, _, _, moves = self.axes
+        self.steps = self.axes.spacing / self.arm.weights
         self._all_ticks = np.concatenate(self.ticks)
-        self._first_ticks = np.array((0, *shape[:-1])).cumsum()
-        n_states = math.prod(shape)
+        self._first_ticks = np.array((0, *self.axes.shape[:-1])).cumsum()
+        n_states = math.prod(self.axes.shape)
         self.free = np.empty(n_states, bool)
-        self.neighbors = np.empty((n_states, len(moves)), np.uint32)
-        surveyor = (
-            CapsuleSurveyor(collisions, self.axes, self.free)
-            if isinstance(collisions, Collisions)
-            else ShapedSurveyor(collisions, self.axes, self.free)
-        )
-
-        def measure(part: slice) -> None:
-            block_all(self.neighbors, part.start, part.stop)
-            surveyor.measure(part, self._points(part)[1])
-
-        def certify(part: slice) -> None:
-            surveyor.connect(part.start, *self._points(part), self.neighbors)
-
-        share_out(measure, n_states, _POSES_PER_CHUNK, "Checking poses")
-        share_out(certify, n_states, 1 + _EDGES_PER_CHUNK // len(moves), "Certifying motions")
+        self.neighbors = np.empty((n_states, len(self.axes.moves)), np.uint32)
+        self._certify_edges(self._measure_states())
         self.regions = label_regions(self.neighbors, self.free)
-        if isinstance(collisions, ShapedCollisions) and collisions.planner.scenery.closed_meshes:
+        if collisions.planner.scenery.closed_meshes:
             self._drop_buried_regions()
         # A region bears the number of its first state, which can move if others follow it.
         followers = self.free & (self.regions != np.arange(n_states))
@@ -77,6 +66,42 @@ class ConfigurationSpace:
     def __repr__(self) -> str:
         shape, n_moves = " × ".join(map(str, self.axes.shape)), len(self.axes.moves)
         return f"<ConfigurationSpace: {shape} poses, {self.free.mean():.0%} free, {n_moves} moves>"
+
+    def _measure_states(self) -> Survey:
+        """Fill in `free`, and find how much of its edges each state vouches for."""
+        (shape, spacing, wraps, moves), batches = self.axes, self.collisions.planner.batches
+        numbers: dict[tuple[int, ...], int] = {}
+        kinds = [numbers.setdefault(tuple(move), len(numbers)) for move in abs(moves).tolist()]
+        turns = np.radians(spacing) * list(numbers)
+        shares = np.empty((len(self.free), len(turns)), np.float32)
+
+        def measure(part: slice) -> None:
+            block_all(self.neighbors, part.start, part.stop)
+            q = self.arm.to_radians(self._points(part)[1])
+            self.free[part], shares[part] = batches.measure(q, turns)
+
+        share_out(measure, len(self.free), _POSES_PER_CHUNK, "Checking poses")
+        strides = moves @ np.array([math.prod(shape[j + 1 :]) for j in range(len(shape))])
+        return Survey(np.array(shape), wraps, moves, strides, np.array(kinds), shares, self.free)
+
+    def _certify_edges(self, survey: Survey) -> None:
+        """Fill in `neighbors`."""
+        batches, turns = (
+            self.collisions.planner.batches,
+            np.radians(self.axes.spacing) * survey.moves,
+        )
+
+        def certify(part: slice) -> None:
+            coordinates, poses = self._points(part)
+            most = len(poses) * len(turns) // 2
+            doubts, vouched = np.empty((most, 2), np.int64), np.empty((most, 2))
+            count = connect(survey, part.start, coordinates, self.neighbors, doubts, vouched)
+            states, moves = doubts[:count].T
+            starts = self.arm.to_radians(poses.take(states - part.start, axis=0))
+            blocked = ~batches.certify(starts, starts + turns.take(moves, axis=0), vouched[:count])
+            disconnect(self.neighbors, states[blocked], moves[blocked])
+
+        share_out(certify, len(self.free), 1 + _EDGES_PER_CHUNK // len(turns), "Certifying motions")
 
     def _drop_buried_regions(self) -> None:
         """A link inside a mesh touches no triangle, but no edge leads there from outside."""

@@ -148,6 +148,8 @@ class ArmTask(LatticeTask):
 
     def describe(self, state: Any) -> str:
         pose = self.space.angles(state)
-        angles = ", ".join(f"{angle:g}°" for angle in pose)
+        angles = ", ".join(
+            f"{x:g}{unit}" for x, unit in zip(pose, self.scene.arm.units, strict=True)
+        )
         tool = ", ".join(f"{x:z.3f}" for x in self.scene.arm.tool_position(pose))
         return f"joints at {angles}; tool at ({tool})\n"

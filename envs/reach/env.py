@@ -9,6 +9,7 @@ from bellgym.envs.reach.expert import Expert
 from bellgym.envs.reach.task import ReachTask
 from bellgym.envs.shared.aiming import AimingEnv
 from bellgym.envs.shared.vector import NativeVectorEnv
+from bellgym.robots import Planner
 
 
 @known_layer
@@ -96,7 +97,7 @@ class ArmReachEnv(AimingEnv):
         return self.task.joints(self.copies.states[0]).copy()
 
     @property
-    def planner(self) -> Any:
+    def planner(self) -> Planner:
         """The `bellgym.robots.Planner` of this arm among these obstacles."""
         return self.task.planner
 

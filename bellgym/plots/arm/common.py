@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 
 from bellgym.core.arrays import Floats
 from bellgym.envs.arm import drawing
 from bellgym.envs.arm.route import ArmPlan
 from bellgym.envs.arm.sampling import SamplingTask
 from bellgym.envs.arm.task import ArmTask
+from bellgym.plots.figure import Figure
 from bellgym.plots.maps import task_of
 
 PATH, START, GOAL, BLOCKED = (

@@ -55,7 +55,7 @@ def _show_projection(ax: Axes, task: ArmTask, pair: Sequence[int]) -> None:
     blocked, centers = 1 - free.mean(axis=tuple(range(2, free.ndim))), []
     for axis, joint in enumerate(pair):
         # One cell more on each side fills the map to its edge, round the circle or up to a limit.
-        count, step = len(space.ticks[joint]), space.axes.spacing[joint]
+        count, step = len(space.ticks[joint]), space.steps[joint]
         indices = np.arange(-1, count + 1)
         blocked = blocked.take(indices, axis, mode="wrap" if space.axes.wraps[joint] else "clip")
         centers.append(space.ticks[joint][0] + step * indices)
@@ -117,7 +117,11 @@ def configuration_space(
     if through_deg is not None:
         pose = arm.checked_poses(through_deg).reshape(len(arm.joints))
         _show_slice(ax, task, pair, pose)
-        held = [f"joint {j} at {pose[k]:g}°" for k, j in enumerate(arm.joints) if k not in pair]
+        held = [
+            f"joint {j} at {pose[k]:g}{arm.units[k]}"
+            for k, j in enumerate(arm.joints)
+            if k not in pair
+        ]
         ax.set_title(", ".join(["Slice", *held]))
     elif len(arm.joints) > 2:
         _show_projection(ax, task, pair)
@@ -131,7 +135,9 @@ def configuration_space(
     _show_plan(ax, task, plan, pair)
     ax.set_yticks([])
     for axis, name, k in zip((ax.xaxis, ax.yaxis), "xy", pair, strict=False):
-        ax.set(**{f"{name}lim": _ranges(task)[k], f"{name}label": f"joint {arm.joints[k]} (°)"})
-        axis.set_major_locator(degree_ticks(8 if len(arm.joints) <= 2 else 4))
+        label = f"joint {arm.joints[k]} ({arm.units[k].strip()})"
+        ax.set(**{f"{name}lim": _ranges(task)[k], f"{name}label": label})
+        if not arm.slides[k]:
+            axis.set_major_locator(degree_ticks(8 if len(arm.joints) <= 2 else 4))
     ax.set_box_aspect(1 if len(pair) == 2 else 0.15)
     return ax

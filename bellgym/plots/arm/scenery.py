@@ -9,11 +9,10 @@ from matplotlib.image import AxesImage
 from bellgym.core.arrays import Floats
 from bellgym.envs.arm import drawing
 from bellgym.envs.arm.canvas import Canvas
-from bellgym.envs.arm.obstacles import Polygon
-from bellgym.envs.arm.route import ArmPlan
+from bellgym.envs.arm.route import ArmPlan, poses_along
 from bellgym.envs.arm.scene import Scene, ToolGoal
-from bellgym.envs.shared.polylines import evenly_spaced
 from bellgym.plots.arm.common import any_arm_task, new_axes, start_of
+from bellgym.robots.polygons import Polygon
 
 _WORKSPACE_PIXELS, _MOST_NUMBERED = 640, 30
 _SMALL_PRINT: dict[str, Any] = {"fontsize": 8, "ha": "center", "va": "center"}
@@ -25,12 +24,12 @@ def workspace_backdrop(scene: Scene, start: Floats, plan: ArmPlan | None) -> Can
     if not plan:
         ends = [start] if isinstance(scene.goal, ToolGoal) else [start, scene.goal]
         return drawing.backdrop(scene, _WORKSPACE_PIXELS, np.array(ends))
-    arm, poses = scene.arm, evenly_spaced(plan.angles_deg, 300)
+    arm, poses = scene.arm, poses_along(plan, 300)
     canvas = drawing.backdrop(plan.scene, _WORKSPACE_PIXELS, poses)
     layer = canvas if arm.dims == 2 else canvas.blank()
     if isinstance(plan.scene.goal, ToolGoal):
         drawing.add_arm(layer, arm, plan.angles_deg[-1], drawing.GOAL_COLORS, thickness=0.9)
-    for pose in evenly_spaced(plan.angles_deg, 13) if arm.dims == 2 else ():
+    for pose in poses_along(plan, 13) if arm.dims == 2 else ():
         drawing.add_arm(layer, arm, pose, drawing.PASSING_COLORS, thickness=0.3)
     drawing.add_line(layer, arm.tool_position(poses), 1.5 * canvas.pixel, drawing.PATH_COLOR)
     if layer is not canvas:

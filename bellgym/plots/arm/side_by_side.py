@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from PIL import Image
 
@@ -16,12 +16,13 @@ from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.core.files import PathLike, write_atomically
 from bellgym.envs.arm import drawing
-from bellgym.envs.arm.route import ArmPlan
+from bellgym.envs.arm.route import ArmPlan, poses_along
 from bellgym.envs.arm.task import ArmTask
-from bellgym.envs.shared.polylines import evenly_spaced, lengths
+from bellgym.envs.shared.polylines import lengths
 from bellgym.plots.arm.common import START, any_arm_task, arm_task, start_of
 from bellgym.plots.arm.joint_maps import configuration_space, on_map
 from bellgym.plots.arm.scenery import show_workspace, workspace_backdrop
+from bellgym.plots.figure import Figure
 
 #: Where a cursor stands, given a pose and the share of the path that lies before it.
 _Place = Callable[[Floats, float], Any]
@@ -89,13 +90,19 @@ class _Overview:
             panel.legend(*entries, loc="outside lower center", ncols=5, frameon=False)
 
     def _add_angles(self, ax: Axes, plan: ArmPlan) -> None:
-        travelled, joints = np.append(0, lengths(plan.angles_deg).cumsum()), plan.scene.arm.joints
-        for joint, angles in zip(joints, plan.angles_deg.T, strict=True):
-            ax.plot(travelled, angles, ".-", label=f"joint {joint}")
+        arm = plan.scene.arm
+        travelled = np.append(0, lengths(plan.angles_deg * arm.weights).cumsum())
+        scale = np.where(arm.slides, 100, 1)  # Centimetres fit on an axis of degrees.
+        for joint, slides, values in zip(
+            arm.joints, arm.slides, (plan.angles_deg * scale).T, strict=True
+        ):
+            ax.plot(travelled, values, ".-", label=f"joint {joint}{' (cm)' if slides else ''}")
         ax.set(title="Joint angles", xlabel="distance along the path (°)", ylabel="angle (°)")
-        if len(joints) <= _MOST_NAMED:
+        if len(arm.joints) <= _MOST_NAMED:
             ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
-        self._add_cursor(ax, lambda pose, share: (np.full(len(pose), share * travelled[-1]), pose))
+        self._add_cursor(
+            ax, lambda pose, share: (np.full(len(pose), share * travelled[-1]), pose * scale)
+        )
 
     def frames(self, poses: Floats) -> list[Image.Image]:
         """A picture for each pose. Only what moves is drawn again."""
@@ -149,7 +156,7 @@ def save_animation(env: Any, plan: ArmPlan, path: PathLike, n_frames: int = 48) 
         >>> env = gym.make("RobotArm-v0")
         >>> save_animation(env, bellgym.plan(env), "arm.gif", n_frames=3)
     """
-    poses = evenly_spaced(plan.angles_deg, checks.integer("n_frames", n_frames, 2, 1000))
+    poses = poses_along(plan, checks.integer("n_frames", n_frames, 2, 1000))
     frames = _Overview(env, plan).frames(poses)
     palette = frames[0].quantize(255, Image.Quantize.MEDIANCUT)  # One for all, or they flicker.
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
