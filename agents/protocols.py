@@ -3,9 +3,12 @@
 from typing import Any, NamedTuple, Protocol
 
 from bellgym.core.arrays import Floats
+from bellgym.core.inlining import keep_branch
 from bellgym.core.jit import inlined
 
 UNDECIDED = -1
+#: The hottest loops over actions get a second copy for this many, which the compiler unrolls.
+USUAL_ACTIONS = 4
 
 
 class Experience(NamedTuple):
@@ -86,12 +89,20 @@ class Rule(Protocol):
 
 
 @inlined
-def highest(q: Floats) -> float:
-    """max Q(s, ·)."""
+def _highest_among(q: Floats, n_actions: int) -> float:
     best: float = q[0]
-    for action in range(1, len(q)):
+    for action in range(1, n_actions):
         best = q[action] if q[action] > best else best
     return best
+
+
+@inlined
+def highest(q: Floats) -> float:
+    """max Q(s, ·)."""
+    if len(q) == USUAL_ACTIONS:
+        keep_branch()
+        return _highest_among(q, USUAL_ACTIONS)
+    return _highest_among(q, len(q))
 
 
 @inlined

@@ -5,7 +5,7 @@ import sys
 from typing import NamedTuple
 
 from bellgym.agents.parts.schedules import Ramp
-from bellgym.agents.protocols import Experience, highest
+from bellgym.agents.protocols import USUAL_ACTIONS, Experience, highest
 from bellgym.core.arrays import Floats
 from bellgym.core.inlining import keep_branch
 from bellgym.core.jit import inlined, kernel
@@ -56,14 +56,20 @@ def _pick_legal(q: Floats, draw: int) -> int:
 
 @inlined
 def _pick_best(q: Floats, draw: int) -> int:
-    """One of the best actions, each equally likely.
+    """One of the best actions, each equally likely."""
+    if len(q) == USUAL_ACTIONS:
+        keep_branch()
+        return _pick_best_of_few(q, USUAL_ACTIONS, draw)
+    if len(q) <= _FEW:
+        return _pick_best_of_few(q, len(q), draw)
+    return _pick_from(q, highest(q), draw)
 
-    Among a few actions the processor soon learns which are best, and guesses them from branches.
-    """
-    if len(q) > _FEW:
-        return _pick_from(q, highest(q), draw)
+
+@inlined
+def _pick_best_of_few(q: Floats, n_actions: int, draw: int) -> int:
+    """Among a few actions the processor soon learns which are best, and guesses them."""
     best, n_ties, ties = q[0], 1, 0  # Each hexadecimal digit of `ties` is an action.
-    for action in range(1, len(q)):
+    for action in range(1, n_actions):
         if q[action] > best:
             keep_branch()
             best, n_ties, ties = q[action], 1, action

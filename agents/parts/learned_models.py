@@ -1,16 +1,14 @@
 """What an agent has seen of each state and action's outcomes, to plan with."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bellgym.agents.parts.experiences import Experiences, allocate_experiences
 from bellgym.agents.parts.lists import GrowingList
 from bellgym.agents.protocols import Experience, Values, highest
 from bellgym.agents.runtime.memory import Memory, indices_below
 from bellgym.core.arrays import Floats, Ints
-from bellgym.core.jit import kernel
-from bellgym.core.random import Random, below, uniform
+from bellgym.core.jit import inlined, kernel
 
 # The columns of an outcome. LINK is 1 + the row of the pair's next outcome, or 0.
 STATE, ACTION, NEXT_STATE, TERMINATED, REWARD, COUNT, LINK, TOTAL = range(8)
@@ -18,39 +16,11 @@ _EXACT_REWARDS = 8  # A pair's later outcomes average their rewards, so that noi
 _IMPLAUSIBLE = 1e-9
 
 
-class LearnedModel(Protocol):
-    def record(self, step: Experience) -> int:
-        """Hear of a real step. Returns how many steps the model of its pair now rests on."""
-
-    def sample(self, rng: Random, time: int) -> Experience:
-        """Any pair that was tried, each equally likely, with one of its outcomes."""
-
-
-class PairModel(LearnedModel, Protocol):
-    def draw(self, state: int, action: int, rng: Random, time: int) -> Experience:
-        """An outcome of this pair, which must have been tried."""
-
-
-@kernel
-class LatestOutcomes(NamedTuple):
-    """The book's model. It is right only where nothing is left to chance."""
-
-    outcomes: Experiences
-    slots: Ints  # (S, A) 1 + where each pair's outcome is; 0 if untried
-    n_tried: Ints
-
-    def record(self, step: Experience) -> int:
-        if not self.slots[step.state, step.action]:
-            self.n_tried[0] = min(self.n_tried[0] + 1, self.slots.size)
-            self.slots[step.state, step.action] = self.n_tried[0]
-        self.outcomes.put(self.slots[step.state, step.action] - 1, step)
-        return 1
-
-    def sample(self, rng: Random, time: int) -> Experience:
-        return self.outcomes.recall(below(self.n_tried[0], rng), time)
-
-    def draw(self, state: int, action: int, rng: Random, time: int) -> Experience:
-        return self.outcomes.recall(self.slots[state, action] - 1, time)
+@inlined
+def experience_of(row: Floats, time: int) -> Experience:
+    """An outcome as a step."""
+    state, action, next_state = int(row[STATE]), int(row[ACTION]), int(row[NEXT_STATE])
+    return Experience(state, action, row[REWARD], next_state, row[TERMINATED] != 0, False, 0, time)
 
 
 @kernel
@@ -63,6 +33,7 @@ class CountedOutcomes(NamedTuple):
     runs: GrowingList  # beside `firsts`: the latest outcome's place, its run, and that run's chance
 
     def record(self, step: Experience) -> int:
+        """Count a real step. Returns how many steps the model of its pair now rests on."""
         if not 0 < self.slots[step.state, step.action] <= self.firsts.size():
             self.describe(self.firsts.append(), step)
             self.runs.append()
@@ -118,24 +89,6 @@ class CountedOutcomes(NamedTuple):
             row = self.others.row(int(row[LINK]) - 1)
             row[COUNT] = 0
 
-    def sample(self, rng: Random, time: int) -> Experience:
-        first = self.firsts.rows[np.uint64(below(self.firsts.size(), rng))]
-        return self.draw_among(first, rng, time)
-
-    def draw(self, state: int, action: int, rng: Random, time: int) -> Experience:
-        return self.draw_among(self.firsts.row(self.slots[state, action] - 1), rng, time)
-
-    def draw_among(self, row: Floats, rng: Random, time: int) -> Experience:
-        if row[LINK]:
-            remaining = uniform(rng) * row[TOTAL] - row[COUNT]
-            while remaining >= 0 and row[LINK]:
-                row = self.others.rows[int(row[LINK]) - 1]
-                remaining -= row[COUNT]
-        state, action, next_state = int(row[STATE]), int(row[ACTION]), int(row[NEXT_STATE])
-        return Experience(
-            state, action, row[REWARD], next_state, row[TERMINATED] != 0, False, 0, time
-        )
-
     def has_led_on(self, step: Experience) -> bool:
         """Whether the step's pair has led to its next state before, without ending the episode."""
         if not self.tries(step.state, step.action):
@@ -162,15 +115,6 @@ class CountedOutcomes(NamedTuple):
         """From Python: a row for each outcome that counts."""
         rows = np.vstack([part.rows[: part.size()] for part in (self.firsts, self.others)])
         return np.asarray(rows[rows[:, COUNT] > 0])
-
-
-def latest_outcomes(memory: Memory, n_states: int, n_actions: int) -> LatestOutcomes:
-    size = n_states * n_actions
-    return LatestOutcomes(
-        allocate_experiences(memory, "model", size, n_states, n_actions),
-        memory.array("model_slots", (n_states, n_actions), np.int64, valid=indices_below(size + 1)),
-        memory.array("model_size", 1, np.int64, valid=indices_below(size + 1)),
-    )
 
 
 def counted_outcomes(memory: Memory, n_states: int, n_actions: int) -> CountedOutcomes:

@@ -15,8 +15,8 @@ from bellgym.core.jit import kernel
 
 
 class StepSizes(Protocol):
-    def record(self, state: int, action: int, error: float) -> None:
-        """Hear of an update that is about to be made."""
+    def record(self, state: int, action: int, error: float) -> bool:
+        """Hear of an update that is about to be made. False means that it changes nothing."""
 
     def size(self, state: int, action: int, time: int) -> float: ...
 
@@ -25,8 +25,8 @@ class StepSizes(Protocol):
 class SharedSteps(NamedTuple):
     ramp: Ramp
 
-    def record(self, state: int, action: int, error: float) -> None:
-        pass
+    def record(self, state: int, action: int, error: float) -> bool:
+        return True
 
     def size(self, state: int, action: int, time: int) -> float:
         return self.ramp.at(time)
@@ -37,8 +37,9 @@ class VisitSteps(NamedTuple):
     omega: float
     visits: Ints
 
-    def record(self, state: int, action: int, error: float) -> None:
+    def record(self, state: int, action: int, error: float) -> bool:
         self.visits[state, action] += 1
+        return True
 
     def size(self, state: int, action: int, time: int) -> float:
         return math.exp(-self.omega * math.log(max(self.visits[state, action], 1)))
@@ -49,13 +50,17 @@ class KestenSteps(NamedTuple):
     patience: float
     runs: Floats  # how many runs of one sign the errors have had, with the sign of the latest
 
-    def record(self, state: int, action: int, error: float) -> None:
-        runs = self.runs[state, action]
-        begins_run = (error != 0) & (runs * error <= 0)
-        self.runs[state, action] = math.copysign(abs(runs) + 1, error) if begins_run else runs
+    def record(self, state: int, action: int, error: float) -> bool:
+        if error == 0:
+            return False
+        pair = np.uint64(state), np.uint64(action)
+        # A sum and not an `if`: under noise the processor could not guess the sign.
+        n_runs = abs(self.runs[pair]) + (self.runs[pair] * error <= 0)
+        self.runs[pair] = math.copysign(n_runs, error)
+        return True
 
     def size(self, state: int, action: int, time: int) -> float:
-        reversals: float = max(abs(self.runs[state, action]) - 1, 0.0)
+        reversals: float = max(abs(self.runs[np.uint64(state), np.uint64(action)]) - 1, 0.0)
         return self.patience / (self.patience + reversals)
 
 

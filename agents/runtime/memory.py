@@ -15,6 +15,7 @@ from bellgym.core.random import Random
 
 MAX_BYTES = 16e9
 _FIRST_ROWS = 64
+_CACHE_LINE = 64  # bytes
 _LONGEST_EPISODE = 2**24
 
 
@@ -36,7 +37,9 @@ def _zeros(name: str, shape: int | tuple[int, ...], dtype: type) -> Array:
             f"The agent's {name} of shape {shape} would take {size / 1e9:,.0f} GB; the limit "
             f"is {MAX_BYTES / 1e9:.0f} GB. Use fewer states, or a smaller capacity."
         )
-    return np.zeros(shape, dtype)
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE  # A row of four or eight then lies within one line.
+    return room[start : start + size].view(dtype).reshape(shape)
 
 
 def _digest(array: Array) -> bytes:
@@ -160,10 +163,7 @@ class Memory:
         return self._lists[name]
 
     def _list_of(self, name: str, content: Array, capacity: int) -> GrowingList:
-        columns = content.shape[1]
-        room = _zeros(name, capacity * columns + 8, float)
-        start = -room.ctypes.data % 64 // 8  # A row of eight then fills one line of the cache.
-        rows = room[start : start + capacity * columns].reshape(capacity, columns)
+        rows = _zeros(name, (capacity, content.shape[1]), float)
         rows[: len(content)] = content
         return GrowingList(rows, np.array([len(content)]), self.pause.flags)
 

@@ -27,8 +27,8 @@ class Table(NamedTuple):
         value: float = self.q[np.uint64(step.state), np.uint64(step.action)]
         if value == -math.inf:  # Replay or planning has met an action that is no longer legal.
             return 0.0
-        self.steps.record(step.state, step.action, target - value)
-        self.credit(step.state, step.action, target - value, step.time)
+        if self.steps.record(step.state, step.action, target - value):
+            self.credit(step.state, step.action, target - value, step.time)
         return target - value
 
     def credit(self, state: int, action: int, error: float, time: int) -> None:

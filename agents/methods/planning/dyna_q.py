@@ -1,28 +1,31 @@
 """Dyna-Q (Sutton, 1990)."""
 
 from collections.abc import Callable
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
 
 from bellgym.agents.methods.control.q_learning import QLearning
-from bellgym.agents.parts.exploration import Exploration
-from bellgym.agents.parts.learned_models import (
+from bellgym.agents.methods.planning.models import (
+    BATCH,
     LearnedModel,
     PairModel,
-    counted_outcomes,
-    latest_outcomes,
+    counting_model,
+    latest_model,
 )
+from bellgym.agents.parts.experiences import Experiences
+from bellgym.agents.parts.exploration import Exploration
 from bellgym.agents.parts.replay import Replay
 from bellgym.agents.parts.step_sizes import LearningRate
 from bellgym.agents.protocols import Experience, Policy, Rule, Update, Values
 from bellgym.core import checks
 from bellgym.core.jit import kernel
+from bellgym.core.prefetch import prefetch
 from bellgym.core.random import Random
 from bellgym.core.world import Env
 
-_MODELS: dict[str, Callable[..., PairModel]] = {
-    "counts": counted_outcomes,
-    "latest": latest_outcomes,
-}
+_MODELS: dict[str, Callable[..., PairModel]] = {"counts": counting_model, "latest": latest_model}
+_CACHED_PAIRS = 2**15  # A table of this size stays in the processor's cache.
 
 
 @kernel
@@ -32,13 +35,27 @@ class Planning(NamedTuple):
     planning_steps: int
     model: LearnedModel
     rng: Random
+    batch: Experiences
+    is_large: bool
 
     def update(self, values: Values, policy: Policy, step: Experience) -> Update:
         update = self.inner.update(values, policy, step)
         self.model.record(step)
-        for _ in range(self.planning_steps):
-            self.plain.update(values, policy, self.model.sample(self.rng, step.time))
+        for done in range(0, self.planning_steps, BATCH):
+            n = min(BATCH, self.planning_steps - done)
+            self.model.sample(self.batch, n, self.rng, step.time)
+            if self.is_large:
+                self.fetch_rows(values, n)
+            for i in range(n):
+                self.plain.update(values, policy, self.batch.recall(i, step.time))
         return update
+
+    def fetch_rows(self, values: Values, n: int) -> None:
+        """Wait for memory once, and not at each update."""
+        for i in range(n):
+            made_up = self.batch.recall(i, 0)
+            prefetch(values.row(made_up.state), made_up.action)
+            prefetch(values.row(made_up.next_state), 0)
 
 
 class DynaQ(QLearning):
@@ -75,7 +92,7 @@ class DynaQ(QLearning):
         trace_decay: float = 0.0,
         initial_q: float = 0.0,
         planning_steps: int = 10,
-        model: str = "counts",
+        model: Literal["counts", "latest"] = "counts",
     ) -> None:
         shared = env, gamma, learning_rate, exploration, replay, seed
         super().__init__(*shared, trace_decay=trace_decay, initial_q=initial_q)
@@ -92,4 +109,6 @@ class DynaQ(QLearning):
 
     def with_planning(self, rule: Rule, plain: Rule) -> Rule:
         model, rng = self.learned_model(), self.memory.random("planning_rng")
-        return Planning(rule, plain, self.planning_steps, model, rng)
+        batch = Experiences(np.zeros((BATCH, 4), np.int64), np.zeros(BATCH))
+        is_large = self.n_actions * (self.n_states or 0) > _CACHED_PAIRS
+        return Planning(rule, plain, self.planning_steps, model, rng, batch, is_large)

@@ -1,13 +1,14 @@
 """Dyna-Q+ (Sutton, 1990; Sutton and Barto, section 8.3)."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bellgym.agents.methods.planning.dyna_q import DynaQ
+from bellgym.agents.methods.planning.models import LearnedModel, PairModel
+from bellgym.agents.parts.experiences import Experiences
 from bellgym.agents.parts.exploration import Exploration
-from bellgym.agents.parts.learned_models import LearnedModel, PairModel
 from bellgym.agents.parts.lists import GrowingList
 from bellgym.agents.parts.replay import Replay
 from bellgym.agents.parts.step_sizes import LearningRate
@@ -33,15 +34,19 @@ class Curious(NamedTuple):
     visited: GrowingList  # the states in which an action was tried
     tried_at: Ints  # (S, A) 1 + the time of each pair's last try; 0 if untried
 
-    def record(self, step: Experience) -> int:
+    def record(self, step: Experience) -> None:
         if not self.tried_at[step.state].any():
             self.visited.append()[0] = step.state
         self.tried_at[step.state, step.action] = step.time + 1
         if step.reward and (step.reward > self.best_reward[0] or not self.best_reward[0]):
             self.best_reward[0] = step.reward
-        return self.inner.record(step)
+        self.inner.record(step)
 
-    def sample(self, rng: Random, time: int) -> Experience:
+    def sample(self, batch: Experiences, n: int, rng: Random, time: int) -> None:
+        for i in range(n):
+            batch.put(i, self.make_up(rng, time))
+
+    def make_up(self, rng: Random, time: int) -> Experience:
         state = int(self.visited.rows[below(self.visited.size(), rng), 0])
         action = below(self.tried_at.shape[1], rng)
         reward, next_state, terminated = 0.0, state, False
@@ -82,7 +87,7 @@ class DynaQPlus(DynaQ):
         *,
         initial_q: float = 0.0,
         planning_steps: int = 10,
-        model: str = "counts",
+        model: Literal["counts", "latest"] = "counts",
         bonus: float | None = None,
     ) -> None:
         shared = env, gamma, learning_rate, exploration, replay, seed
