@@ -1,12 +1,9 @@
-"""Stepping envs, beside the fastest peers: python benchmarks/envs_speed.py"""
+"""Stepping envs, beside the fastest peers. Each part imports its own peer."""
 
-import envpool
-import gym_simplegrid  # noqa: F401  Registers its env.
 import gymnasium as gym
 import numpy as np
-from minigrid.wrappers import ImgObsWrapper
 from stable_baselines3.common.vec_env import DummyVecEnv
-from timing import Row, best_seconds, print_rows, step_all, walk
+from timing import Row, best_seconds, step_all, walk
 
 import bellgym.sb3
 from bellgym.envs.grid.layout import WALL
@@ -29,7 +26,9 @@ def compare(job, ours, peer, theirs, n_envs, target, n_actions=4):
     return Row(job, rates[0], peer, rates[1], "steps/s", target)
 
 
-def rows():
+def one_env():
+    import gym_simplegrid  # noqa: F401  Registers its env.
+
     ours = gym.make("GridWorld-v0", **ROOMS)
     walls = ["".join(map(str, row)) for row in (ours.unwrapped.task.tiles == WALL).astype(int)]
     theirs = gym.make("SimpleGrid-v0", obstacle_map=walls, max_episode_steps=1040)
@@ -39,11 +38,17 @@ def rows():
     mine, other = (len(actions) / s for s in seconds)
     yield Row("one env through `gym.make`", mine, "gym-simplegrid", other, "steps/s", 2)
 
+
+def vectors():
+    import envpool
+
     for n, target in ((16, 20), (256, 50), (4096, 80)):
         pool = envpool.make_gymnasium("FrozenLake-v1", num_envs=n, num_threads=1)
         native = gym.make_vec("GridWorld-v0", n, **ROOMS)
         yield compare(f"vector env of {n}", native, "envpool FrozenLake", pool, n, target)
 
+
+def sb3_and_cart_pole():
     native = bellgym.sb3.make_vec_env("GridWorld-v0", 256, env_kwargs=ROOMS)
     dummy = DummyVecEnv([lambda: gym.make("FrozenLake-v1")] * 256)
     yield compare("SB3 VecEnv of 256", native, "DummyVecEnv FrozenLake", dummy, 256, 50)
@@ -52,13 +57,14 @@ def rows():
     peer = "Gymnasium's NumPy vector env"
     yield compare("CartPole, vector of 256", native, peer, numpys, 256, 3, n_actions=2)
 
-    door_key = "MiniGrid-DoorKey-6x6-v0"
-    model = bellgym.Model.explore(ImgObsWrapper(gym.make(door_key)), ignore=["step_count"])
+
+def door_key():
+    import envpool
+    from minigrid.wrappers import ImgObsWrapper
+
+    name = "MiniGrid-DoorKey-6x6-v0"
+    model = bellgym.Model.explore(ImgObsWrapper(gym.make(name)), ignore=["step_count"])
     native = gym.make_vec("TabularMDP-v0", 256, model=model, observation="original")
-    pool = envpool.make_gymnasium(door_key, num_envs=256, num_threads=1)
+    pool = envpool.make_gymnasium(name, num_envs=256, num_threads=1)
     job = "MiniGrid-DoorKey-6x6 with its images, vector of 256"
     yield compare(job, native, "envpool", pool, 256, 20, n_actions=7)
-
-
-if __name__ == "__main__":
-    print_rows(rows())

@@ -1,9 +1,9 @@
-"""`Model.explore` beside the env's own steps: python benchmarks/exploring_speed.py"""
+"""`Model.explore` beside the env's own steps."""
 
 import gymnasium as gym
 import numpy as np
 from minigrid.wrappers import ImgObsWrapper
-from timing import Row, best_seconds, print_rows, walk
+from timing import Row, best_seconds, walk
 
 from bellgym import Model
 from bellgym.planning.exploring.exploration import Exploration
@@ -34,10 +34,6 @@ def rows():
         ours, theirs = best_seconds(
             lambda env=env, seeds=seeds: explore(env, seeds),
             lambda env=env, actions=actions: walk(env, actions),
-            repeats=3,
+            repeats=2,
         )
         yield Row(f"explore MiniGrid {name}", ours, f"{len(actions):,} steps", theirs, "s", 1 / 3)
-
-
-if __name__ == "__main__":
-    print_rows(rows())

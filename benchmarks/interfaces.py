@@ -1,4 +1,4 @@
-"""Every env, agent and wrapper through every interface: python benchmarks/interfaces.py"""
+"""Every env, agent and wrapper through every interface."""
 
 import os
 import subprocess
@@ -10,7 +10,7 @@ from io import BytesIO
 from pathlib import Path
 
 import gymnasium as gym
-from timing import best_seconds, short, step_all, walk
+from timing import Row, Table, best_seconds, short, step_all, walk
 
 import bellgym
 from bellgym import agents, plots
@@ -49,13 +49,11 @@ def rate(job, steps):
     return short(steps / best_seconds(job, repeats=4)[0])
 
 
-def print_table(header, rows):
-    print("\n|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for row in rows:
-        print("|", " | ".join(row), "|", flush=True)
-
-
 def stepping():
+    return Table(["steps/s", "one env", f"vector env of {N}", f"SB3 VecEnv of {N}"], step_rates())
+
+
+def step_rates():
     for task, (env_id, options) in TASKS.items():
         for suffix, wrapper in WRAPPERS.items():
             if wrapper is RewardDistanceReduction and env_id == "TabularMDP-v0":
@@ -81,6 +79,10 @@ def learning_rates(kind, env):
 
 
 def learning():
+    return Table(["learning steps/s", "fused", "fused, BP + RDR", "from Python"], agent_rates())
+
+
+def agent_rates():
     for task in ("grid 7×7", "grid 1500×1500, slip", "arm"):
         env = gym.make(TASKS[task][0], **TASKS[task][1])
         for name, kind in TABULAR.items():
@@ -94,7 +96,15 @@ def learning():
         yield f"{kind.__name__}, positioning, 3-D", *learning_rates(kind, env)
 
 
-def around_the_loops(side, folder):
+def around_the_loops():
+    sides = (10, 100, 316, 1000)
+    with tempfile.TemporaryDirectory() as folder:
+        columns = [milliseconds_on_a_map(side, folder) for side in sides]
+    lines = ((name, *(column[name] for column in columns)) for name in columns[0])
+    return Table(["ms, 20% walls and slip", *(f"{side}×{side}" for side in sides)], lines)
+
+
+def milliseconds_on_a_map(side, folder):
     options = {"layout": "random", "shape": (side, side), "slip": 0.1, "render_mode": "rgb_array"}
     env = gym.make("GridWorld-v0", **options)
     env.reset()
@@ -115,27 +125,22 @@ def around_the_loops(side, folder):
     return {name: f"{1e3 * best_seconds(job, repeats=1)[0]:,.2f}" for name, job in jobs.items()}
 
 
-def start_up(folder):
-    train = ["-m", "bellgym", "train", "--layout", "four-rooms", "--out", folder]
-    for name, words in {
-        "`import gymnasium`": ["-c", "import gymnasium"],
-        "`import bellgym`": ["-c", "import bellgym"],
-        "`bellgym train` on four-rooms, first run": train,
-        "the same again": train,
-    }.items():
-        began, cache = time.perf_counter(), {"NUMBA_CACHE_DIR": folder}
-        subprocess.run(
-            [sys.executable, *words], env=os.environ | cache, check=True, capture_output=True
-        )
-        yield name, f"{time.perf_counter() - began:.2f}"
-
-
-if __name__ == "__main__":
-    print_table(["steps/s", "one env", f"vector env of {N}", f"SB3 VecEnv of {N}"], stepping())
-    print_table(["learning steps/s", "fused", "fused, BP + RDR", "from Python"], learning())
+def start_up():
+    """In wall time, with an empty cache of compiled code at first."""
     with tempfile.TemporaryDirectory() as folder:
-        sides = (10, 100, 316, 1000)
-        columns = [around_the_loops(side, folder) for side in sides]
-        rows = ((name, *(column[name] for column in columns)) for name in columns[0])
-        print_table(["ms, 20% walls and slip", *(f"{side}×{side}" for side in sides)], rows)
-        print_table(["process", "seconds"], start_up(folder))
+
+        def seconds(*words):
+            began, settings = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": folder}
+            subprocess.run([sys.executable, *words], env=settings, check=True, capture_output=True)
+            return time.perf_counter() - began
+
+        ours, theirs = (
+            min(seconds("-c", f"import {name}") for _ in range(3))
+            for name in ("bellgym", "gymnasium")
+        )
+        yield Row("`import bellgym`", ours, "`import gymnasium`", theirs, "s", 0.5)
+        train = partial(
+            seconds, "-m", "bellgym", "train", "--layout", "four-rooms", "--out", folder
+        )
+        yield Row("`bellgym train` on four-rooms, first run", train(), "our limit", 10, "s", 1)
+        yield Row("the same again", min(train(), train()), "our limit", 2, "s", 1)

@@ -1,51 +1,74 @@
-"""Tabular learning, beside its peers: python benchmarks/learning_speed.py
+"""Fused learning, beside plain C and JAX."""
 
-For the JAX row, set GYMNAX_PYTHON to the Python of a venv that has gymnax. For the row against
-C, see `c_peer.py`.
-"""
-
-import os
+import re
 import subprocess
-import sys
+import tempfile
 from pathlib import Path
 
 import gymnasium as gym
-from c_peer import beside_c
-from timing import Row, best_seconds, print_rows
+from timing import Row, ask_peer, best_seconds, supplied
 
-from bellgym.agents import EpsilonGreedy, QLearning
+from bellgym.agents import EpsilonGreedy, LinearSarsa, QLearning, Tiles
 from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction
 
-STEPS = 20_000_000
+STEPS = 10_000_000
+PLAIN = {"learning_rate": 0.5, "exploration": EpsilonGreedy(0.1)}
 
 
 def learn(env, **settings):
     return lambda: QLearning(env, seed=0, **settings).learn(STEPS)
 
 
-def rows():
-    plain = {"learning_rate": 0.5, "exploration": EpsilonGreedy(0.1)}
-    empty = learn(gym.make("GridWorld-v0", shape=(13, 13)), **plain)
-    yield from beside_c("Q-learning, empty 13×13", empty, STEPS, "q-learning", 0.66)
+def learn_to_drive():
+    env = gym.make("MountainCar-v0", max_episode_steps=-1)
+    LinearSarsa(env, 1, 0.5 / 8, EpsilonGreedy(0), seed=0, features=Tiles(8, 8)).learn(STEPS)
 
+
+def beside_c():
+    """The C program fixes every choice at compile time, and so shows what the processor can do."""
+    source = supplied("BELLGYM_C_LOOPS", "the C program that README.md describes")
+    rates = {"q-learning": [], "sarsa": []}
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "loops")
+        flags = "-O3", "-march=native", "-ffast-math"
+        subprocess.run(["cc", *flags, source, "-o", program, "-lm"], check=True)
+
+        def run_c():
+            printed = subprocess.check_output([program], text=True)
+            for method, found in rates.items():
+                found.append(float(re.search(rf"(\d+) {method}", printed)[1]))
+
+        empty = learn(gym.make("GridWorld-v0", shape=(13, 13)), **PLAIN)
+        table, tiles, _ = best_seconds(empty, learn_to_drive, run_c, repeats=4)
+    for job, seconds, method, target in (
+        ("Q-learning, empty 13×13", table, "q-learning", 0.66),
+        ("Sarsa with 8 tilings on Gymnasium's MountainCar", tiles, "sarsa", 0.4),
+    ):
+        yield Row(job, STEPS / seconds, "plain C", max(rates[method]), "steps/s", target)
+
+
+def on_gymnasium():
     for env_id in ("FrozenLake8x8-v1", "Taxi-v4"):
         envs = gym.make(env_id), gym.make("TabularMDP-v0", model=env_id)
         ours, model = (STEPS / seconds for seconds in best_seconds(*map(learn, envs), repeats=3))
         peer = "the same on its `TabularMDP-v0`"
         yield Row(f"Q-learning on Gymnasium's {env_id}", ours, peer, model, "steps/s", 0.5)
 
-    env = gym.make("GridWorld-v0", layout="four-rooms")
-    shaped = BackstepPunishment(RewardDistanceReduction(env))
-    unshaped, both = best_seconds(learn(env, **plain), learn(shaped, **plain))
-    job, rate = "Q-learning, four rooms", STEPS / unshaped
-    if python := os.environ.get("GYMNAX_PYTHON"):
-        script = Path(__file__).with_name("jax_peer.py")
-        jax_rate = float(subprocess.check_output([python, script]))
-        yield Row(job, rate, "JAX scan on gymnax, 256 seeds", jax_rate, "steps/s", 10)
-    else:
-        print("GYMNAX_PYTHON is not set, so the JAX row is left out.", file=sys.stderr)
-    yield Row("the same with BP and RDR", STEPS / both, "bellgym, unshaped", rate, "steps/s", 0.6)
+
+def four_rooms():
+    return gym.make("GridWorld-v0", layout="four-rooms")
 
 
-if __name__ == "__main__":
-    print_rows(rows())
+def shaped():
+    envs = BackstepPunishment(RewardDistanceReduction(four_rooms())), four_rooms()
+    both, unshaped = (STEPS / x for x in best_seconds(*(learn(env, **PLAIN) for env in envs)))
+    job = "Q-learning, four rooms with BP and RDR"
+    yield Row(job, both, "bellgym, unshaped", unshaped, "steps/s", 0.6)
+
+
+def beside_jax():
+    theirs = ask_peer("gymnax", "gymnax")["rate"]
+    ours = STEPS / best_seconds(learn(four_rooms(), **PLAIN))[0]
+    yield Row(
+        "Q-learning, four rooms", ours, "JAX scan on gymnax, 256 seeds", theirs, "steps/s", 10
+    )

@@ -1,13 +1,5 @@
-"""The book's methods, fused, beside their peers: python benchmarks/methods_speed.py [WORD ...]
+"""The book's methods, fused, on a slippery 10×10 map and on one with 100 times the states."""
 
-Each learns a slippery 10×10 map, and one with 100 times the states. Words pick some of the methods.
-For the peers, set MUSHROOM_PYTHON to the Python of a venv that has mushroom-rl, and
-RLBERRY_PYTHON to one that has rlberry-scool.
-"""
-
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +8,7 @@ from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
-from timing import Row, best_seconds, print_rows, short
+from timing import Row, Table, ask_peer, best_seconds, short
 
 import bellgym
 from bellgym import agents
@@ -25,12 +17,13 @@ LIMIT = 400
 
 
 class Method(NamedTuple):
-    """A peer is "library method". It runs as `library_peer.py method task.npz`."""
+    """A peer is the name under which `mushroom_peer.py` or `rlberry_peer.py` reports."""
 
     name: str
     make: Callable
     peer: str = ""
     steps: int = 2_000_000
+    plans_less_later: bool = False  # If so, a longer run than the peer's would flatter us.
 
 
 def exploring(method, **settings):
@@ -40,11 +33,11 @@ def exploring(method, **settings):
 METHODS = [
     Method("Monte Carlo", exploring(agents.MonteCarlo)),
     Method("Monte Carlo, off policy", exploring(agents.MonteCarlo, off_policy=True)),
-    Method("Expected Sarsa", exploring(agents.ExpectedSarsa), "mushroom ExpectedSARSA"),
+    Method("Expected Sarsa", exploring(agents.ExpectedSarsa), "ExpectedSARSA"),
     Method("4-step Sarsa", exploring(agents.Sarsa, n_steps=4)),
     Method("4-step tree backup", exploring(agents.QLearning, n_steps=4)),
-    Method("Sarsa(0.8)", exploring(agents.Sarsa, trace_decay=0.8), "mushroom SARSALambda"),
-    Method("differential Sarsa", exploring(agents.DifferentialSarsa), "mushroom RLearning"),
+    Method("Sarsa(0.8)", exploring(agents.Sarsa, trace_decay=0.8), "SARSALambda"),
+    Method("differential Sarsa", exploring(agents.DifferentialSarsa), "RLearning"),
     Method("Dyna-Q", exploring(agents.DynaQ), steps=500_000),
     Method("Dyna-Q+", exploring(agents.DynaQPlus), steps=500_000),
     Method("prioritized sweeping", exploring(agents.PrioritizedSweeping), steps=200_000),
@@ -55,25 +48,23 @@ METHODS = [
     Method("TD(0.8) prediction", partial(agents.TDPrediction, trace_decay=0.8), steps=500_000),
     Method("gradient TD", agents.GradientTD),
     Method("LSTD", agents.LSTD),
-    Method("LSPI", exploring(agents.LSPI), "mushroom LSPI"),
+    Method("LSPI", exploring(agents.LSPI), "LSPI", plans_less_later=True),
     Method(
         "true online Sarsa(0.8)",
         exploring(agents.Sarsa, trace_decay=0.8, true_online=True),
-        "mushroom TrueOnlineSARSALambda",
+        "TrueOnlineSARSALambda",
         500_000,
     ),
-    Method("REINFORCE", agents.Reinforce, "mushroom REINFORCE"),
+    Method("REINFORCE", agents.Reinforce, "REINFORCE"),
     Method("actor–critic", agents.ActorCritic),
-    Method(
-        "actor–critic(0.8)", partial(agents.ActorCritic, trace_decay=0.8), "mushroom StochasticAC"
-    ),
+    Method("actor–critic(0.8)", partial(agents.ActorCritic, trace_decay=0.8), "StochasticAC"),
     Method("UCB", partial(agents.QLearning, exploration=agents.UCB())),
     Method(
         "interval estimation", partial(agents.QLearning, exploration=agents.IntervalEstimation())
     ),
     Method("R-max", agents.RMax),
     Method("PSRL", agents.PSRL, steps=20_000),
-    Method("UCBVI", agents.UCBVI, "rlberry UCBVI", steps=20_000),
+    Method("UCBVI", agents.UCBVI, "UCBVI", 20_000, plans_less_later=True),
 ]
 
 
@@ -100,35 +91,28 @@ def save_task(env, path):
     np.savez(path, moves=moves, rewards=rewards, start=model.start, limit=LIMIT)
 
 
-def peer_rate(peer, env):
-    """The peer's steps per second, or None if its Python is not given."""
-    library, name = peer.split()
-    if not (python := os.environ.get(variable := f"{library.upper()}_PYTHON")):
-        print(f"{variable} is not set, so {name} is left out.", file=sys.stderr)
-        return None
-    script = Path(__file__).with_name(f"{library}_peer.py")
+def beside(library, package, name):
+    env = open_map(10)
     with tempfile.TemporaryDirectory() as folder:
         save_task(env, task := Path(folder, "task.npz"))
-        return float(subprocess.check_output([python, script, name, task]).split()[-1])
+        runs = ask_peer(library, package, task)
+    for method in (method for method in METHODS if method.peer in runs):
+        steps, seconds = runs[method.peer]
+        if method.plans_less_later:
+            method = method._replace(name=f"{method.name}, {steps:,} steps", steps=steps)
+        peer = f"{name} {method.peer}"
+        yield Row(method.name, *rates(method, env), peer, steps / seconds, "steps/s", 100)
 
 
-def rows(methods=METHODS):
-    env = open_map(10)
-    for method in methods:
-        if method.peer and (theirs := peer_rate(method.peer, env)):
-            yield Row(method.name, *rates(method, env), method.peer, theirs, "steps/s", 100)
+def beside_mushroom():
+    return beside("mushroom", "mushroom-rl", "MushroomRL")
 
 
-def print_sizes(methods):
-    print("| method | steps/s, 100 states | 10,000 states |\n|---|---|---|")
-    for method in methods:
-        small, large = rates(method, open_map(10), open_map(100))
-        print(f"| {method.name} | {short(small)} | {short(large)} |", flush=True)
+def beside_rlberry():
+    return beside("rlberry", "rlberry-scool", "rlberry")
 
 
-if __name__ == "__main__":
-    words = [word.lower() for word in sys.argv[1:]] or [""]
-    chosen = [one for one in METHODS if any(word in one.name.lower() for word in words)]
-    print_sizes(chosen)
-    print()
-    print_rows(rows(chosen))
+def sizes():
+    envs = open_map(10), open_map(100)
+    lines = ((method.name, *map(short, rates(method, *envs))) for method in METHODS)
+    return Table(["steps/s", "100 states", "10,000 states"], lines)

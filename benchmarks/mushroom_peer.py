@@ -1,9 +1,8 @@
-"""One of MushroomRL's methods on a saved model. Prints the steps per second.
+"""MushroomRL's steps and seconds on a saved task, for each method. It runs in its own venv."""
 
-MushroomRL pins older libraries, so this runs in a venv of its own; see `methods_speed.py`.
-"""
-
+import json
 import sys
+from functools import partial
 
 import numpy as np
 from mushroom_rl.algorithms import actor_critic, policy_search, value
@@ -103,5 +102,6 @@ def learn(method, task):
 
 
 if __name__ == "__main__":
-    method, task = sys.argv[1], dict(np.load(sys.argv[2]))
-    print(STEPS / best_seconds(lambda: learn(method, task), repeats=3)[0])
+    task = dict(np.load(sys.argv[1]))
+    seconds = best_seconds(*(partial(learn, name, task) for name in METHODS), repeats=2)
+    print(json.dumps({name: (STEPS, one) for name, one in zip(METHODS, seconds, strict=True)}))

@@ -1,4 +1,4 @@
-"""Q-learning on plain Python envs, beside a dict: python benchmarks/plain_envs_speed.py
+"""Q-learning on plain Python envs, beside a dict.
 
 The env does almost nothing, so the figures are those of the learner.
 """
@@ -10,7 +10,7 @@ from functools import partial
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from timing import Row, best_seconds, print_rows
+from timing import Row, best_seconds
 
 from bellgym.agents import EpsilonGreedy, QLearning
 
@@ -64,8 +64,5 @@ def rows():
         agent = QLearning(Ring(space), learning_rate=0.5, exploration=EpsilonGreedy(0.1), seed=0)
         jobs = partial(agent.learn, STEPS), partial(learn_in_a_dict, Ring(space), key)
         ours, theirs = best_seconds(*jobs, repeats=3)
-        yield Row(name, STEPS / ours, "a dict of arrays", STEPS / theirs, "steps/s", 2)
-
-
-if __name__ == "__main__":
-    print_rows(rows())
+        job = f"Q-learning from Python, {name}"
+        yield Row(job, STEPS / ours, "a dict of arrays", STEPS / theirs, "steps/s", 2)

@@ -1,27 +1,15 @@
-"""Solving, beside Storm, QuantEcon and SciPy: python benchmarks/planning_speed.py
+"""Solving, beside Storm, QuantEcon and SciPy. Each timed solve starts from an unsolved model."""
 
-Every timed solve of ours starts from a model that has never been solved. Storm's rows need the
-public models, in the folder that BELLGYM_DATA names. `--classic` instead times models of other
-kinds beside QuantEcon, and `--methods` our own methods against each other.
-"""
-
-import os
-import sys
-import time
 from copy import copy
-from dataclasses import replace
 
 import gymnasium as gym
 import numpy as np
 import storm_peer
-from classic_mdps import MODELS
-from quantecon.markov import DiscreteDP
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
-from timing import Row, best_seconds, print_rows
+from timing import Row, best_seconds
 
 from bellgym import Model, solve
-from bellgym.planning.solving import METHODS
 from bellgym.planning.transitions import entry_rows
 
 TOLERANCE = 1e-6
@@ -48,6 +36,8 @@ def random_model(n, n_actions=8, n_successors=5):
 
 def quantecon_problem(model, gamma):
     """Without the walls, and with one absorbing state for all endings."""
+    from quantecon.markov import DiscreteDP
+
     table, live = model.table, np.flatnonzero(~model.terminal)
     n, n_actions = len(live) + model.is_episodic, model.n_actions
     place = np.full(model.n_states, n - 1)
@@ -87,8 +77,9 @@ def against_quantecon(job, model, gamma, target, ks, repeats):
     return Row(job, 1e3 * mine, f"QuantEcon modified PI, k={k}", 1e3 * peer, "ms", target)
 
 
-def against_dijkstra(model):
+def beside_dijkstra():
     """SciPy gets its reversed graph built, and so do we."""
+    model = grid(1000, 0)
     table = model.table
     edges = (
         table.successors.astype(np.int32),
@@ -101,10 +92,10 @@ def against_dijkstra(model):
     expected = -(1 - 0.999**distances) / 0.001
     assert abs(solve(model, 0.999).values - expected)[~model.terminal].max() < TOLERANCE
     mine, peer = best_seconds(lambda: solve(model, 0.999), lambda: dijkstra(graph, indices=goal))
-    return Row("deterministic 1000×1000 grid", 1e3 * mine, "SciPy `dijkstra`", 1e3 * peer, "ms", 2)
+    yield Row("deterministic 1000×1000 grid", 1e3 * mine, "SciPy `dijkstra`", 1e3 * peer, "ms", 2)
 
 
-def against_storm():
+def beside_storm():
     ratios = []
     for name in storm_peer.NAMES:
         model, published = storm_peer.load(name)
@@ -128,78 +119,15 @@ def undiscounted_map(job, **options):
     return Row(job, 1e3 * times[0], "bellgym at γ = 0.999", 1e3 * times[1], "ms", 0.2)
 
 
-def rows():
-    """QuantEcon's k, its sweeps per improvement, is tried at several values; the best counts."""
-    if "BELLGYM_DATA" in os.environ:
-        yield from against_storm()
+def undiscounted_maps():
     yield undiscounted_map("open slippery 200×200 map, γ = 1")
     yield undiscounted_map("the same at −1 a step", step_reward=-1)
+
+
+def beside_quantecon():
+    """QuantEcon's k, its sweeps per improvement, is tried at several values; the best counts."""
     connected, walled = grid(316, 0.2, walled_off=False), grid(316, 0.2)
     yield against_quantecon("slippery 316×316 grid", connected, 0.999, 3, (10, 20, 50), 3)
-    yield against_quantecon("the same with walled-off cells", walled, 0.999, 20, (50, 150), 1)
+    yield against_quantecon("the same with walled-off cells", walled, 0.999, 20, (150,), 3)
     mdp = random_model(10_000)
     yield against_quantecon("random MDP of 10⁴ states", mdp, 0.99, 2, (3, 5, 10, 20), 20)
-    yield against_dijkstra(grid(1000, 0))
-
-
-def compare_on_classic_models():
-    print("| model | γ | values, ms | with the policy | QuantEcon | ratio |\n" + "|---" * 6 + "|")
-    for name, (make, gammas) in MODELS.items():
-        model = make()
-        for gamma in gammas:
-            jobs = (lambda: solve(copy(model), gamma), lambda: solve(copy(model), gamma).policy)  # noqa: B023
-            values, policy = (1e3 * x for x in best_seconds(*jobs, repeats=2))
-            peer = " | "
-            if gamma < 1:  # QuantEcon has no γ = 1.
-                theirs = against_quantecon(name, model, gamma, 2, (5, 20, 100), 1).theirs
-                peer = f"{theirs:,.0f} | {theirs / policy:.1f}×"
-            print(f"| {name} | {gamma} | {values:,.0f} | {policy:,.0f} | {peer} |", flush=True)
-
-
-def milliseconds(model, method, patience):
-    """The time of one solve, which is given up after `patience` seconds."""
-
-    def watch(_):
-        if time.process_time() > began + patience:
-            raise TimeoutError
-
-    times = []
-    while sum(times) < 0.2:
-        began = time.process_time()
-        try:
-            solve(
-                replace(model, memo={}),
-                0.999,
-                method,
-                on_iterate=None if method == "auto" else watch,
-            )
-        except TimeoutError:
-            return f"> {1e3 * patience:,.0f}"
-        times.append(time.process_time() - began)
-    return f"{1e3 * min(times):,.1f}"
-
-
-def compare_methods():
-    print("| model, ms |", " | ".join(METHODS), "|\n" + "|---" * (len(METHODS) + 1) + "|")
-    kinds = {
-        "maze": lambda side: grid(side + 1, 0, "maze"),
-        "slippery maze": lambda side: grid(side + 1, 0.2, "maze"),
-        "slippery open map": lambda side: grid(side, 0.2, "empty"),
-        "random MDP": lambda side: random_model(side**2),
-    }
-    for name, make in kinds.items():
-        for method in METHODS:
-            solve(make(10), 0.9, method)
-        for side in (10, 100, 1000):
-            model = make(side)
-            times = (milliseconds(model, method, patience=5) for method in METHODS)
-            print(f"| {name}, {side**2:,} states |", " | ".join(times), "|", flush=True)
-
-
-if __name__ == "__main__":
-    if "--methods" in sys.argv:
-        compare_methods()
-    elif "--classic" in sys.argv:
-        compare_on_classic_models()
-    else:
-        print_rows(rows())

@@ -1,14 +1,15 @@
-"""rlberry's steps per second on a saved task: python rlberry_peer.py UCBVI task.npz"""
+"""rlberry's steps and seconds with UCBVI on a saved task. It runs in its own venv."""
 
+import json
 import sys
+import time
 
 import numpy as np
 from rlberry.envs import FiniteMDP
 from rlberry.utils.logging import set_level
 from rlberry_scool.agents import UCBVIAgent
-from timing import best_seconds
 
-STEPS = 2000
+SECONDS = 3
 
 
 class Task(FiniteMDP):
@@ -25,16 +26,18 @@ class Task(FiniteMDP):
         return state, reward, bool(self.ends[state]), truncated, info
 
 
-def learn(task):
+def learn(task, seconds):
+    """It is slow, so it gets whole episodes until the time is up."""
     env, limit = Task(task["moves"], task["rewards"], task["start"]), int(task["limit"])
     agent = UCBVIAgent(env, gamma=0.99, horizon=min(limit, 300), copy_env=False)
-    while env.n_steps < STEPS:
-        agent.fit(5)
-    return env.n_steps
+    began = time.process_time()
+    while not env.n_steps or time.process_time() < began + seconds:
+        agent._run_episode()  # `fit` would plan a second time after each call.
+    return env.n_steps, time.process_time() - began
 
 
 if __name__ == "__main__":
     set_level("ERROR")
-    task, steps = dict(np.load(sys.argv[2])), []
-    seconds = best_seconds(lambda: steps.append(learn(task)), repeats=2)[0]
-    print(np.mean(steps) / seconds)
+    task = dict(np.load(sys.argv[1]))
+    learn(task, 0)  # compiles
+    print(json.dumps({"UCBVI": learn(task, SECONDS)}))

@@ -1,12 +1,12 @@
 """Public undiscounted MDPs, and Storm's sound solvers on them."""
 
-import os
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
+from timing import supplied
 
 from bellgym import Model
 
@@ -17,7 +17,7 @@ _CHANCES = ("consensus-disagree", "zeroconf")
 
 def load(name):
     """The model and its published value, from the folder that BELLGYM_DATA names."""
-    arrays = np.load(Path(os.environ["BELLGYM_DATA"], "mdps", f"{name}.npz"))
+    arrays = np.load(supplied("BELLGYM_DATA", "the folder of public data") / "mdps" / f"{name}.npz")
     rewards, entries = arrays["rewards"], (arrays["row"], arrays["successor"])
     transitions = sparse.coo_array((arrays["probability"], entries), (rewards.size, len(rewards)))
     options = {key: arrays[key] for key in ("goal", "start", "action_mask")}

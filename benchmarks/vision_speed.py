@@ -1,12 +1,11 @@
-"""Fitting features and stepping the camera, beside peers: python benchmarks/vision_speed.py"""
+"""Fitting features and stepping the camera, beside peers."""
 
 from functools import partial
 
 import gymnasium as gym
 import minigrid  # noqa: F401  Registers its envs.
 from sklearn.cross_decomposition import PLSRegression
-from threadpoolctl import threadpool_limits
-from timing import Row, best_seconds, print_rows, walk
+from timing import Row, best_seconds, walk
 
 from bellgym.vision import OutputRelatedFeatures, collect_images
 
@@ -41,13 +40,3 @@ def stepping():
         ours, theirs = (n / s for n, s in zip(lengths, best_seconds(*walks), strict=True))
         job = f"camera steps, 64×64 {name}, with light and noise"
         yield Row(job, ours, "Minigrid Empty-8x8", theirs, "steps/s", 5)
-
-
-def rows():
-    with threadpool_limits(1):
-        yield from stepping()
-        yield from fitting()
-
-
-if __name__ == "__main__":
-    print_rows(rows())

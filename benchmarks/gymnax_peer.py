@@ -1,7 +1,6 @@
-"""Q-learning for 256 seeds in one JAX scan on gymnax's FourRooms. Prints the steps per second.
+"""Q-learning for 256 seeds in one JAX scan on gymnax's FourRooms. It runs in its own venv."""
 
-gymnax needs an older Gymnasium, so this runs in a venv of its own; see `learning_speed.py`.
-"""
+import json
 
 import gymnax
 import jax
@@ -35,4 +34,5 @@ def train(key):
 
 if __name__ == "__main__":
     train_all, keys = jax.jit(jax.vmap(train)), jax.random.split(jax.random.key(0), SEEDS)
-    print(SEEDS * STEPS / best_seconds(lambda: train_all(keys).block_until_ready(), repeats=3)[0])
+    (seconds,) = best_seconds(lambda: train_all(keys).block_until_ready(), repeats=3)
+    print(json.dumps({"rate": SEEDS * STEPS / seconds}))
