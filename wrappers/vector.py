@@ -1,7 +1,7 @@
 """The shaping wrappers for our native vector envs. One compiled call shapes every copy."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -12,13 +12,14 @@ from gymnasium.vector import (
     VectorObservationWrapper,
     VectorWrapper,
 )
+from numpy import ascontiguousarray, empty
 
-from bellgym.core.arrays import Array, Bools, Floats
+from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.frozen import FixedSettings, writable
 from bellgym.core.jit import entry_point, hot_loop
 from bellgym.core.support import single_envs, support
 from bellgym.core.world import Env, known_layer
-from bellgym.envs.shared.task import Task
+from bellgym.envs.shared.task import NO_LIMIT, Task
 from bellgym.envs.shared.vector import Info, NativeVectorEnv, masked
 from bellgym.wrappers.shaping import single as shaping
 from bellgym.wrappers.shaping.bonuses import Bonus
@@ -26,6 +27,7 @@ from bellgym.wrappers.shaping.recipes import BackstepRecipe
 from bellgym.wrappers.shaping.reward_scale import unknown_scale
 
 _PLAIN_STEPS = (VectorWrapper.step, VectorActionWrapper.step, VectorObservationWrapper.step)
+_BOOL = np.dtype(bool)
 AnyVectorEnv = VectorEnv[Any, Any, Any]
 _USE_SINGLE = "pass the single wrapper in make_vec(..., vectorization_mode='sync', wrappers=[...])."
 
@@ -37,20 +39,30 @@ class NeedsPython(ValueError):
 @hot_loop
 def _shape(
     rule: Bonus,
+    elapsed: Ints,
+    least_age: int,
     chosen: Bools,
-    stepped: Bools,
     arrived: Array,
-    terminated: Bools,
     states: Array,
-    elapsed: Array,
+    terminated: Bools,
     bonuses: Floats,
-) -> None:
-    """Pay the chosen copies that were stepped, and set out anew with those that were reset."""
-    for i in range(len(chosen)):
-        if chosen[i] and stepped[i]:
-            bonuses[i] = rule.arrive(i, arrived[i], terminated[i])
-        if chosen[i] and elapsed[i] == 0:
-            rule.begin_episode(i, states[i])
+    stepped: Bools,
+) -> bool:
+    """Pay the chosen copies that were stepped, and set out anew with those that were reset.
+
+    A copy was stepped if its episode has `least_age` steps. Returns whether any was.
+    """
+    if len(terminated) != len(elapsed):
+        raise ValueError("terminated must hold a flag for each copy.")
+    any_stepped = False
+    for i in range(len(elapsed)):
+        if chosen[i]:
+            stepped[i] = was_stepped = elapsed[i] >= least_age
+            bonuses[i] = rule.arrive(i, arrived[i], terminated[i]) if was_stepped else 0.0
+            any_stepped |= was_stepped
+            if elapsed[i] == 0:
+                rule.begin_episode(i, states[i])
+    return any_stepped
 
 
 class VectorShaping(FixedSettings, VectorWrapper):
@@ -79,40 +91,44 @@ class VectorShaping(FixedSettings, VectorWrapper):
                 + _USE_SINGLE
             )
         self._rules: dict[Task, Bonus] = {}
-        self._shapers: dict[Task, Callable[..., None]] = {}
+        self._shapers: dict[Task, Callable[..., bool]] = {}
         self._all = np.ones(self.num_envs, bool)
+        self._n, self._same_step = self.num_envs, base.autoreset_mode is AutoresetMode.SAME_STEP
+        self._is_unusual = self._same_step or self.recipe.locate is not None
 
     def around(self, env: Env) -> shaping.ShapingWrapper:
         """The single wrapper with the same arguments, around a single env."""
         return self.single(env, **self._arguments)
 
-    def _pay(
-        self, task: Task, chosen: Bools, stepped: Bools, terminated: Bools, bonuses: Floats
-    ) -> None:
-        states, _, elapsed = self._base.copies
-        arrived: Any = self._base.arrived
-        if self.recipe.locate:
-            arrived, states = task.numbers(arrived), cast(Array, task.numbers(states))
-        arguments = chosen, stepped, arrived, terminated, states, elapsed, bonuses
+    def _shaper(self, task: Task, states: Array) -> Callable[..., bool]:
+        if task not in self._rules:
+            self._rules[task] = self.recipe.rule(task, states[0], self._n)
         if task not in self._shapers:
-            if task not in self._rules:
-                self._rules[task] = self.recipe.rule(task, states[0], self.num_envs)
-            rule = self._rules[task]
-            self._shapers[task] = partial(entry_point(_shape, rule, *arguments), rule)
-        self._shapers[task](*arguments)
+            fixed, flags = (self._rules[task], self._base.copies.elapsed), self._all
+            shape = entry_point(_shape, *fixed, 0, flags, states, states, flags, empty(0), flags)
+            self._shapers[task] = partial(shape, *fixed)
+        return self._shapers[task]
 
-    def bonuses(self, before: dict[int, Task], stepped: Bools, terminated: Bools) -> Floats:
-        """The bonuses of the base's last step. `before` is its `varied` from before that step."""
-        bonuses, base = np.zeros(len(self._all)), self._base
-        terminated = np.ascontiguousarray(terminated, bool)
-        stepped = np.ascontiguousarray(stepped, bool)
-        if not stepped.shape == terminated.shape == bonuses.shape:
-            raise ValueError(f"stepped and terminated must each hold {len(bonuses)} flags.")
-        self._pay(base.task, self._all, stepped, terminated, bonuses)
-        for task in set(before.values()):  # Copies with a goal of their own overwrite the above.
-            chosen = np.array([before.get(i) is task for i in range(self.num_envs)])
-            self._pay(task, chosen, stepped, terminated, bonuses)
-        return bonuses
+    def bonuses(
+        self, before: dict[int, Task], terminated: Bools, least_age: int = 0
+    ) -> tuple[Floats, Bools]:
+        """The bonuses of the base's last step, and which copies it stepped.
+
+        Args:
+            before: The base's `varied` from before that step.
+            terminated: The flags of that step.
+            least_age: A copy whose episode has fewer steps was reset, and not stepped.
+        """
+        task, arrived, states = self._base.task, self._base.arrived, self._base.copies.states
+        if self.recipe.locate:
+            arrived, states = cast(Array, task.numbers(arrived)), cast(Array, task.numbers(states))
+        results = empty(self._n), empty(self._n, _BOOL)
+        arrays = arrived, states, ascontiguousarray(terminated, _BOOL), *results
+        self._shaper(task, states)(least_age, self._all, *arrays)
+        for task in set(before.values()):  # Copies with a goal of their own are paid again.
+            own = np.array([before.get(i) is task for i in range(self._n)])
+            self._shaper(task, states)(least_age, own, *arrays)
+        return results
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
@@ -121,15 +137,32 @@ class VectorShaping(FixedSettings, VectorWrapper):
         in_use = {self._base.task, *self._base.varied.values()}
         self._rules = {task: rule for task, rule in self._rules.items() if task in in_use}
         self._shapers = {}
-        self.bonuses(self._base.varied, ~self._all, ~self._all)
+        self.bonuses(self._base.varied, ~self._all, NO_LIMIT)
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
-        base, before = self._base, dict(self._base.varied)
+        if self._is_unusual or self._base.varied:
+            return self._step_in_general(actions)
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        same_step = base.autoreset_mode is AutoresetMode.SAME_STEP
-        stepped = self._all if same_step else base.copies.elapsed > 0
-        bonuses = self.bonuses(before, stepped, terminated)
+        bonuses, stepped = empty(self._n), empty(self._n, _BOOL)
+        if self._shape_all(ascontiguousarray(terminated, _BOOL), bonuses, stepped):
+            if "shaping_bonus" in info:
+                info["shaping_bonus"] = info["shaping_bonus"] + bonuses
+            else:  # The base's own rewards are fresh, and 0 for a copy that was reset.
+                raw = rewards if self.env is self._base else np.where(stepped, rewards, 0.0)
+                info["raw_reward"], info["_raw_reward"] = raw, stepped
+                info["shaping_bonus"], info["_shaping_bonus"] = bonuses, stepped.copy()
+        return observations, rewards + bonuses, terminated, truncated, info
+
+    @cached_property
+    def _shape_all(self) -> Callable[..., bool]:
+        states = self._base.copies.states
+        return partial(self._shaper(self._base.task, states), 1, self._all, states, states)
+
+    def _step_in_general(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
+        before = self._base.varied.copy()
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        bonuses, stepped = self.bonuses(before, terminated, 0 if self._same_step else 1)
         if "final_info" in info:
             _report(info["final_info"], rewards, bonuses, info["_final_info"])
             stepped = ~info["_final_info"]
@@ -142,7 +175,7 @@ class VectorShaping(FixedSettings, VectorWrapper):
         return [self.around(inner)]
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_shapers": {}}
+        return {k: v for k, v in vars(self).items() if k != "_shape_all"} | {"_shapers": {}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         rules = {task: writable(rule) for task, rule in state["_rules"].items()}

@@ -12,15 +12,9 @@ TIMES_OUT = -1
 #: What a learner carries from choosing an action to learning from it: any tuple of numbers.
 Decision: TypeAlias = Any
 
-
-class Feedback(NamedTuple):
-    """What came of an action. `age` counts the episode's steps before it, `time` the agent's."""
-
-    reward: float
-    terminated: bool
-    truncated: bool
-    age: int
-    time: int
+#: What came of an action: the reward, whether the episode has terminated or was truncated, and
+#: the episode's and the agent's steps before it. Python makes a plain tuple far more quickly.
+Feedback: TypeAlias = tuple[float, bool, bool, int, int]
 
 
 class Learner(Protocol):
@@ -70,7 +64,7 @@ def interact(
         while time < until and not stop[0] and not is_over:
             reward, ending = world.step(0, learner.command(decision))
             terminated, truncated = ending > CONTINUES, ending == TIMES_OUT or age + 1 >= limit
-            feedback = Feedback(reward, terminated, truncated, age, time)
+            feedback = reward, terminated, truncated, age, time
             decision = learner.advance(decision, world.observe(0), feedback)
             time, age, total, is_over = time + 1, age + 1, total + reward, terminated or truncated
         if is_over:

@@ -58,7 +58,7 @@ class CalledLearner:
     """A compiled learner, for observations of the example's type."""
 
     def __init__(self, learner: Learner, example: Any) -> None:
-        feedback = Feedback(0.0, False, False, 0, 0)
+        feedback = 0.0, False, False, 0, 0
         advance = entry_point(_advance, learner, learner.blank_decision(), example, feedback)
         self.advance = partial(advance, learner)
         self.decide = partial(entry_point(_decide, learner, example, 0), learner)
@@ -75,7 +75,7 @@ def explaining_mistakes(learner: Learner, observation: Any) -> Iterator[None]:
         note = "A kernel is marked with @kernel, uses numbers and arrays, and makes no new arrays."
         try:
             for terminated in (False, True):
-                feedback = Feedback(0.0, terminated, False, 0, 0)
+                feedback = 0.0, terminated, False, 0, 0
                 spare.advance(spare.decide(observation, 0), observation, feedback)
         except Exception as clearer:
             clearer.add_note(f"{note} A rule's `update` returns an `Update`.")

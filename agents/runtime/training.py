@@ -14,7 +14,7 @@ from bellgym.agents.runtime.watching import env_fingerprint
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import entry_point
 from bellgym.core.users_code import require_unchanged, users_functions
-from bellgym.core.world import Env
+from bellgym.core.world import Env, World
 from bellgym.envs.shared.task import NO_LIMIT
 
 _CHUNK_SECONDS = 0.05  # how long Ctrl-C and the progress bar may have to wait
@@ -33,6 +33,10 @@ class Record:
         if len(returns):
             self._returns.append(returns.copy())
             self._lengths.append(lengths.copy())
+
+    def clear(self) -> None:
+        """Drop the episodes, and keep the count of steps."""
+        self._returns, self._lengths = [np.empty(0)], [np.empty(0, np.int64)]
 
     @property
     def returns(self) -> Floats:
@@ -120,6 +124,10 @@ class Training:
         speed = (self._position.time - before) / (time.perf_counter() - began + 1e-9)
         self._chunk = int(max(1, min(speed * _CHUNK_SECONDS, 16 * self._chunk)))
         return int(n_episodes)
+
+    def standing(self) -> tuple[World, Position, int]:
+        """The world that the loop steps, its position there, and the episode limit."""
+        return self._fusion.world if self._fusion else self._stepped, self._position, self._limit
 
     def reconsider(self) -> None:
         """Choose the next action afresh, since the values have changed."""

@@ -1,6 +1,8 @@
 """How an agent sees observations: as a table's rows, or as features. A method works on either."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,8 +98,9 @@ class NumberedStates(Representation):
         self.numbering, self.n_states, self._memory = numbering, numbering.size, memory
         self.masks = StateMasks(memory, self.n_states, n_actions)
 
-    def sense(self, observation: Any) -> int:
-        return self.numbering.number(observation)
+    @cached_property
+    def sense(self) -> Callable[[Any], int]:  # type: ignore[override]
+        return self.numbering.number  # Not a method that calls it, which costs each step 4%.
 
     def batch(self, observation: Any) -> Batch:
         numbers = self.numbering.numbers(observation)

@@ -1,12 +1,13 @@
 """The parts of nested observations, and the key by which an observation is looked up."""
 
 import math
-import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from operator import index
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy import ndarray
 
 from bellgym.core.arrays import Array
 
@@ -66,7 +67,7 @@ def key_function(space: Space | None) -> Callable[[Any], Hashable]:
 
 def _whole_number(value: Any) -> int:
     try:
-        return operator.index(value)
+        return index(value)
     except TypeError:
         return int(exactly(value, np.dtype(np.int64)).item())
 
@@ -85,10 +86,12 @@ def _key_of_parts(parts: list[tuple[Any, Callable[[Any], Hashable]]]) -> Callabl
 
 def _key_of_array(size: int, dtype: np.dtype[Any]) -> Callable[[Any], bytes]:
     def key(value: Any) -> bytes:
-        array = value if type(value) is np.ndarray else np.asarray(value)
-        if array.size != size:
-            raise ValueError(f"{array.size} entries in place of {size}")
-        return (array if array.dtype is dtype else exactly(array, dtype)).tobytes()
+        if type(value) is not ndarray or value.dtype is not dtype:
+            value = exactly(value, dtype)
+        if value.size != size:
+            raise ValueError(f"{value.size} entries in place of {size}")
+        content: bytes = value.tobytes()
+        return content
 
     return key
 

@@ -90,7 +90,7 @@ class NativeVecEnv(FixedSettings, VecEnv):
             for i, info in zip(ended.tolist(), fresh, strict=True):
                 self.reset_infos[i] = info
         if self._shaper:
-            bonuses = self._shaper.bonuses(before, np.ones_like(dones), flags[0])
+            bonuses, _ = self._shaper.bonuses(before, flags[0])
             for info, raw, bonus in zip(infos, rewards.tolist(), bonuses.tolist(), strict=True):
                 info["raw_reward"], info["shaping_bonus"] = raw, bonus
             rewards += bonuses

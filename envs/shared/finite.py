@@ -13,6 +13,7 @@ from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.frozen import read_only, snapshot
 from bellgym.core.spaces import Numbering
 from bellgym.core.trials import once, stamp
+from bellgym.core.users_code import is_ours
 from bellgym.core.world import CONTINUES, SUCCEEDS, World
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.finite_world import FiniteWorld
@@ -145,6 +146,12 @@ class FiniteTask(Task):
         if isinstance(self.observation_space, spaces.Discrete) and not self._views:
             return partial(states.item, 0)
         return self._views.reader(states) if self._views else super().observer(states)
+
+    def batch_observer(self, states: Array) -> Callable[[], Any]:
+        is_numbered = self.observation_space == spaces.Discrete(self.n_states) and states.ndim == 1
+        if is_numbered and self.observable_when_fused and is_ours(type(self)) and not self._views:
+            return states.copy
+        return super().batch_observer(states)
 
     def legal_actions(self, states: Array) -> Bools | None:
         return self._masks(states) if self._masks else None

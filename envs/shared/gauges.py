@@ -3,8 +3,10 @@
 import math
 from typing import Any, NamedTuple, Protocol
 
-from bellgym.core.arrays import Floats
-from bellgym.core.jit import kernel
+import numpy as np
+
+from bellgym.core.arrays import Array, Floats
+from bellgym.core.jit import entry_point, hot_loop, kernel
 
 
 class Gauge(Protocol):
@@ -34,3 +36,16 @@ class Length(NamedTuple):
         for axis in range(self.dims):
             square += state[axis] * state[axis]
         return math.sqrt(square) / self.unit
+
+
+@hot_loop
+def _read_each(gauge: Gauge, states: Array, readings: Floats) -> None:
+    for i in range(len(readings)):
+        readings[i] = gauge.read(states[i])
+
+
+def readings_at(gauge: Gauge, states: Array) -> Floats:
+    """A gauge's reading in each of these states."""
+    arguments = gauge, states, np.empty(len(states))
+    entry_point(_read_each, *arguments)(*arguments)
+    return arguments[2]

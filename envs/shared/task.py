@@ -122,6 +122,10 @@ class Task(Sealable, ABC):
         """A function that gives a fresh observation of the first copy, as quickly as it can."""
         return partial(_first_row, self.observations, states)
 
+    def batch_observer(self, states: Array) -> Callable[[], Any]:
+        """A function that gives `observations(states)`, as quickly as it can."""
+        return partial(self.observations, states)
+
     def info_entries(self, states: Array) -> dict[str, Array]:
         """Fresh entries for `info`, each with a row per state."""
         return {}

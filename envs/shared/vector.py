@@ -12,20 +12,18 @@ from gymnasium.vector import AutoresetMode
 from bellgym.core.arrays import Array, Bools, Floats
 from bellgym.core.frozen import writable
 from bellgym.core.jit import entry_point
-from bellgym.envs.shared.env import checked_commands
 from bellgym.envs.shared.task import Task
 from bellgym.envs.shared.vector_copies import VectorCopies
-from bellgym.envs.shared.vector_loops import reset_copies, step_copies
+from bellgym.envs.shared.vector_loops import Advance, advancer, reset_copies, step_copies
 
-_INT64 = np.dtype(np.int64)
 Info = dict[str, Any]
 
 
 def masked(entries: dict[str, Array], mask: Bools) -> Info:
     """Entries in the form of a vector env's info: zero where absent, each beside its mask."""
-    info = {}
+    info, absent = {}, (~mask).nonzero()
     for key, rows in entries.items():
-        rows[~mask] = 0
+        rows[absent] = 0
         info[key], info[f"_{key}"] = rows, mask.copy()
     return info
 
@@ -76,9 +74,7 @@ class NativeVectorEnv(VectorCopies):
         self._ended = np.zeros(self.num_envs, bool)
         self._seeded = np.zeros(self.num_envs, bool)
         self._action_shape = self.action_space.shape or ()
-        self._flags_shape = (4, self.num_envs)
         self._next_step = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        self._step_all: Callable[..., int] | None = None
 
     @property
     def arrived(self) -> Array:
@@ -138,36 +134,32 @@ class NativeVectorEnv(VectorCopies):
         """Step every copy."""
         if not self._next_step:
             return self._step_in_other_mode(actions)
-        rewards, flags, n_stepped = self.advance(actions)
-        reports = n_stepped and self.task.reports_success
+        task, advance = self.task, self.advance if self.varied else self._advance_all
+        rewards, flags, n_stepped = advance(actions)
+        reports = n_stepped and task.reports_success
         info = {"is_success": flags[2], "_is_success": flags[3]} if reports else {}
-        if self.task.has_info_entries:
+        if task.has_info_entries:
             info |= self._info_entries()
-        seen = self.observations() if self.varied else self.task.observations(self.copies.states)
+        seen = self.observations() if self.varied else self._observe_all()
         return seen, rewards, flags[0], flags[1], info
+
+    @cached_property
+    def _observe_all(self) -> Callable[[], Any]:
+        return self.task.batch_observer(self.copies.states)
+
+    @cached_property
+    def _advance_all(self) -> Advance:
+        if not self._seeded.all():
+            raise ResetNeeded("Call reset() on every copy first.")
+        step_all = self._stepper(self.task, 0, self.num_envs)
+        return advancer(step_all, self._action_shape, self._n_actions)
 
     def advance(self, actions: Any) -> tuple[Floats, Bools, int]:
         """The compiled part of a step: its rewards, flags and the number of copies stepped."""
-        if self._step_all is None:
-            if not self._seeded.all():
-                raise ResetNeeded("Call reset() on every copy first.")
-            self._step_all = self._stepper(self.task, 0, self.num_envs)
-        if not (
-            type(actions) is np.ndarray
-            and actions.dtype is _INT64
-            and actions.shape == self._action_shape
-            and self._n_actions
-            and actions.flags.c_contiguous
-        ):
-            actions = self._converted(actions)
-        rewards, flags = np.empty(self.num_envs), np.empty(self._flags_shape, bool)
+        advance = self._advance_all
         if self.varied:
-            n_stepped = self._step_one_by_one(actions, rewards, flags)
-        else:
-            n_stepped = self._step_all(actions, rewards, flags)
-        if n_stepped < 0:
-            raise self._bad_actions(actions)
-        return rewards, flags, n_stepped
+            advance = advancer(self._step_one_by_one, self._action_shape, self._n_actions)
+        return advance(actions)
 
     def _step_one_by_one(self, actions: Array, rewards: Floats, flags: Bools) -> int:
         """The slow way, for as long as an episode that was reset with options lasts."""
@@ -216,22 +208,9 @@ class NativeVectorEnv(VectorCopies):
             info[key], info[f"_{key}"] = rows, self._seeded.copy()  # Every copy has been seeded.
         return info
 
-    def _converted(self, actions: Any) -> Array:
-        if not self._n_actions:
-            return checked_commands(actions, self._action_shape)
-        array = np.asarray(actions)
-        if array.dtype.kind not in "iu" or array.shape != self._action_shape:
-            raise self._bad_actions(actions)
-        return np.array(array, np.int64)
-
-    def _bad_actions(self, actions: Any) -> ValueError:
-        return ValueError(
-            f"actions must be {self.num_envs} integers from 0 to {self._n_actions - 1}; "
-            f"got {actions!r}."
-        )
-
     def __getstate__(self) -> dict[str, Any]:
-        return {k: v for k, v in vars(self).items() if k != "_reset_some"} | {"_step_all": None}
+        bound = "_reset_some", "_observe_all", "_advance_all"
+        return {name: value for name, value in vars(self).items() if name not in bound}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         changing = ("_arrived", "_ended", "_seeded")

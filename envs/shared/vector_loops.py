@@ -1,10 +1,19 @@
 """The compiled loops over the copies of a vector env."""
 
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy import empty, ndarray  # Python cannot cache the look-up in `np.empty`.
+
 from bellgym.core.arrays import Array, Bools, Floats, Ints
 from bellgym.core.jit import hot_loop
 from bellgym.core.world import CONTINUES, SUCCEEDS, World
+from bellgym.envs.shared.env import checked_commands
 
 _INVALID_ACTION = -1
+#: Takes the actions, and gives the rewards, the flags and the number of copies stepped.
+Advance = Callable[[Any], tuple[Floats, Bools, int]]
 
 
 @hot_loop
@@ -54,3 +63,37 @@ def reset_copies(world: World, elapsed: Ints, ended: Bools, chosen: Bools) -> No
         if chosen[i]:
             world.reset(i)
             elapsed[i], ended[i] = 0, False
+
+
+def advancer(step: Callable[..., int], shape: tuple[int, ...], n_actions: int) -> Advance:
+    """A bound `step_copies` that takes any actions of this shape, and gives fresh arrays."""
+    n, flags_shape, flag = shape[0], (4, shape[0]), np.dtype(bool)
+    ready = np.dtype(np.int64) if n_actions else None
+
+    def refusal(actions: Any) -> ValueError:
+        return ValueError(
+            f"actions must be {n} integers from 0 to {n_actions - 1}; got {actions!r}."
+        )
+
+    def converted(actions: Any) -> Array:
+        if not n_actions:
+            return checked_commands(actions, shape)
+        array = np.asarray(actions)
+        if array.dtype.kind not in "iu" or array.shape != shape:
+            raise refusal(actions)
+        return np.array(array, np.int64)
+
+    def advance(actions: Any) -> tuple[Floats, Bools, int]:
+        if not (
+            type(actions) is ndarray
+            and actions.dtype is ready
+            and actions.shape == shape
+            and actions.flags.c_contiguous
+        ):
+            actions = converted(actions)
+        rewards, flags = empty(n), empty(flags_shape, flag)
+        if (n_stepped := step(actions, rewards, flags)) < 0:
+            raise refusal(actions)
+        return rewards, flags, n_stepped
+
+    return advance

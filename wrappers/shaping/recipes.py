@@ -12,12 +12,11 @@ import numpy as np
 from bellgym.core import checks
 from bellgym.core.arrays import Floats
 from bellgym.core.frozen import Sealable
-from bellgym.core.jit import hot_loop
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import Env
 from bellgym.envs.shared.aiming import AimingTask
 from bellgym.envs.shared.finite import FiniteTask
-from bellgym.envs.shared.gauges import Gauge, Length, Lookup
+from bellgym.envs.shared.gauges import Gauge, Length, Lookup, readings_at
 from bellgym.envs.shared.task import GoalGeometry, Task
 from bellgym.planning.observations import each
 from bellgym.wrappers.shaping import bonuses
@@ -97,12 +96,6 @@ class BackstepRecipe(Recipe):
         return bonuses.ContinuousBackstep(self.penalty, self.punish_bumps, trail)
 
 
-@hot_loop
-def _read_all(gauge: Gauge, readings: Floats) -> None:
-    for state in range(len(readings)):
-        readings[state] = gauge.read(state)
-
-
 def _require_fit(geometry: GoalGeometry, task: Any, example: Any) -> None:
     """A user's task may give one of our gauges in a size that would read beyond its arrays."""
     for gauge in (geometry.distance, geometry.moves_to_goal):
@@ -159,8 +152,7 @@ class DistanceRecipe(Recipe):
             moves or distance, self.gamma, goal_reward, step_reward
         )
         if isinstance(distance, Lookup):
-            _read_all(potential, readings := np.empty(len(distance.readings)))
-            potential = Lookup(readings)
+            potential = Lookup(readings_at(potential, np.arange(len(distance.readings))))
         return bonuses.PotentialDifference(potential, self.gamma, np.zeros(n))
 
 

@@ -81,6 +81,7 @@ class CascadeLearner(NamedTuple):
         return command
 
     def advance(self, decision: Choice, observation: Array, feedback: Feedback) -> Choice:
+        _, terminated, truncated, _, time = feedback
         stage, age, dims = self.acting[0], self.acting[1], len(self.grids.cells)
         if self.actuators.sums[2] < CALIBRATION_MOVES:
             self.actuators.calibrate(stage, decision[1], self.latest[:dims], observation)
@@ -88,15 +89,13 @@ class CascadeLearner(NamedTuple):
         succeeds, fails = place.extent < self.grids.radii[stage + 1], place.stage < stage
         progress = (self.latest[dims] - place.distance) / self.actuators.strides[stage]
         reward = min(max(progress, -1.0), 1.0) - 1 - FAILURE_COST * fails
-        ends, interrupted = succeeds | fails, feedback.terminated | feedback.truncated
+        ends, interrupted = succeeds | fails, terminated | truncated
         self.remember(observation, place, 0 if ends else age + 1)
 
         if ends and not interrupted:
             # Choosing first lets the processor learn while it waits for the choice.
-            first = self.stages.decide(place.state, feedback.time)
-            self.stages.advance(
-                decision, place.state, Feedback(reward, True, False, age, feedback.time)
-            )
+            first = self.stages.decide(place.state, time)
+            self.stages.advance(decision, place.state, (reward, True, False, age, time))
             return first
-        own = Feedback(reward, ends, interrupted, age, feedback.time)
+        own = reward, ends, interrupted, age, time
         return self.stages.advance(decision, place.state, own)
