@@ -36,8 +36,8 @@ def weighted_sum(weights: Floats, action: int, indices: Ints, levels: Floats) ->
 class Unchanging(NamedTuple):
     """Step sizes that are the same for every weight."""
 
-    def record(self, state: int, action: int, error: float) -> None:
-        pass
+    def record(self, state: int, action: int, error: float) -> bool:
+        return True
 
     def size(self, state: int, action: int, time: int) -> float:
         return 1.0

@@ -99,7 +99,7 @@ class NumberedStates(Representation):
         self.masks = StateMasks(memory, self.n_states, n_actions)
 
     @cached_property
-    def sense(self) -> Callable[[Any], int]:  # type: ignore[override]
+    def sense(self) -> Callable[[Any], int]:
         return self.numbering.number  # Not a method that calls it, which costs each step 4%.
 
     def batch(self, observation: Any) -> Batch:
