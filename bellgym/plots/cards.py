@@ -39,9 +39,13 @@ _PIXELS_PER_INCH = 64
 
 
 def html_card(
-    title: str, facts: Mapping[str, Any], figure: Figure | None = None, notes: Iterable[str] = ()
+    title: str,
+    facts: Mapping[str, Any],
+    figure: Figure | None = None,
+    notes: Iterable[str] = (),
+    html: str = "",
 ) -> str:
-    """Everything is taken as text. A fact that is None is left out."""
+    """All is taken as text, except the `html` at the end. A fact that is None is left out."""
     cell = 'style="text-align: left"'
     rows = "".join(
         f"<tr><th {cell}>{escape(name)}</th><td {cell}>{escape(_text(fact))}</td></tr>"
@@ -61,7 +65,7 @@ def html_card(
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="display: flex; flex-wrap: wrap; '
         'gap: 1em 2em; align-items: flex-start"><div style="max-width: 36em">'
-        f"<b>{escape(title)}</b><table>{rows}</table>{remarks}</div>{image}</div>"
+        f"<b>{escape(title)}</b><table>{rows}</table>{remarks}</div>{image}{html}</div>"
     )
 
 

@@ -1,0 +1,125 @@
+"""What a study found, in sentences."""
+
+import numpy as np
+
+from bellgym.experiments.curves import MEASURES
+from bellgym.experiments.report.sensitivity import in_order, is_grid, lines_along
+from bellgym.experiments.report.summaries import Group, Summary
+from bellgym.experiments.report.wording import is_number, number, value_text
+
+
+def _stated(group: Group, setting: Summary, measure: str) -> str:
+    value, low, high = map(number, group.score(setting, measure))
+    return value if low == high else f"{value} ({low} to {high})"
+
+
+def _overlap(group: Group, one: Summary, other: Summary, measure: str) -> bool:
+    a, b = group.score(one, measure), group.score(other, measure)
+    return bool(a.low <= b.high and b.low <= a.high)
+
+
+def _loss(group: Group, setting: Summary, measure: str) -> float:
+    loss = -MEASURES[measure].sign * group.score(setting, measure).value
+    return np.inf if np.isnan(loss) else float(loss)
+
+
+def _winner(group: Group) -> str:
+    best, (final, area) = group.best, (MEASURES[name].title for name in group.measures[:2])
+    numbers = (
+        f"{final} is {_stated(group, best, group.final)}, and its {area} is "
+        f"{_stated(group, best, group.area)}."
+    )
+    if len(group.settings) == 1:
+        return f"The setting is {best.variant}. Its {numbers}"
+    return f"The best of {len(group.settings):,} settings is {group.name(best)}. Its {numbers}"
+
+
+def _rivals(group: Group) -> str:
+    best, *others = group.settings
+    if best.n_runs == 1:
+        return "One seed cannot tell a better setting from a luckier one. Run more seeds."
+    close = [x for x in others if all(_overlap(group, best, x, m) for m in group.measures[:2])]
+    if not close:
+        return "Its intervals set it apart from every other setting."
+    if len(close) == 1:
+        return f"It may be no better than {group.name(close[0])}, since their intervals overlap."
+    return (
+        f"It may be no better than {len(close):,} other settings, whose intervals overlap its own. "
+        f"The first of them is {group.name(close[0])}."
+    )
+
+
+def _least_regret(group: Group) -> str:
+    """The setting that learns the best policy may lose much while it learns."""
+    least = min(group.settings, key=lambda one: _loss(group, one, "regret"))
+    if "regret" not in group.measures or _overlap(group, least, group.best, "regret"):
+        return ""
+    return (
+        f"The least is lost while learning with {group.name(least)}: a regret of "
+        f"{_stated(group, least, 'regret')}, against {_stated(group, group.best, 'regret')}."
+    )
+
+
+def influence(group: Group, variant: str, key: str) -> float:
+    """How far one parameter moves the area, away from a variant's best setting."""
+    settings, area = group.variants[variant], group.area
+    line = lines_along(settings, key)[0] if is_grid(settings) else settings[:1]
+    losses = {_loss(group, one, area) for one in line}
+    return max(losses) - min(losses) if len(losses) > 1 else 0.0
+
+
+def _effect(group: Group, key: str) -> str:
+    """What a parameter does in the best variant that sweeps it."""
+    lines = (lines_along(x, key)[0] for x in group.variants.values() if is_grid(x))
+    if not (line := next((line for line in lines if len(line) > 1), None)):
+        return ""
+    area, whose = group.area, f" for {line[0].variant}" * (len(group.variants) > 1)
+    low, *_, high = sorted(line, key=lambda one: _loss(group, one, area))
+    if _overlap(group, low, high, area):
+        return f"{key} makes no clear difference to the {MEASURES[area].title}{whose}."
+    good, bad = (
+        f"{number(group.score(one, area).value)} at {key}={value_text(one.parameters[key])}"
+        for one in (low, high)
+    )
+    sentence = f"{key} matters{whose}: the {MEASURES[area].title} is {good}, but {bad}."
+    values = in_order(one.parameters[key] for one in line)
+    if len(values) > 2 and all(map(is_number, values)):
+        for edge, word in ((values[0], "smallest"), (values[-1], "largest")):
+            sentence += f" The former is the {word} value tried." * (low.parameters[key] == edge)
+    return sentence
+
+
+def findings(group: Group) -> list[str]:
+    """The first sentence names the best setting."""
+    sentences = [_winner(group)]
+    if len(group.settings) > 1:
+        keys = sorted(group.parameters, key=lambda key: -influence(group, group.best.variant, key))
+        sentences += [_rivals(group), _least_regret(group), *(_effect(group, key) for key in keys)]
+    return [sentence for sentence in sentences if sentence]
+
+
+def method(group: Group) -> str:
+    """How these settings were judged."""
+    texts = {
+        "gap": (
+            f"Every setting is judged exactly at γ = {group.eval_gamma:g}, whichever γ it learned "
+            "with. The gap is how far the value of its greedy policy falls short of the optimum, "
+            "and solved means optimal."
+        ),
+        "v_error": (
+            "These settings predict a given policy. The error is the root mean square difference "
+            "from its exact values, over the states that it can reach."
+        ),
+        "success_rate": (
+            "Not every setting has an exact model, so solved means at least 95% successful."
+        ),
+        "value": "There is no exact model, so the value is the mean return of fresh episodes.",
+    }
+    text = texts[group.final]
+    if not group.by_median.isdisjoint([group.final, f"{group.final}_area"]):
+        text += (
+            " A policy that runs up costs for ever has an infinite gap, and values can diverge. So "
+            "medians are shown where a run is infinite, and a setting ranks higher if fewer of its "
+            "runs are."
+        )
+    return text
