@@ -115,3 +115,18 @@ def test_checks_are_drawn_against_the_optimum():
     ax = plots.training_figure(agent, env, judged, checks={10: 0.0, 100: 50.0}).axes[1]
     assert ax.lines[0].get_xydata().tolist() == [[10, 0], [100, 50], [3000, judged.value]]
     assert ax.lines[1].get_ydata()[0] == solve(env).value
+
+
+def test_wind_and_portals_are_drawn_and_rendered_but_not_observed():
+    rows = ["S...", "....", "...G"]
+    rules = {"wind": [0, 0, 1, 0], "portals": [((0, 1), (2, 1), 5.0)]}
+    plain, env = (
+        grid(rows, observation="image", render_mode="rgb_array", **x) for x in ({}, rules)
+    )
+    np.testing.assert_array_equal(plain.reset()[0], env.reset()[0])
+    differs = (plain.render() != env.render()).reshape(3, 48, 4, 48, 3).any(axis=(1, 3, 4))
+    assert differs.tolist() == [[False, True, True, False]] * 3
+    ax = plots.policy_figure(env, solve(env)).axes[0]
+    assert key(ax) == ["wind (one › per cell of push)", "portal"]
+    assert "+5" in [text.get_text() for text in ax.texts]
+    assert [0, 1] not in [arrow[:2] for arrow in arrows(ax)]

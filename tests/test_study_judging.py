@@ -35,7 +35,7 @@ def test_one_gamma_judges_a_sweep_over_gamma(tmp_path):
     assert results.curves(results.labels[0]).gap[0, -1] == evaluate(hasty, env, 0.99).gap
     page = report(tmp_path / "a")
     assert "judged exactly at γ = 0.99" in page
-    assert float(re.search(r"2\. q-learning \(gamma=0.99\)</td><td>([\d.]+)", page)[1]) > 0.9
+    assert "The best of 2 settings is gamma=0.99." in page
     chosen = run(study | {"eval_gamma": 0.5}, tmp_path / "b")
     assert chosen.curves(results.labels[0]).gap[0, -1] == evaluate(hasty, env, 0.5).gap
     with pytest.raises(ValueError, match="different study: 'eval_gamma'"):
@@ -50,7 +50,7 @@ def test_only_settings_on_one_task_are_compared(tmp_path):
     ]
     run(small() | {"variants": variants, "seeds": 1}, tmp_path, report=True)
     assert [row["eval_gamma"] for row in rows(tmp_path / "runs.csv")] == ["0.9", "0.9", "0.7"]
-    assert set(re.findall(r"<td>\d\. (\w)</td>", report(tmp_path))) == {"a", "b"}
+    assert set(re.findall(r">\d\. (\w)</td>", report(tmp_path))) == {"a", "b"}
 
 
 def test_exact_and_sampled_returns_are_not_compared(tmp_path):
@@ -58,7 +58,7 @@ def test_exact_and_sampled_returns_are_not_compared(tmp_path):
     study = small() | {"env": {"id": "Taxi-v4"}, "test_episodes": 1}
     study["variants"] = [{"name": "exact"}, {"name": "sampled", "wrappers": [sticky]}]
     run(study, tmp_path, report=True)
-    assert "By final return<" not in report(tmp_path)
+    assert "By final value<" not in report(tmp_path)
 
 
 class Bribe(gym.Wrapper):

@@ -218,7 +218,7 @@ def test_names_stay_text(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<script" not in page
     assert "&lt;script&gt;" in page
-    assert "http" not in page.replace(page[page.index("base64,") : page.index('"><h2>Results')], "")
+    assert "http" not in re.sub('base64,[^"]*', "", page)
 
 
 def test_sb3_is_repeatable_and_undisturbed_by_measuring(tmp_path):
@@ -303,8 +303,7 @@ def test_the_cliff_lesson(tmp_path):
     assert returns == pytest.approx([-50, -26], abs=5)
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "infinite gap" in report
-    contest = report.partition("By final return while training")[2]
-    assert float(re.search(r"2\. sarsa</td><td>([\d.]+)", contest)[1]) > 0.8
+    assert "The least is lost while learning with sarsa" in report
 
 
 def test_a_measure_of_ones_own(tmp_path):

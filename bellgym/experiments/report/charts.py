@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from bellgym.core.arrays import Floats
+from bellgym.core.arrays import Array, Floats
 from bellgym.experiments.curves import MEASURES
 from bellgym.experiments.report.wording import brief_number, for_chart
 from bellgym.plots.figure import Figure
@@ -80,7 +80,7 @@ def suits_log(values: Sequence[float]) -> bool:
     return bool(log.var() / log.mean() ** 2 < linear.var() / linear.mean() ** 2)
 
 
-def scale_axis(ax: Axes, name: str, label: str, values: Floats, log: bool) -> None:
+def scale_axis(ax: Axes, name: str, label: str, values: Array, log: bool) -> None:
     """Set up the axis "x" or "y". A log axis with 0 on it is linear up to the next value."""
     axis = ax.xaxis if name == "x" else ax.yaxis
     set_scale = ax.set_xscale if name == "x" else ax.set_yscale

@@ -24,11 +24,9 @@ def _loss(group: Group, setting: Summary, measure: str) -> float:
 
 
 def _winner(group: Group) -> str:
-    best, (final, area) = group.best, (MEASURES[name].title for name in group.measures[:2])
-    numbers = (
-        f"{final} is {_stated(group, best, group.final)}, and its {area} is "
-        f"{_stated(group, best, group.area)}."
-    )
+    best = group.best
+    first, second = (f"{MEASURES[x].title} is {_stated(group, best, x)}" for x in group.deciding)
+    numbers = f"{first}, and its {second}."
     if len(group.settings) == 1:
         return f"The setting is {best.variant}. Its {numbers}"
     return f"The best of {len(group.settings):,} settings is {group.name(best)}. Its {numbers}"
@@ -38,7 +36,7 @@ def _rivals(group: Group) -> str:
     best, *others = group.settings
     if best.n_runs == 1:
         return "One seed cannot tell a better setting from a luckier one. Run more seeds."
-    close = [x for x in others if all(_overlap(group, best, x, m) for m in group.measures[:2])]
+    close = [x for x in others if all(_overlap(group, best, x, m) for m in group.deciding)]
     if not close:
         return "Its intervals set it apart from every other setting."
     if len(close) == 1:

@@ -10,7 +10,7 @@ from matplotlib.colors import LogNorm, Normalize
 from matplotlib.patches import Rectangle
 
 from bellgym.experiments.curves import MEASURES
-from bellgym.experiments.report.charts import Chart, Row
+from bellgym.experiments.report.charts import Chart, Row, spans_decades
 from bellgym.experiments.report.sensitivity import in_order, is_grid, number_axis
 from bellgym.experiments.report.summaries import Group, Summary
 from bellgym.experiments.report.wording import brief_number, for_chart, is_number, value_text
@@ -26,7 +26,7 @@ def _colors(measure: str, values: Any) -> dict[str, Any]:
     shades = colormaps["viridis" if MEASURES[measure].sign > 0 else "viridis_r"]
     if low == high:
         low, high = (low - 1, high) if MEASURES[measure].sign > 0 else (low, high + 1)
-    norm = (LogNorm if charts.spans_decades(measure, values) else Normalize)(low, high)
+    norm = (LogNorm if spans_decades(measure, values) else Normalize)(low, high)
     return {"cmap": shades.with_extremes(bad="0.85"), "norm": norm}
 
 

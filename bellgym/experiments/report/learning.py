@@ -1,6 +1,7 @@
 """The learning curves of a few settings."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -61,7 +62,7 @@ def _draw(
     for k, (checkpoints, estimate) in enumerate(curves):
         style, (value, low, high) = shown[k][1], map(np.ma.masked_invalid, estimate)
         every = -(-value.count() // _MOST_MARKERS) if value.count() >= len(value) - 1 else 1
-        look = {
+        look: dict[str, Any] = {
             "markevery": (k % (every or 1), every or 1),
             "zorder": 3 - k / 100,
             "linewidth": 1.3,

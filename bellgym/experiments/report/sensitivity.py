@@ -81,10 +81,13 @@ def _scores(group: Group, settings: list[Summary], measure: str) -> Floats:
 
 
 def _mark_infinite(ax: Axes, places: Floats, style: Style, is_upright: bool) -> None:
-    for place in np.unique(places):
-        where = (place, 1.0) if is_upright else (1.0, place)
+    """An ∞ at the far edge of the measure's axis."""
+    if len(places):
+        ends = np.ones(len(places))
         edge = ax.get_xaxis_transform() if is_upright else ax.get_yaxis_transform()
-        ax.text(*where, "∞", color=style.color, transform=edge, ha="center", va="center")
+        look: dict[str, Any] = {"marker": r"$\infty$", "ms": 9, "mew": 0.2, "clip_on": False}
+        x, y = (places, ends) if is_upright else (ends, places)
+        ax.plot(x, y, linestyle="", color=style.color, transform=edge, **look)
 
 
 def _draw_intervals(ax: Axes, places: Floats, scores: Floats, style: Style, upright: bool) -> None:

@@ -1,6 +1,6 @@
 """Each setting in a few numbers, and the groups of settings that can be compared."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,7 +53,8 @@ class Group:
 
     Attributes:
         settings: On one task, they are ranked with the best first.
-        final: The measure that ranks them. Its area breaks ties.
+        final: The measure that ranks them by default. Its area breaks ties.
+        chosen: The measure that ranks them instead, if a search was told to use one.
     """
 
     task: str
@@ -61,6 +62,7 @@ class Group:
     settings: list[Summary]
     final: str
     unit: str
+    chosen: str | None = None
 
     @property
     def best(self) -> Summary:
@@ -85,6 +87,15 @@ class Group:
         return "solved_area" if is_endless and self.final == "gap" else name
 
     @property
+    def deciding(self) -> list[str]:
+        """The two measures that say most about the ranking."""
+        return (
+            [self.final, self.area]
+            if self.chosen in (None, self.final)
+            else [str(self.chosen), self.final]
+        )
+
+    @property
     def can_be_solved(self) -> bool:
         return self.final in ("gap", "success_rate")
 
@@ -96,7 +107,7 @@ class Group:
             if name not in shown and all(name in one.means for one in self.settings):
                 values = {number(self.score(one, name).value) for one in self.settings}
                 shown += [name] * (len(values) > 1 or len(self.settings) == 1)
-        return shown
+        return list(dict.fromkeys([*self.deciding, *shown]))
 
     def style(self, variant: str, place: int) -> Style:
         """A variant looks the same in every chart, unless there are too many for that."""
@@ -132,7 +143,25 @@ class Group:
         return f"{setting.variant} ({values})" if values else setting.variant
 
 
-def _summary(results: Results, setting: dict[str, Any]) -> Summary | None:
+def _variant_names(settings: list[dict[str, Any]]) -> list[str]:
+    """Variants may share a name while they sweep different keys. Those keys tell them apart."""
+    kinds = [(x.get("method", x["variant"]), tuple(x["swept"])) for x in settings]
+    n_kinds = Counter(name for name, _ in set(kinds))
+    return [
+        f"{name} over {', '.join(keys)}" if n_kinds[name] > 1 and keys else name
+        for name, keys in kinds
+    ]
+
+
+def _with_equal_keys(settings: list[Summary]) -> list[Summary]:
+    """Within a variant, all settings get the same parameters in the same order."""
+    keys: dict[str, dict[str, Any]] = defaultdict(dict)
+    for one in settings:
+        keys[one.variant] |= dict.fromkeys(one.parameters, "default")
+    return [one._replace(parameters=keys[one.variant] | one.parameters) for one in settings]
+
+
+def _summary(results: Results, setting: dict[str, Any], variant: str) -> Summary | None:
     curves = results.curves(label := setting["label"])
     if not len(curves.seeds):
         return None
@@ -144,7 +173,9 @@ def _summary(results: Results, setting: dict[str, Any]) -> Summary | None:
     )
     infinite = {name for name, x in scores.items() if np.isinf(x).any()}
     parameters = results.parameters(label)
-    return Summary(label, setting["variant"], parameters, len(table), means, medians, infinite)
+    if "method" in setting:  # It is a trial of a search.
+        del parameters["trial"]
+    return Summary(label, variant, parameters, len(table), means, medians, infinite)
 
 
 def _comparable(settings: list[Summary]) -> list[list[Summary]]:
@@ -155,18 +186,21 @@ def _comparable(settings: list[Summary]) -> list[list[Summary]]:
     return [part for part in parts if part]
 
 
-def groups(results: Results, task: str | None = None) -> Iterator[Group]:
+def groups(
+    results: Results, task: str | None = None, measure: str | None = None
+) -> Iterator[Group]:
     """The settings that have finished runs, on this task or on any, grouped and ranked."""
     by_task = defaultdict(list)
-    for setting in results.settings:
-        if task in (None, setting["task"]) and (summary := _summary(results, setting)):
+    for setting, variant in zip(results.settings, _variant_names(results.settings), strict=True):
+        if task in (None, setting["task"]) and (summary := _summary(results, setting, variant)):
             by_task[setting["task"], setting["eval_gamma"]].append(summary)
     for (name, gamma), settings in by_task.items():
-        for part in _comparable(settings):
+        for part in _comparable(_with_equal_keys(settings)):
             by_label = {one.label: one for one in part}
             standings = Standings(results, by_label)
-            ranked = [by_label[label] for label in standings.ranked()]
-            yield Group(name, gamma, ranked, standings.measures()[0], results.unit)
+            chosen = measure if all(measure in one.means for one in part) else None
+            ranked = [by_label[label] for label in standings.ranked(chosen)]
+            yield Group(name, gamma, ranked, standings.measures()[0], results.unit, chosen)
 
 
 def across_tasks(found: Sequence[Group]) -> Group | None:

@@ -1,5 +1,6 @@
 """The report's tables, as HTML."""
 
+from collections.abc import Iterator
 from html import escape
 from itertools import islice
 
@@ -70,13 +71,13 @@ def whole_ranking(group: Group, most_rows: int = _MOST_ROWS) -> str:
 
 def winners(found: list[Group]) -> str:
     """The best setting on each task."""
-    are_alike = len({(group.final, group.area) for group in found}) == 1
+    are_alike = len({tuple(group.deciding) for group in found}) == 1
     rows: list[list[Cell]] = []
     for group in found[:_MOST_ROWS]:
-        scores = [group.score(group.best, measure) for measure in group.measures[:2]]
+        scores = [group.score(group.best, measure) for measure in group.deciding]
         rows.append([group.task, group.name(group.best)])
-        rows[-1] += scores if are_alike else [MEASURES[group.final].title, scores[0]]
-    titles = [MEASURES[x].title for x in found[0].measures[:2]] if are_alike else ["measure", ""]
+        rows[-1] += scores if are_alike else [MEASURES[group.deciding[0]].title, scores[0]]
+    titles = [MEASURES[x].title for x in found[0].deciding] if are_alike else ["measure", ""]
     return table(["task", "best setting", *titles], rows)
 
 
@@ -109,7 +110,7 @@ def head_to_head(results: Results, group: Group) -> str:
 
 def failures(results: Results) -> str:
     """The first failed runs, with their errors."""
-    rows = (
+    rows: Iterator[list[Cell]] = (
         [label, str(seed), error[:200]]
         for index, label in enumerate(results.labels)
         for seed, error, _ in results.runs(index)
