@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from helpers import corridor, grid
 from jupyter_client.manager import run_kernel
 
 import bellgym
+from bellgym.robots import Motion
 
 
 def test_a_figure_is_shown_exactly_once_with_pyplot_or_without(monkeypatch):
@@ -40,6 +42,7 @@ def test_a_figure_is_shown_exactly_once_with_pyplot_or_without(monkeypatch):
         (lambda env: bellgym.plan(bellgym.Model.from_env(env)), "0 → 1 → 2 → 3", False),
         (lambda env: bellgym.audit_shaping(env, reward=lambda *_: 10.0), ">no<", False),
         (lambda _: bellgym.solve(gym.make("FrozenLake-v1")), ">0.542026<", True),
+        (lambda _: Motion(np.array([[0, 0], [0.3, 0.4]]), 0.5), ">0.5<", True),
     ],
 )
 def test_a_result_shows_its_numbers(make, text, has_picture):

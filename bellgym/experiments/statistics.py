@@ -68,14 +68,15 @@ def _times_drawn(n: int) -> Floats:
 
 
 def mean_estimate(samples: Array) -> Estimate:
-    """`bootstrap(samples, finite_mean)` as one product of matrices, which is far quicker."""
+    """`bootstrap(samples, finite_mean)` of a vector or a matrix, but far quicker."""
     mean, finite = finite_mean(samples), np.isfinite(samples)
     if len(samples) > _MANY_SEEDS:
         error = np.sqrt(finite_mean((samples - mean) ** 2) / np.maximum(finite.sum(axis=0), 1))
         return Estimate(mean, mean - 1.96 * error, mean + 1.96 * error)
-    weights = _times_drawn(len(samples))
-    counts = weights @ finite
-    means = weights @ np.where(finite, samples, 0) / np.where(counts, counts, np.nan)
+    columns = np.array([np.where(finite, samples, 0).T, finite.T], float, order="C")
+    # With `@`, BLAS would start threads, which take ten times as long on a busy machine.
+    totals, counts = np.einsum("dn,k...n->kd...", _times_drawn(len(samples)), columns)
+    means = totals / np.where(counts, counts, np.nan)
     # Rounding must not leave the mean of equal samples outside its interval.
     low, high = _interval(means)
     return Estimate(mean, np.minimum(low, mean), np.maximum(high, mean))

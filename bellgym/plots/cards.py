@@ -193,7 +193,7 @@ def _motion_card(waypoints: Floats, length: float, unit: str) -> str:
 
 @card.register
 def _arm_plan(plan: ArmPlan) -> str:
-    return _motion_card(plan.angles_deg, plan.length, "degrees")
+    return _motion_card(plan.angles_deg, plan.length, "degrees, or metres if it slides")
 
 
 @card.register

@@ -87,13 +87,13 @@ def draw_tiles(ax: Axes, found: Map, floor: bool) -> None:
         _draw_rules(ax, tiles, found.rules)
     ax.tick_params(length=2, labelsize="small")
     ax.locator_params(integer=True, min_n_ticks=1)
-    for axis, (joint, angles) in zip((ax.xaxis, ax.yaxis), found.joints, strict=False):
+    for axis, (joint, angles, unit) in zip((ax.xaxis, ax.yaxis), found.joints, strict=False):
         marks = degree_ticks(6).tick_values(angles[0], angles[-1])
         marks = [mark for mark in marks if angles[0] <= mark <= angles[-1]]
         places = np.interp(marks, angles, np.arange(len(angles)))
         labels = [f"{mark:g}".replace("-", "−") for mark in marks]
         axis.set_ticks(places if axis is ax.xaxis else len(angles) - 1 - places, labels)
-        axis.set_label_text(f"joint {joint} (°)")
+        axis.set_label_text(f"joint {joint} ({unit.strip()})")
 
 
 def _as_text(values: Floats) -> list[str]:

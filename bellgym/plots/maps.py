@@ -21,13 +21,13 @@ from bellgym.planning import Model
 class Map(NamedTuple):
     """Tiles, and the (down, right) of each action.
 
-    An arm's map has `joints`: the number and the angles of the one that runs to the right, then of
-    the one that runs upward.
+    An arm's map has `joints`: the number, the values and the unit of the one that runs to the
+    right, then of the one that runs upward.
     """
 
     tiles: Ints
     moves: Array
-    joints: tuple[tuple[int, Floats], ...] = ()
+    joints: tuple[tuple[int, Floats, str], ...] = ()
     rules: Rules | None = None  # a GridWorld's, with its wind and portals
 
     def arrange(self, by_state: Array) -> Array:
@@ -66,7 +66,8 @@ def map_of(env: Any) -> Map | None:
     if isinstance(task, ArmTask) and len(task.axes.shape) == 2:
         tiles = np.select([task.dynamics.endings == SUCCEEDS, task.terminal], [GOAL, WALL])
         moves = task.axes.moves[:, ::-1] * [-1, 1]
-        joints = tuple(zip(task.scene.arm.joints, task.space.ticks, strict=True))
+        arm = task.scene.arm
+        joints = tuple(zip(arm.joints, task.space.ticks, arm.units, strict=True))
         return Map(np.rot90(tiles.reshape(task.axes.shape)), moves, joints)
     if type(base) is FrozenLakeEnv:
         letters = np.asarray(base.desc)

@@ -85,7 +85,9 @@ def scale_axis(ax: Axes, name: str, label: str, values: Array, log: bool) -> Non
     axis = ax.xaxis if name == "x" else ax.yaxis
     set_scale = ax.set_xscale if name == "x" else ax.set_yscale
     if not log:
-        axis.set_major_locator(MaxNLocator(4 if name == "x" else 5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(
+            MaxNLocator(4 if name == "x" else 5, steps=[1, 2, 5, 10], min_n_ticks=3)
+        )
     elif (values == 0).any():
         set_scale(
             "symlog", linthresh=10 ** np.floor(np.log10(values[values > 0].min())), linscale=0.5
