@@ -8,7 +8,7 @@ from helpers import grid
 from numpy.testing import assert_allclose
 
 from bellgym import evaluate, evaluate_q
-from bellgym.agents import EpsilonGreedy, Identity, LinearSarsa, Sarsa
+from bellgym.agents import Diverged, EpsilonGreedy, Identity, LinearSarsa, Sarsa
 
 
 @pytest.mark.parametrize(
@@ -180,6 +180,12 @@ def test_off_policy_sarsa_learns_the_optimal_values():
     agent.off_policy = True  # in the middle of an episode, whose chances were not noted
     assert evaluate_q(agent.learn(2_000_000)).rmse < 0.5
     assert evaluate(agent, cliff).is_optimal
+
+
+def test_off_policy_sarsa_says_when_its_ratios_make_a_given_step_size_diverge():
+    cliff = gym.make("GridWorld-v0", layout="cliff")
+    with pytest.raises(Diverged, match="ratio"):
+        Sarsa(cliff, 0.99, 1, seed=0, n_steps=3, off_policy=True).learn(10**6)
 
 
 @pytest.mark.parametrize("other", [{"trace_decay": 0.5}, {"true_online": True}, {"replay": True}])

@@ -184,6 +184,18 @@ def test_a_typo_in_a_users_rule_gets_pythons_own_error(wrap):
         users_agent(Typo)(wrap(grid())).learn(10)
 
 
+def test_so_does_a_mistake_that_only_a_later_step_of_an_episode_meets():
+    class Late(NamedTuple):
+        gamma: float
+
+        def update(self, values, policy, step):
+            target = values.row(step.state)[self.gamma] if step.age >= 4 else 0.0
+            return Update(values.move_toward(step, target), UNDECIDED)
+
+    with pytest.raises(IndexError, match="only integers"):
+        users_agent(Late)(gym.Wrapper(grid())).learn(10)
+
+
 @pytest.mark.parametrize("excess", [(4, 0, 0), (0, 25, 0), (0, 0, 4)])
 def test_a_users_rule_cannot_reach_beyond_an_array(excess):
     class Beyond(NamedTuple):

@@ -14,6 +14,8 @@ from bellgym.agents.runtime.loop import TIMES_OUT, Decision, Feedback, Learner
 from bellgym.core.jit import CompileError, entry_point, hot_loop
 from bellgym.core.world import CONTINUES, FAILS, Env
 
+_TRIAL_STEPS = 12  # so that a rule which looks back has something to look at
+
 
 class SteppedWorld:
     """A Gymnasium env as a world. `sense` turns an observation and its info into the learner's."""
@@ -72,10 +74,13 @@ def explaining_mistakes(learner: Learner, observation: Any) -> Iterator[None]:
         yield
     except CompileError as error:
         spare = copy.deepcopy(learner)
-        note = "A kernel is marked with @kernel, uses numbers and arrays, and makes no new arrays."
+        note = (
+            "A kernel is marked with @kernel, and uses numbers and arrays. It makes no new arrays, "
+            "so write a loop in place of arithmetic on whole arrays."
+        )
         try:
-            for terminated in (False, True):
-                feedback = 0.0, terminated, False, 0, 0
+            for age in range(_TRIAL_STEPS):
+                feedback = 0.0, age == _TRIAL_STEPS - 1, False, age, age
                 spare.advance(spare.decide(observation, 0), observation, feedback)
         except Exception as clearer:
             clearer.add_note(f"{note} A rule's `update` returns an `Update`.")

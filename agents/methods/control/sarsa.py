@@ -1,5 +1,6 @@
 """Sarsa (Rummery and Niranjan, 1994)."""
 
+import math
 from typing import NamedTuple
 
 from bellgym.agents.bases.linear import LinearAgent
@@ -14,6 +15,7 @@ from bellgym.agents.parts.step_sizes import LearningRate
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values
 from bellgym.agents.values.default_features import GivenFeatures
 from bellgym.core import checks
+from bellgym.core.errors import Diverged
 from bellgym.core.jit import kernel
 from bellgym.core.world import Env
 
@@ -56,6 +58,14 @@ class SarsaVariants(NStepAgent):
 
     def with_traces(self, rule: Rule) -> Rule:
         return rule if self.true_online else super().with_traces(rule)
+
+    def check_health(self) -> None:
+        super().check_health()
+        if self.off_policy and self.features is None and not (self.q < math.inf).all():
+            raise Diverged(
+                "The values have overflowed, since learning_rate times the importance ratio is "
+                "too large. Lower learning_rate or n_steps, or use the default learning_rate."
+            )
 
 
 class Sarsa(SarsaVariants, TabularAgent):
