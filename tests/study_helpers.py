@@ -1,6 +1,10 @@
 import csv
+import time
+from contextlib import suppress
 
-from bellgym.experiments import sweep
+import pytest
+
+from bellgym.experiments import load_results, sweep
 
 
 def small(**variant):
@@ -21,6 +25,15 @@ def run(study, out, workers=1, **options):
 
 def tables(out):
     return (out / "runs.csv").read_bytes(), (out / "curves.csv").read_bytes()
+
+
+def wait_for_runs(out, process, more_than=0):
+    while process.poll() is None:
+        with suppress(ValueError, OSError, TypeError):
+            if load_results(out).count() > more_than:
+                return
+        time.sleep(0.02)
+    pytest.fail("The sweep ended before it could be disturbed.")
 
 
 def rows(path):

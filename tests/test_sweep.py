@@ -5,7 +5,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, suppress
 
 import numpy as np
@@ -15,7 +14,7 @@ from helpers import grid, python
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from study_helpers import rows, run, small, tables
+from study_helpers import rows, run, small, tables, wait_for_runs
 
 from bellgym import evaluate
 from bellgym.agents import QLearning
@@ -45,15 +44,6 @@ def study_file(folder, text=STUDY):
     (folder / "map.txt").write_text("\n".join(MAP))
     (folder / "study.toml").write_bytes(text.encode())
     return folder / "study.toml"
-
-
-def wait_for_runs(out, process, more_than=0):
-    while process.poll() is None:
-        with suppress(ValueError, OSError, TypeError):
-            if load_results(out).count() > more_than:
-                return
-        time.sleep(0.02)
-    pytest.fail("The sweep ended before it could be disturbed.")
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ from bellgym.cli.plan import plan
 from bellgym.cli.solve import solve
 from bellgym.cli.sweep import sweep
 from bellgym.cli.train import train
+from bellgym.cli.tune import tune
 
 app = typer.Typer(
     help="Train, solve and plan on environments whose optimum is known exactly.",
@@ -26,6 +27,7 @@ for _command in (train, solve, plan):
     app.command(cls=EachOptionOnce, context_settings=_FREE_FORM)(_command)
 app.command(cls=EachOptionOnce)(sweep)
 app.command(cls=EachOptionOnce)(lab)
+app.command(cls=EachOptionOnce)(tune)
 app.command("list")(list_names)
 
 

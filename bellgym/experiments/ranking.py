@@ -35,6 +35,7 @@ class Standings:
     def __init__(self, record: Record, labels: Iterable[str] = ()) -> None:
         self._by_label: dict[str, dict[str, Standing]] = {}
         self._unknown: set[str] = set()  # measures that some setting lacks in all its runs
+        self._known: set[str] = set()
         self._kinds: set[tuple[bool, float]] = set()
         for label in labels:
             self.add(record, label)
@@ -48,6 +49,8 @@ class Standings:
             scores = curves.score(name)
             if np.isnan(scores).all():
                 self._unknown.add(name)
+            else:
+                self._known.add(name)
             finite = scores[np.isfinite(scores)]
             loss = -measure.sign * float(finite.mean()) if len(finite) else 0.0
             standings[name] = Standing(1 - len(finite) / n_runs, loss)
@@ -72,28 +75,23 @@ class Standings:
             return usual
         if checks.one_of("measure", first, MEASURES) in self._incomparable():
             raise ValueError(f"These settings were not judged alike, so {first} cannot rank them.")
+        if first in self._unknown - self._known:
+            raise ValueError(
+                f"These runs have no {first}, for lack of an exact model or of finished episodes. "
+                f"Choose another measure, such as {[*usual, 'training_return'][0]!r}."
+            )
         return [first, *usual]
 
     def ranked(self, measure: str | None = None) -> list[str]:
         """The labels, with the best first."""
+        if not self._by_label:
+            return []
         names = self.measures(measure)
         return sorted(self._by_label, key=lambda x: [self._by_label[x][name] for name in names])
-
-    def require(self, measure: str | None) -> None:
-        """Raise if there is nothing to rank, or if no setting has this measure."""
-        if not self._by_label:
-            raise ValueError("No run of these settings has finished. runs.csv has the errors.")
-        if measure in self._unknown and all(
-            one[measure].lost == 1 for one in self._by_label.values()
-        ):
-            raise ValueError(
-                f"These runs have no {measure}. Choose another measure, such as "
-                f"{self.measures()[0]!r}. Gaps and regret need an env with an exact model."
-            )
 
 
 def ranked(record: Record, labels: Iterable[str], measure: str | None = None) -> list[str]:
     """Those of the labels that have finished runs, with the best first."""
-    standings = Standings(record, labels)
-    standings.require(measure)
-    return standings.ranked(measure)
+    if not (order := Standings(record, labels).ranked(measure)):
+        raise ValueError("No run of these settings has finished. runs.csv has the errors.")
+    return order

@@ -1,7 +1,10 @@
 """A study's results: its curves, its best setting, and its runs as a data frame."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from bellgym.core import checks
 from bellgym.core.display import Displayed
@@ -9,7 +12,9 @@ from bellgym.core.extras import require
 from bellgym.core.files import PathLike
 from bellgym.experiments.ranking import ranked
 from bellgym.experiments.record import FILE, Record
+from bellgym.experiments.statistics import Estimate, bootstrap
 from bellgym.experiments.tables import Table
+from bellgym.experiments.winners import Winner, read_winners
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,6 +90,26 @@ class Results(Record, Displayed):
         its winners again on fresh seeds.
         """
         return self.ranking(measure, task=task, variant=variant)[0]
+
+    def estimate(self, label: str, measure: str = "gap") -> Estimate:
+        """A setting's mean over its seeds, with a 95% bootstrap interval.
+
+        Args:
+            label: One of `labels`.
+            measure: As for `ranking`. Runs that lack it are left out.
+
+        Returns:
+            The `value`, and the ends `low` and `high`.
+        """
+        scores = self.curves(label).score(measure)
+        if not len(known := scores[~np.isnan(scores)]):
+            return Estimate(np.nan, np.nan, np.nan)
+        return Estimate(*map(float, bootstrap(known, partial(np.mean, axis=0))))
+
+    @property
+    def winners(self) -> list[Winner]:
+        """What `tune` found for each method that had ranges. It is empty after `sweep`."""
+        return read_winners(self.folder)
 
     def to_frame(self, curves: bool = False) -> "pd.DataFrame":
         """The runs as a pandas table, with a column for each swept key. It needs pandas.

@@ -22,8 +22,8 @@ MAX_SETTINGS = 10_000
 RANGE_MARKS = ("range", "choices")
 _UNITS = ("steps", "episodes")
 _FOR_ALL_VARIANTS = ("seeds", "measurements", "spacing", "test_episodes", "eval_gamma")
-_INHERITED = (*_UNITS, "explore")
-_KEYS = ("version", "env", "variants", "files_from", *_FOR_ALL_VARIANTS, *_INHERITED)
+INHERITED = (*_UNITS, "explore")
+_KEYS = ("version", "env", "variants", "files_from", *_FOR_ALL_VARIANTS, *INHERITED)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _expanded(study: dict[str, Any], variant: Any) -> Iterator[Expanded]:
     merged = variant | {
         "env": _env_table(study.get("env", {})) | _env_table(variant.get("env", {}))
     }
-    merged |= {key: study[key] for key in _INHERITED if key in study and key not in variant}
+    merged |= {key: study[key] for key in INHERITED if key in study and key not in variant}
     sweeps = dict(_sweeps(merged))
     for values in product(*sweeps.values()):
         swept = dict(zip(map(dotted, sweeps), values, strict=True))
