@@ -123,7 +123,11 @@ def test_they_reach_other_processes_and_each_is_a_task(tmp_path):
 
 def test_an_env_that_runs_would_share_is_refused(tmp_path):
     env = corridor()
-    for given_env, message in [(env, "a function"), (lambda: env, "new env"), (lambda: None, "return one")]:
+    for given_env, message in [
+        (env, "a function"),
+        (lambda: env, "new env"),
+        (lambda: None, "return one"),
+    ]:
         with pytest.raises(ValueError, match=message):
             run(small() | {"env": given_env}, tmp_path)
 

@@ -32,6 +32,7 @@ measurements = 3
 id = "GridWorld-v0"
 layout = "map.txt"
 slip = 0.2
+step_reward = -1
 [tune]
 trials = 11
 seeds = 2
