@@ -56,6 +56,16 @@ def large_study(seeds):
         return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes
 
 
+def rows():
+    """For benchmarks/run.py."""
+    from timing import Row
+
+    seconds(1, 20, 1)
+    yield Row("all of a run but the learning", 1e3 * per_run(500, 20, 1), "our limit", 5, "ms", 1)
+    one, two = (1 / per_run(1000, 200_000, workers) for workers in (1, 2))
+    yield Row("two cores, runs of 200,000 steps", two, "one core", one, "runs/s", 1.8)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100, help="of the large study")

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.envs.classic_control import Continuous_MountainCarEnv, MountainCarEnv
 
-from bellgym.agents import Predictor
 from bellgym.agents.bases.discrete import DiscreteAgent
 from bellgym.agents.values.legality import Legality, legality_of
 from bellgym.core.errors import UnknownLayer
@@ -16,45 +15,19 @@ from bellgym.core.support import WrapsModel, implements, support
 from bellgym.core.world import Env, layers
 from bellgym.envs.grid.changes import ChangingMaze
 from bellgym.envs.grid.env import GridWorldEnv
-from bellgym.experiments.predictions import prediction_of
+from bellgym.experiments.exact_judge import ExactJudge, Measurement
 from bellgym.experiments.regret import Yardstick
 from bellgym.experiments.task_returns import recorder_of
 from bellgym.experiments.wrapper_statistics import copy_statistics
-from bellgym.planning import Model, evaluate
+from bellgym.planning import Model
 from bellgym.planning.observations import Shown
 from bellgym.planning.solvers.auto import best_optimum
-from bellgym.planning.solvers.look_alike import all_look_alike
 from bellgym.planning.sources.own_rewards import with_own_rewards
 
 FIRST_EPISODE_SEED = 10**9  # Every agent meets the same episodes, and none has trained on them.
 _LONGEST_EPISODE = 10_000  # for envs without a limit
 #: These terminate only at the goal. A subclass with a `step` of its own may not.
 _ENDING_AT_THE_GOAL = (MountainCarEnv.step, Continuous_MountainCarEnv.step)
-
-
-class Measurement(NamedTuple):
-    """The greedy policy's quality, in the task's own rewards. What cannot be known is NaN.
-
-    Attributes:
-        gap: The exact gap, where there is a model. For a predictor, the error of its values.
-        is_optimal: 1 or 0, where there is a model and the agent is no predictor.
-        success_rate: Exact where there is a model, or else over fresh episodes.
-        value: The exact discounted value, or else the mean return of those episodes.
-        training_return: The mean return of the training episodes that ended since the last
-            measurement, exploration included.
-        regret: What all the training episodes that have ended fell short of the optimum.
-        steps: The training steps so far.
-        episodes: The training episodes that have ended so far.
-    """
-
-    gap: float
-    is_optimal: float
-    success_rate: float
-    value: float
-    training_return: float = np.nan
-    regret: float = np.nan
-    steps: float = np.nan
-    episodes: float = np.nan
 
 
 class Found(NamedTuple):
@@ -88,6 +61,7 @@ class Judge:
         self._recorder, self._explore = recorder_of(env), explore or {}
         self.model: Model | None = found.model if found else None
         self.moves_differ = False
+        self._exact: ExactJudge | None = None
         if found is None and explore:
             explored: Any = partial(Model.explore, **explore)
             self.model = with_own_rewards(env, explored) if self._recorder else explored(env)
@@ -113,11 +87,6 @@ class Judge:
         limit = self.model.max_steps
         phases = [replace(maze.current_model(), max_steps=limit) for maze in task.mazes]
         return None if self.moves_differ else Yardstick(phases, task.change_steps)
-
-    @cached_property
-    def _is_greedy(self) -> bool:
-        """Where all states look alike, only a policy that draws its actions can be good."""
-        return not (self.model and all_look_alike(self.model))
 
     def _exact_model(self) -> Model:
         if not self._recorder:
@@ -152,11 +121,9 @@ class Judge:
 
     def __call__(self, agent: Any) -> Measurement:
         if self.model:
-            exact = evaluate(agent, self.model, self.gamma, deterministic=self._is_greedy)
-            success = np.nan if exact.success_probability is None else exact.success_probability
-            if isinstance(agent, Predictor):
-                return Measurement(prediction_of(agent).error, np.nan, np.nan, exact.value)
-            return Measurement(exact.gap, float(exact.is_optimal), success, exact.value)
+            if self._exact is None or self._exact.model is not self.model:
+                self._exact = ExactJudge(self.model, self.gamma)
+            return self._exact(agent)
         seeds = range(self.first_seed, self.first_seed + self.episodes)
         successes, returns = np.array([self._play(agent, seed) for seed in seeds]).T
         success = np.nan if np.isnan(successes).all() else np.nan_to_num(successes).mean()

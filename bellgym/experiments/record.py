@@ -15,7 +15,7 @@ from bellgym import __version__
 from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
 from bellgym.experiments.curves import Curves
-from bellgym.experiments.measuring import Measurement
+from bellgym.experiments.exact_judge import Measurement
 from bellgym.experiments.preparing import task_name
 from bellgym.experiments.worker import Finished
 

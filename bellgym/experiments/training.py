@@ -7,7 +7,8 @@ import numpy as np
 
 from bellgym.agents import Agent
 from bellgym.core.world import Env
-from bellgym.experiments.measuring import Judge, Measurement
+from bellgym.experiments.exact_judge import Measurement
+from bellgym.experiments.measuring import Judge
 from bellgym.experiments.setting import Setting
 from bellgym.experiments.task_returns import TrainingRecord
 

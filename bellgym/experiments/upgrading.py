@@ -15,8 +15,8 @@ import numpy as np
 
 from bellgym.core.arrays import Ints
 from bellgym.core.files import new_folder
+from bellgym.experiments.exact_judge import Measurement
 from bellgym.experiments.folder import OUTPUTS
-from bellgym.experiments.measuring import Measurement
 from bellgym.experiments.preparing import Prepared
 from bellgym.experiments.record import FILE, VERSION, WIDTH_IN_VERSION_1, as_blob
 from bellgym.experiments.results import Results

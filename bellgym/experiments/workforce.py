@@ -35,6 +35,9 @@ def _finished_jobs(
 ) -> Iterator[tuple[int, list[worker.Finished]]]:
     """Hand out seeds in jobs of about `_JOB_SECONDS`, and yield each job's setting and runs.
 
+    A setting's first job is one run, which shows how long its runs take. Its other seeds wait
+    behind the other settings meanwhile.
+
     A run that was under way when a worker died goes again, alone. If the worker dies again, the
     run is the cause.
     """
@@ -49,7 +52,10 @@ def _finished_jobs(
             fair_share = -(-len(job.seeds) // (1 if waiting else capacity))
             size = 1 if job.crashes else min(sizes.get(job.setting, 1), fair_share)
             if len(job.seeds) > size:
-                waiting.appendleft(job._replace(seeds=job.seeds[size:]))
+                is_timed = job.crashes or job.setting in sizes
+                waiting.insert(
+                    0 if is_timed else len(waiting), job._replace(seeds=job.seeds[size:])
+                )
             job = job._replace(seeds=job.seeds[:size])
             setting = settings[job.setting]
             running[backend.submit(worker.run_seeds, setting, job.seeds.tolist())] = job
@@ -67,7 +73,8 @@ def _finished_jobs(
                 trouble = error
                 continue
             else:
-                sizes[job.setting] = int(min(_JOB_SECONDS / seconds_each + 1, 8 * len(runs)))
+                most = len(runs) * (2 if runs[-1].error else 64)  # Failing is often quick.
+                sizes[job.setting] = int(min(_JOB_SECONDS / seconds_each + 1, most))
             yield job.setting, runs
         if trouble:
             raise trouble

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import optuna
 from optuna.distributions import (
     BaseDistribution,
@@ -79,12 +80,13 @@ def propose(
         tried: These, and the points that are about to run.
         number: The new trial's, which seeds the sampler.
     """
+    seed = int(np.random.SeedSequence(number).generate_state(1)[0])  # 0, 1 and 3 begin alike.
     with _quietly():
-        sampler = TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=number)
+        sampler = TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
         informed = optuna.create_study(sampler=sampler)
         informed.add_trials([_finished(space, point, rank) for rank, point in enumerate(ranked)])
         if (point := _asked(space, informed)) not in tried:
             return point
-        blind = optuna.create_study(sampler=RandomSampler(number))
+        blind = optuna.create_study(sampler=RandomSampler(seed))
         draws = (_asked(space, blind) for _ in range(_DRAWS))
         return next((point for point in draws if point not in tried), None)
