@@ -1,5 +1,6 @@
 """What a researcher does with a study: tables, areas and the best setting, on envs of any form."""
 
+import pickle
 from functools import partial
 from pathlib import Path
 from shutil import copytree
@@ -11,6 +12,7 @@ import pytest
 from helpers import grid
 from hypothesis import given
 from hypothesis import strategies as st
+from robot_helpers import crane_file
 from study_helpers import rows, run, small, tables
 
 from bellgym import Model, evaluate
@@ -18,6 +20,10 @@ from bellgym.agents import QLearning
 from bellgym.experiments import Curves, load_results, load_study
 
 STORED = Path(__file__).with_name("stored")
+SCENE = """start_deg = [0, 0, 0]
+goal_deg = [90, 10, 0]
+arm = { urdf = "%scrane.urdf", locked_m = { reach = 0.2 } }
+"""
 FROZEN = 1e-300  # a step size that changes no value
 
 
@@ -157,6 +163,20 @@ def test_files_lie_beside_the_study_and_travel_with_it(tmp_path, env, before, af
     (tmp_path / "x.txt").write_text(after)
     with pytest.raises(ValueError, match="'attachments'"):
         run(tmp_path / "study.toml", tmp_path / "out")
+
+
+@pytest.mark.parametrize("scene", ['scene = "arm/scene.toml"', "[env.scene]\n" + SCENE % "arm/"])
+def test_a_scenes_urdf_is_found_watched_and_sent_along(tmp_path, scene):
+    (folder := tmp_path / "arm").mkdir()
+    (folder / "scene.toml").write_text(SCENE % "")
+    urdf, path = crane_file(folder), tmp_path / "study.toml"
+    path.write_text(f'seeds = 1\nsteps = 9\n[[variants]]\n[env]\nid = "RobotArm-v0"\n{scene}')
+    (before,) = load_study(path).settings
+    urdf.write_text(urdf.read_text() + "\n")
+    assert load_study(path).settings[0].described() != before.described()
+    urdf.unlink()
+    with pickle.loads(pickle.dumps(before)).unpacked() as arrived:
+        assert len(arrived.env_options["scene"].arm.joints) == 3
 
 
 class Fading(gym.Env):

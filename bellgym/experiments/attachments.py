@@ -10,7 +10,6 @@ import numpy as np
 
 from bellgym.envs.grid.generators import GENERATORS
 from bellgym.envs.grid.loading import LAYOUT_NAMES, load_layout
-from bellgym.envs.textbook.tracks import TRACKS
 from bellgym.experiments.content import Place, dotted
 from bellgym.experiments.regret import model_digest
 from bellgym.planning import Model
@@ -50,6 +49,15 @@ def _whole_file(path: Path) -> Attachment:
     return Attachment(FileContent(path.name, content), _sha256(content))
 
 
+def _scene(source: Path | dict[str, Any], folder: Path) -> Attachment:
+    """A scene may name a URDF file, and that its meshes, so it too travels loaded."""
+    from bellgym.envs.arm.scene import load_scene  # Most studies need none of the robotics.
+
+    scene = load_scene(source, folder=folder)
+    files = [source, *scene.files] if isinstance(source, Path) else scene.files
+    return Attachment(scene, _sha256(b"".join(file.read_bytes() for file in files)))
+
+
 def _model(path: Path) -> Attachment:
     model = Model.load(path)
     return Attachment(model, model_digest(model))
@@ -80,27 +88,32 @@ class Files:
             legend=options.get("legend"),
             with_unknown="unknown" in options,
         )
+        read_scene = partial(_scene, folder=self._folder)
         maps = [(("layout",), first), *_later_layouts(options.get("changes"))]
-        wanted: list[tuple[Place, Any, Any, Callable[[Path], Attachment]]] = [
-            *((place, name, LAYOUT_NAMES, read_map) for place, name in maps),
-            (("track",), options.get("track"), TRACKS, _whole_file),
-            (("scene",), options.get("scene"), (), _whole_file),
+        wanted: list[tuple[Place, Any, Callable[[Path], Attachment]]] = [
+            *((place, name, read_map) for place, name in maps),
+            (("track",), options.get("track"), _whole_file),
+            (("scene",), options.get("scene"), read_scene),
         ]
         if options.get("id") == "TabularMDP-v0":
-            wanted.append((("model",), options.get("model"), (), _model))
-        return {
+            wanted.append((("model",), options.get("model"), _model))
+        found = {
             place: self._once(partial(read, path))
-            for place, name, built_in, read in wanted
-            if (path := self._path(place, name, built_in))
+            for place, name, read in wanted
+            if (path := self._path(place, name))
         }
+        if isinstance(written_out := options.get("scene"), dict):
+            scene = self._once(partial(read_scene, written_out))
+            found |= {("scene",): scene} if scene.value.files else {}
+        return found
 
     def _once(self, read: partial[Attachment]) -> Attachment:
         if (key := repr(read)) not in self._read:
             self._read[key] = read()
         return self._read[key]
 
-    def _path(self, place: Place, name: Any, built_in: Any) -> Path | None:
-        if not isinstance(name, str) or name in built_in:
+    def _path(self, place: Place, name: Any) -> Path | None:
+        if not isinstance(name, str) or name in LAYOUT_NAMES:
             return None
         if "\n" in name or len(name) > _LONGEST_PATH:
             return None

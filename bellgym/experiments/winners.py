@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from bellgym.core.files import write_atomically
 
 WINNERS, STUDY, TRIALS, MODELS = "winners.json", "best.toml", "trials.csv", "models"
+SEARCH = "search"  # the folder of the trials
 _VERSION = 1
 
 

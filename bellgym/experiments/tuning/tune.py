@@ -18,10 +18,10 @@ from bellgym.experiments.setting import Setting
 from bellgym.experiments.study import Study, study_from
 from bellgym.experiments.sweeping import complete, write_outputs
 from bellgym.experiments.tuning.plan import Plan, load_plan
-from bellgym.experiments.winners import MODELS, STUDY, TRIALS, WINNERS
+from bellgym.experiments.winners import MODELS, SEARCH, STUDY, TRIALS, WINNERS
 from bellgym.experiments.workforce import Workforce
 
-_SEARCH, _ASKED = "search", "asked.json"
+_ASKED = "asked.json"
 
 
 def _extremes(plan: Plan, whole: bool = False) -> list[tuple[str, Setting]]:
@@ -61,9 +61,9 @@ def _prepare(plan: Plan, extremes: list[Setting]) -> list[Prepared]:
 
 def _claim(out: Path, asked: dict[str, Any]) -> None:
     """Note what is being tuned in a new folder, or make sure that an old one holds the same."""
-    path, text = out / _SEARCH / _ASKED, json.dumps(asked, indent=1)
+    path, text = out / SEARCH / _ASKED, json.dumps(asked, indent=1)
     if not path.exists():
-        require_free(out, [FILE, *OUTPUTS, WINNERS, STUDY, TRIALS, MODELS, f"{_SEARCH}/{FILE}"])
+        require_free(out, [FILE, *OUTPUTS, WINNERS, STUDY, TRIALS, MODELS, f"{SEARCH}/{FILE}"])
         with write_atomically(path) as file:
             file.write(text.encode())
     stored, asked = json.loads(path.read_bytes()), json.loads(text)
@@ -131,7 +131,7 @@ def tune(
                 "extremes": [x | one.resolved() for x, one in zip(described, built, strict=True)],
             }
             _claim(out, asked)
-            search = Search(plan, samples, out / _SEARCH)
+            search = Search(plan, samples, out / SEARCH)
             contests = search.contests
             n_runs = len(contests) * plan.trials * plan.seeds
             with progress("Searching", n_runs, progress_bar) as advance:
