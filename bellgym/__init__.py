@@ -70,6 +70,7 @@ _SUBPACKAGES = (
     "wrappers",
 )
 ENV_IDS = tuple(_ENV_CLASSES)
+"""The ids that importing bellgym registers with Gymnasium."""
 
 
 def __getattr__(name: str) -> Any:

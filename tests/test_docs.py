@@ -26,11 +26,15 @@ def blocks(page, language):
     ids=lambda path: path.name,
 )
 def test_it_runs(path, tmp_path):
+    is_tutorial = path.name == "tutorial.md"
     if path.suffix == ".md":
         (tmp_path / "page.py").write_text("\n".join(blocks(path, "python")), "utf-8")
         path = tmp_path / "page.py"
     finished = python(path, cwd=tmp_path)
     assert finished.returncode == 0, finished.stderr
+    if is_tutorial:
+        promised = re.findall(r"^print\(.*\)  # (.*)", path.read_text("utf-8"), re.MULTILINE)
+        assert set(promised) <= set(finished.stdout.splitlines())
 
 
 def modules_with_examples():

@@ -62,7 +62,7 @@ class Greedy(Exploration):
 
 @dataclass(frozen=True)
 class Boltzmann(Exploration):
-    """π(a | s) ∝ exp(Q(s, a) / T). T is a constant or a schedule; at 0 the policy is greedy."""
+    """π(a | s) ∝ exp(Q(s, a) / T). The `temperature` T is a constant or a schedule; 0 is greedy."""
 
     temperature: Scheduled = 1.0
 

@@ -48,7 +48,7 @@ class LinearSchedule(Part):
 
 @dataclass(frozen=True)
 class ExponentialSchedule(LinearSchedule):
-    """Moves from `start` to `end` by the same factor each step, then stays there."""
+    """Moves from `start` to `end` over `steps`, by the same factor each step, then stays there."""
 
     def ramp(self) -> Ramp:
         line = super().ramp()

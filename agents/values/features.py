@@ -72,6 +72,7 @@ class Tiles(Features):
     Args:
         tilings: How many grids, and so how many features are active.
         tiles: How many tiles span each axis. A grid has one more, to cover its shift.
+        limits: (low, high) of the inputs, in place of the space's bounds.
         hash_bits: If there are more than 2^hash_bits tiles, they share that many weights.
     """
 
@@ -128,6 +129,7 @@ class BSplines(Features):
     Args:
         degree: 0 gives bins, 1 interpolates linearly, and higher degrees are smoother.
         intervals: How many polynomial pieces, of equal width, span each axis.
+        limits: (low, high) of the inputs, in place of the space's bounds.
     """
 
     degree: int = 2
@@ -147,6 +149,7 @@ class RadialBasis(Features):
     Args:
         centers: How many lie along each axis, from one limit to the other.
         width: σ. It and all distances are measured in steps from one centre to the next.
+        limits: (low, high) of the inputs, in place of the space's bounds.
     """
 
     centers: Any = 9
@@ -166,6 +169,7 @@ class Fourier(Features):
 
     Args:
         order: Each entry of c counts down from this to 0, so the last feature is the constant 1.
+        limits: (low, high) of the inputs, in place of the space's bounds.
     """
 
     order: Any = 5

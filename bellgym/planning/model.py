@@ -253,10 +253,12 @@ class Model:
 
     @property
     def n_states(self) -> int:
+        """How many states there are, terminal ones included."""
         return len(self.terminal)
 
     @property
     def n_actions(self) -> int:
+        """How many actions there are."""
         return self.table.n_actions
 
     @cached_property

@@ -83,16 +83,16 @@ def main() -> None:
     shutil.copy(HERE / "style.css", PAGES)
 
     api = reference.pages()
-    homes = {
-        name: f"{page.file}#{path}" for page in reversed(api) for name, path in page.paths.items()
-    }
+    # Where two pages have the same name, as the wrappers do, the first one counts.
+    public = {name: (page, entry) for page in api[::-1] for name, entry in page.entries.items()}
+    homes = {name: f"{page.file}#{entry.path}" for name, (page, entry) in public.items()}
     for path in DOCS.glob("*.md"):
         write(path.name, for_the_site(path, homes))
     entries = [{page.title: write(page.file, page.markdown())} for page in api]
 
     settings = yaml.safe_load((HERE / "settings.yml").read_text("utf-8"))
     settings["nav"] = [{"Manual": [{"Home": "index.md"}, *navigation()]}, {"Reference": entries}]
-    links = {name: path for page in reversed(api) for name, path in page.paths.items()}
+    links = {name: entry.path for name, (_, entry) in public.items()}
     options = settings["plugins"]["mkdocstrings"]["handlers"]["python"]["options"]
     options["extensions"] = [{str(HERE / "docstrings.py"): {"links": links}}]
     (BUILD / "zensical.yml").write_text(yaml.safe_dump(settings, sort_keys=False), "utf-8")

@@ -41,7 +41,6 @@ plugins:
           filters: ["!^_"]
           line_length: 80
           members_order: source
-          merge_init_into_class: true
           separate_signature: true
           show_root_full_path: false
           show_root_heading: true
