@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
 
-from bellgym.experiments import load_study, statistics
+from bellgym.experiments import load_results, load_study, statistics, tune
 from bellgym.experiments.folder import begun
 from bellgym.experiments.report import (
     curves_figure,
@@ -19,6 +19,7 @@ from bellgym.experiments.report import (
     write_report,
 )
 from bellgym.experiments.report.charts import suits_log
+from bellgym.experiments.report.wording import number
 
 RATES, EPSILONS = [0.01, 0.03, 0.1, 0.3, 1.0], [0.1, 0.2, 0.3]
 
@@ -134,6 +135,28 @@ def test_a_large_study_has_a_small_report(tmp_path):
     assert page.partition("<details>")[0].count("<td") <= 60
     assert "One seed cannot tell" in page
     assert "Ranks 11 to 40" in page
+
+
+def test_a_narrow_win_is_not_called_clear(tmp_path):
+    gaps = {0.1: 1.0, 0.2: 1.0001, 0.3: 2.0}
+    results = made_up(tmp_path, [{"epsilon": over(*gaps)}], lambda epsilon: gaps[epsilon])
+    assert "it may be no better than epsilon=0.2." in results._repr_html_()
+
+
+def test_a_search_reports_its_winner_on_fresh_seeds_and_draws_its_trials(tmp_path):
+    variant = {"learning_rate": {"range": [0.1, 1]}, "epsilon": {"range": [0.1, 1]}}
+    study = {"seeds": 2, "steps": 2000, "env": {"id": "GridWorld-v0"}, "variants": [variant]}
+    study["tune"] = {"trials": 5, "seeds": 1, "measure": "regret"}
+    results = tune(study, tmp_path, workers=1, progress_bar=False, report=False)
+    (winner,), page = results.winners, text_of(results)
+    fresh = results.curves(winner.label).score("regret").mean()
+    assert f"Its cumulative regret is {number(fresh)}" in page
+    assert f"epsilon={winner.parameters['epsilon']:.4g}" in page.partition("<img")[0]
+    assert 'alt="cumulative regret against epsilon"' in page.partition("The search")[2]
+    (points,) = (
+        sensitivity_figure(load_results(tmp_path / "search"), "epsilon", "gap").axes[0].lines
+    )
+    assert (len(points.get_xdata()), points.get_linestyle()) == (5, "None")
 
 
 def test_a_figure_names_what_it_needs(grid):

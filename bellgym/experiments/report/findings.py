@@ -32,19 +32,20 @@ def _winner(group: Group) -> str:
     return f"The best of {len(group.settings):,} settings is {group.name(best)}. Its {numbers}"
 
 
+def _is_ahead(group: Group, rival: Summary) -> bool:
+    """Whether the best setting wins by the first measure whose intervals tell the two apart."""
+    for measure in group.deciding:
+        if not _overlap(group, group.best, rival, measure):
+            return _loss(group, group.best, measure) < _loss(group, rival, measure)
+    return False
+
+
 def _rivals(group: Group) -> str:
-    best, *others = group.settings
-    if best.n_runs == 1:
-        return "One seed cannot tell a better setting from a luckier one. Run more seeds."
-    close = [x for x in others if all(_overlap(group, best, x, m) for m in group.deciding)]
+    close = [one for one in group.settings[1:] if not _is_ahead(group, one)]
     if not close:
         return "Its intervals set it apart from every other setting."
-    if len(close) == 1:
-        return f"It may be no better than {group.name(close[0])}, since their intervals overlap."
-    return (
-        f"It may be no better than {len(close):,} other settings, whose intervals overlap its own. "
-        f"The first of them is {group.name(close[0])}."
-    )
+    others = f"{len(close):,} other settings, of which the first is " * (len(close) > 1)
+    return f"Going by the intervals, it may be no better than {others}{group.name(close[0])}."
 
 
 def _least_regret(group: Group) -> str:
@@ -90,7 +91,11 @@ def _effect(group: Group, key: str) -> str:
 def findings(group: Group) -> list[str]:
     """The first sentence names the best setting."""
     sentences = [_winner(group)]
-    if len(group.settings) > 1:
+    if len(group.settings) > 1 and group.best.n_runs == 1:
+        sentences.append(
+            "One seed cannot tell a better setting from a luckier one. Run more seeds."
+        )
+    elif len(group.settings) > 1:
         keys = sorted(group.parameters, key=lambda key: -influence(group, group.best.variant, key))
         sentences += [_rivals(group), _least_regret(group), *(_effect(group, key) for key in keys)]
     return [sentence for sentence in sentences if sentence]
@@ -114,6 +119,8 @@ def method(group: Group) -> str:
         "value": "There is no exact model, so the value is the mean return of fresh episodes.",
     }
     text = texts[group.final]
+    if group.parameters:
+        text += " The best of many settings is partly the luckiest, so its numbers flatter it."
     if not group.by_median.isdisjoint([group.final, f"{group.final}_area"]):
         text += (
             " A policy that runs up costs for ever has an infinite gap, and values can diverge. So "

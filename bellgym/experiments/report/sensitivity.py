@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from bellgym.experiments.report.summaries import Group, Summary, varied
 from bellgym.experiments.report.wording import brief_number, for_chart, is_number, value_text
 
 _MOST_TICKS, _MOST_CATEGORIES = 6, 30
+_LINE = 16  # letters of a name beside an axis
 
 
 class Series(NamedTuple):
@@ -145,13 +147,14 @@ def _draw_categories(
         y, style = np.array(rows) + 0.6 * ((k + 0.5) / len(dots) - 0.5), series.style
         ax.plot(np.ma.masked_invalid(own[0]), y, style.marker, color=style.color, ms=4)
         _draw_intervals(ax, y, own, style, upright=False)
-    ax.set_yticks(range(len(names)), [for_chart(name, 22) for name in names])
+    ax.set_yticks(range(len(names)), [fill(for_chart(name, 2 * _LINE), _LINE) for name in names])
     ax.set_ylim(len(names) - 0.5, -0.5)
     charts.plain(ax)
 
 
-def _height(n_rows: int, n_series: int) -> float:
-    return 0.7 + n_rows * max(0.2, 0.09 * n_series, min(0.4, 1.6 / n_rows))
+def _height(names: list[str], n_series: int) -> float:
+    for_text = 0.2 if max(map(len, names)) <= _LINE else 0.42
+    return 0.7 + len(names) * max(for_text, 0.09 * n_series, min(0.4, 1.6 / len(names)))
 
 
 def _dots(found: list[Series], key: str, values: list[Any]) -> list[tuple[Series, list[int]]]:
@@ -175,7 +178,8 @@ def parameter_row(group: Group, key: str, measures: list[str]) -> Row:
         if len(values) > _MOST_CATEGORIES:
             caption += f" Of its {len(values):,} values, only the best are drawn."
             values = in_order(given[:_MOST_CATEGORIES])
-        names, height = list(map(value_text, values)), _height(len(values), len(found))
+        names = list(map(value_text, values))
+        height = _height(names, len(found))
         draw = partial(_draw_categories, group, names, _dots(found, key, values))
     is_plain = len(group.variants) == 1 and found[0].name == group.best.variant
     legend = {} if is_plain else {series.name: series.style for series in found}
@@ -187,9 +191,10 @@ def variants_row(group: Group, measures: list[str]) -> Row:
     """Each variant's best setting, with the best at the top."""
     best = [settings[0] for settings in group.variants.values()][:_MOST_CATEGORIES]
     dots = Series("", best, STYLES[-1]._replace(marker="o")), list(range(len(best)))
-    draw = partial(_draw_categories, group, [one.variant for one in best], [dots])
+    names = [one.variant for one in best]
+    draw = partial(_draw_categories, group, names, [dots])
     caption = "Each is at its best setting. " * bool(group.parameters)
     if len(best) < len(group.variants):
         caption += f"These are the best {len(best)} of {len(group.variants):,}."
     drawn = [Chart(f"{group.title(x)} of each variant", partial(draw, x)) for x in measures]
-    return Row("Variants", caption.strip(), {}, drawn, _height(len(best), 1))
+    return Row("Variants", caption.strip(), {}, drawn, _height(names, 1))

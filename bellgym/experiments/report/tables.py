@@ -38,7 +38,7 @@ def folded(summary: str, html: str) -> str:
     return f"<details><summary>{escape(summary)}</summary>{html}</details>"
 
 
-def _exactly(value: float) -> Estimate:
+def exactly(value: float) -> Estimate:
     return Estimate(value, value, value)
 
 
@@ -51,7 +51,7 @@ def ranking(group: Group, first: int = 0, stop: int = _FIRST_ROWS) -> str:
     for key in group.parameters:
         columns[key] = [value_text(one.parameters.get(key, "")) for one in settings]
     if len({one.n_runs for one in group.settings}) > 1:
-        columns["runs"] = [_exactly(one.n_runs) for one in settings]
+        columns["runs"] = [exactly(one.n_runs) for one in settings]
     rows: list[list[Cell]] = [
         [str(rank), *cells, *(group.score(one, measure) for measure in group.measures)]
         for rank, (one, *cells) in enumerate(
@@ -102,7 +102,7 @@ def head_to_head(results: Results, group: Group) -> str:
             )
             middle = statistics.bootstrap(own[measure], statistics.interquartile_mean)
             rows.append([f"{k}. {group.name(setting)}", middle])
-            rows[-1] += [_exactly(round(chance, 2)) for chance in chances]
+            rows[-1] += [exactly(round(chance, 2)) for chance in chances]
         header = ["", "IQM", *(str(k + 1) for k in range(len(settings)))]
         html += f"<h4>By {title}</h4>{table(header, rows)}"
     return folded("Which beats which", html)
