@@ -121,7 +121,7 @@ def test_only_actions_can_be_called(action):
 
 def test_arguments_are_checked():
     page = Page("grid")
-    for arguments in [{}, {"steps": 0}, {"steps": "1"}, {"steps": 1, "self": 1}]:
+    for arguments in [{}, {"steps": 0}, {"steps": "1"}, {"steps": 1, "more": 1}]:
         assert "Bad arguments" in page.refusal("advance", **arguments)
 
 

@@ -1,0 +1,104 @@
+"""How soon the lab shows an edit of a 50×50 map: python benchmarks/lab_edits.py [EDITS]
+
+An edit is timed in Chromium, from the click until the new optimum and the learners have been drawn.
+The CPU time is Python's share of that, which a busy machine does not inflate.
+"""
+
+import shutil
+import statistics
+import sys
+import threading
+import time
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from bellgym.lab import links
+from bellgym.lab.server import LabServer
+from bellgym.lab.session import Session
+
+TARGET_MS = 100
+MAP = {"layout": "random", "rows": 50, "columns": 50, "gamma": 0.99}
+SETUPS = {
+    "Q-learning": MAP,
+    "slip 0.2": MAP | {"slip": 0.2},
+    "slip 0.2, γ = 1, −1 a step": MAP | {"slip": 0.2, "gamma": 1, "step_reward": -1},
+    "slip 0.2, a race with Dyna-Q": MAP | {"slip": 0.2, "rival": "dyna-q"},
+    "slip 0.2, the classic bonus": MAP | {"slip": 0.2, "agent.rdr": True, "agent.rdr.bonus": 50},
+    "slip 0.2, both kinds of shaping": MAP | {"slip": 0.2, "agent.rdr": True, "agent.bp": True},
+}
+# The address changes with the set-up. Two screen refreshes later, the maps have been drawn.
+STOPWATCH = """() => { window.shown = new Promise((resolve) => {
+    addEventListener("pointerdown", ({ timeStamp }) => {
+        const before = location.hash, alert = document.querySelector(".alert");
+        alert.textContent = "";
+        const look = () => {
+            if (alert.textContent) resolve(null);
+            else if (location.hash === before) requestAnimationFrame(look);
+            else setTimeout(() => resolve(performance.now() - timeStamp));
+        };
+        look();
+    }, { once: true });
+}) }"""
+
+
+def time_edits(page, address, setup, edits, spent):
+    """The milliseconds on the clock, and of Python's CPU time, for each edit."""
+    page.goto("about:blank")
+    page.goto(f"{address}#grid={links.encode(setup)}")
+    page.get_by_text("the start is worth").wait_for()
+    page.get_by_label("Speed").press("End")
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_function("() => /\\d{3},\\d{3} steps/.test(document.body.innerText)")
+    page.get_by_role("button", name="Pause").click()
+    box = page.get_by_label("The optimal map").bounding_box()
+    middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+    reach, rng, times = 0.4 * min(box["width"], box["height"]), np.random.default_rng(0), []
+    while len(times) < edits + 1:
+        page.mouse.move(*(point := middle + rng.uniform(-reach, reach, 2)))
+        page.wait_for_timeout(400)
+        page.evaluate(STOPWATCH)
+        spent.clear()
+        page.mouse.click(*point)
+        if clock := page.evaluate("window.shown"):
+            times.append((clock, 1000 * spent["paint"]))
+    return times[1:]  # The first may have compiled.
+
+
+def counting_cpu(spent):
+    receive = Session.receive
+
+    def counted(session, text):
+        began, send = time.thread_time(), session._send
+
+        def note_and_send(reply):
+            if '"paint"' in text:
+                spent["paint"] = time.thread_time() - began
+            send(reply)
+
+        session._send = note_and_send
+        receive(session, text)
+        session._send = send
+
+    Session.receive = counted
+
+
+def main(edits):
+    server, spent = LabServer(port=0), {}
+    counting_cpu(spent)
+    threading.Thread(target=server.run, daemon=True).start()
+    print("| set-up | median ms | slowest ms | Python's median CPU ms | |\n|---|---|---|---|---|")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(300_000)
+        for name, setup in SETUPS.items():
+            clock, cpu = zip(*time_edits(page, server.address, setup, edits, spent), strict=True)
+            usual, verdict = statistics.median(clock), f"over the target of {TARGET_MS} ms"
+            figures = f"{usual:.0f} | {max(clock):.0f} | {statistics.median(cpu):.0f}"
+            print(f"| {name} | {figures} | {verdict * (usual > TARGET_MS)} |", flush=True)
+    server.stop()
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 20)
