@@ -1,11 +1,10 @@
 """How soon the lab shows an edit of a 50×50 map: python benchmarks/lab_edits.py [EDITS]
 
 An edit is timed in Chromium, from the click until the new optimum and the learners have been drawn.
-The CPU time is Python's share of that, which a busy machine does not inflate.
+A busy machine inflates that, so the CPU times of Python and of all of Chromium stand beside it.
 """
 
 import shutil
-import statistics
 import sys
 import threading
 import time
@@ -42,8 +41,14 @@ STOPWATCH = """() => { window.shown = new Promise((resolve) => {
 }) }"""
 
 
+def browser_cpu(page):
+    tools = page.context.browser.new_browser_cdp_session()
+    processes = tools.send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes)
+
+
 def time_edits(page, address, setup, edits, spent):
-    """The milliseconds on the clock, and of Python's CPU time, for each edit."""
+    """The milliseconds on the clock, and of both CPU times, for each edit."""
     page.goto("about:blank")
     page.goto(f"{address}#grid={links.encode(setup)}")
     page.get_by_text("the start is worth").wait_for()
@@ -58,10 +63,10 @@ def time_edits(page, address, setup, edits, spent):
         page.mouse.move(*(point := middle + rng.uniform(-reach, reach, 2)))
         page.wait_for_timeout(400)
         page.evaluate(STOPWATCH)
-        spent.clear()
+        began = browser_cpu(page)
         page.mouse.click(*point)
         if clock := page.evaluate("window.shown"):
-            times.append((clock, 1000 * spent["paint"]))
+            times.append((clock, 1000 * spent["paint"], 1000 * (browser_cpu(page) - began)))
     return times[1:]  # The first may have compiled.
 
 
@@ -87,16 +92,15 @@ def main(edits):
     server, spent = LabServer(port=0), {}
     counting_cpu(spent)
     threading.Thread(target=server.run, daemon=True).start()
-    print("| set-up | median ms | slowest ms | Python's median CPU ms | |\n|---|---|---|---|---|")
+    print(f"| set-up | median ms (target: {TARGET_MS}) | Python's CPU | Chromium's CPU |")
+    print("|---|---|---|---|")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(300_000)
         for name, setup in SETUPS.items():
-            clock, cpu = zip(*time_edits(page, server.address, setup, edits, spent), strict=True)
-            usual, verdict = statistics.median(clock), f"over the target of {TARGET_MS} ms"
-            figures = f"{usual:.0f} | {max(clock):.0f} | {statistics.median(cpu):.0f}"
-            print(f"| {name} | {figures} | {verdict * (usual > TARGET_MS)} |", flush=True)
+            medians = np.median(time_edits(page, server.address, setup, edits, spent), axis=0)
+            print("| {} | {:.0f} | {:.0f} | {:.0f} |".format(name, *medians), flush=True)
     server.stop()
 
 

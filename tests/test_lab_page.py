@@ -52,13 +52,13 @@ def test_a_step_is_written_out_and_playing_reaches_the_optimum(page, expect):
     exec(copied_python(page), variables)
     assert variables["agent_gap"] == 0
     steps = f"{variables['agent'].num_timesteps:,} steps"
-    expect(page.locator(".progress").first).to_contain_text(steps)
+    expect(page.locator(".tally").first).to_contain_text(steps)
 
 
 def test_the_maze_is_painted_while_the_agent_learns(page, expect):
     load_map(page, expect, "S.G\n...\n...", "95")
     press(page, "Play")
-    expect(page.locator(".progress").first).to_contain_text(re.compile(r"^\d\d+ steps"))
+    expect(page.locator(".tally").first).to_contain_text(re.compile(r"^\d\d+ steps"))
     page.mouse.move(*middle_of(page, 0, 1, (3, 3)))
     page.mouse.down()
     page.mouse.move(*middle_of(page, 1, 1, (3, 3)))
@@ -77,7 +77,7 @@ def test_the_keyboard_alone_edits_and_steps(page, expect):
         page.keyboard.press(key)
     expect(page.get_by_text("the start is worth 100")).to_be_visible()
     expect(page.get_by_text("Cell (0, 1)")).to_be_visible()
-    expect(page.locator(".progress").first).to_contain_text("1 step ")
+    expect(page.locator(".tally").first).to_contain_text("1 step ")
 
 
 def test_a_bad_setting_gets_a_message_beside_it_as_text(page, expect):
@@ -114,7 +114,7 @@ def test_the_farmed_loop_is_drawn(page, expect):
         enter(page, "Bonus", bonus)
         expect(page.get_by_text(verdict)).to_be_visible()
         page.evaluate(drawn)
-        assert page.get_by_label("The learner's map").evaluate(has_loop) == bool(bonus)
+        assert page.locator(".board canvas").first.evaluate(has_loop) == bool(bonus)
 
 
 def test_a_link_restores_the_set_up_and_holds_no_token(page, expect, server):

@@ -87,9 +87,9 @@ def test_the_written_update_is_the_real_one(method, settings):
             if line["subject"].endswith("←") and not line["subject"].startswith("N"):
                 assert_was_written(line, explanation, action, before, agent.memory.arrays)
     assert n_lines or method == "lspi"
-    assert returns == agent.episode_returns.tolist()
 
     unwatched = page.run_python()["agent"]
+    assert (returns, side["episodes"]) == (unwatched.episode_returns.tolist(), len(returns))
     for name, array in agent.memory.arrays.items():
         assert np.array_equal(array, unwatched.memory.arrays[name]), name
 

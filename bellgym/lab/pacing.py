@@ -6,8 +6,18 @@ from typing import Annotated, TypeAlias
 
 import msgspec
 
+from bellgym.agents import Agent
+from bellgym.core.arrays import Ints
+
 Steps: TypeAlias = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 _BURST_SECONDS = 0.04
+
+
+def take_episode_lengths(agent: Agent) -> Ints:
+    """Empty an agent's record of episodes, which at full speed would soon fill the memory."""
+    lengths = agent.episode_lengths
+    agent._record.clear()
+    return lengths
 
 
 class Pace:

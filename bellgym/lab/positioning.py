@@ -1,5 +1,6 @@
 """The Positioning view: a cascade learns to bring a tool to its target."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from bellgym.agents import Cascade
 from bellgym.envs.positioning.env import PositioningEnv
 from bellgym.lab.form import Form, Setup
-from bellgym.lab.pacing import Pace, Steps
+from bellgym.lab.pacing import Pace, Steps, take_episode_lengths
 from bellgym.lab.script import Call, Name, Script, part_names
 from bellgym.lab.signatures import ask_arguments, explain_defaults
 from bellgym.lab.view import View, action
@@ -16,7 +17,23 @@ _OF_THE_TASK = "tolerance", "rotation_deg", "noise"
 _NOT_OFFERED = "env", "seed", "tolerance", "limits"
 _MOST_CELLS, _MOST_STAGES = 9, 16
 _WATCHED_STEPS = 40  # Of a long burst, only the last steps are drawn.
-_CURVE_SPACING = 1.15
+
+
+@dataclass
+class _Point:
+    """A point of the learning curve. It averages an eighth as many episodes as came `before` it."""
+
+    before: int
+    episodes: int = 0
+    steps: int = 0
+
+    @property
+    def last(self) -> int:
+        return self.before + self.episodes
+
+    @property
+    def room(self) -> int:
+        return self.before // 8 + 1 - self.episodes
 
 
 class PositioningView(View):
@@ -57,7 +74,7 @@ class PositioningView(View):
         self.env, self.agent, self._options, self._settings = env, agent, options, settings
         self._trail: list[list[float]] = []
         self._first_step, self._has_ended = 0, False
-        self._episodes, self._curve = 0, [[0, 0.0, 0]]  # episodes so far, steps, and episodes
+        self._curve = [_Point(0)]
 
     @action
     def advance(self, steps: Steps) -> None:
@@ -85,16 +102,12 @@ class PositioningView(View):
         self._has_ended = bool(copies.elapsed[0] == 0)
 
     def _tally_episodes(self) -> None:
-        """Each point of the curve is the mean of a share of the episodes so far."""
-        lengths = self.agent.episode_lengths[self._episodes :]
+        lengths = take_episode_lengths(self.agent)
         while len(lengths):
-            point = self._curve[-1]
-            if (room := int((point[0] - point[2]) * _CURVE_SPACING) + 1 - point[0]) <= 0:
-                self._curve.append([point[0], 0.0, 0])
-                continue
-            some, lengths = lengths[:room], lengths[room:]
-            point[:] = point[0] + len(some), point[1] + some.sum(), point[2] + len(some)
-            self._episodes += len(some)
+            if not (point := self._curve[-1]).room:
+                self._curve.append(point := _Point(point.last))
+            some, lengths = lengths[: point.room], lengths[point.room :]
+            point.episodes, point.steps = point.episodes + len(some), point.steps + int(some.sum())
 
     def scene(self) -> dict[str, Any]:
         agent = self.agent
@@ -106,13 +119,13 @@ class PositioningView(View):
         moves = greedy @ self.env.task.actuators.T * agent.q.any(axis=2, keepdims=True)
         return {
             "steps": agent.num_timesteps,
-            "episodes": self._episodes,
+            "episodes": self._curve[-1].last,
             "moves": moves,
             "trail": self._trail,
             "first_step": self._first_step,
             "stage": int(agent.locate(self._trail[-1])[0]) if self._trail else None,
             "has_ended": self._has_ended,
-            "curve": [(episodes, steps / n) for episodes, steps, n in self._curve if n],
+            "curve": [(x.last, x.steps / x.episodes) for x in self._curve if x.episodes],
         }
 
     def python(self) -> str:

@@ -93,7 +93,7 @@ class Contestant(ABC):
         return {
             "steps": self.steps,
             "gap": gap,
-            "curve": [*self.curve, (self.steps, gap)],
+            "curve": [*self.curve, (self.steps, gap)] if self.steps else [],
             "values": for_display(values),
             "blank": np.flatnonzero(is_blank),
             "arrows": action_bits(best),

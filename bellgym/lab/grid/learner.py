@@ -13,6 +13,7 @@ from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.lab.grid.contestant import Beliefs, Contestant
 from bellgym.lab.grid.problem import Problem
 from bellgym.lab.grid.updates import step_and_explain
+from bellgym.lab.pacing import take_episode_lengths
 from bellgym.lab.script import Call, Name, Script, part_names, source
 from bellgym.lab.signatures import arguments_of
 from bellgym.planning.model import model_of
@@ -67,7 +68,7 @@ class Learner(Contestant):
         self._beginning = problem.options, recipe
         #: After so many steps, the agent's attribute of this name was given this value.
         self._history: list[tuple[int, str, Any]] = []
-        self._episode_is_under_way = False
+        self._episodes, self._episode_is_under_way = 0, False
 
     @property
     def env(self) -> GridWorldEnv:
@@ -115,6 +116,7 @@ class Learner(Contestant):
                 self.agent.learn(steps)
         finally:
             self.steps, self._episode_is_under_way = self.agent.num_timesteps, True
+            self._episodes += len(take_episode_lengths(self.agent))
 
     @property
     def _potential(self) -> Any:
@@ -143,7 +145,7 @@ class Learner(Contestant):
 
     def details(self) -> dict[str, Any]:
         return {
-            "episodes": len(self.agent.episode_lengths),
+            "episodes": self._episodes,
             "at": int(self.env.copies.states[0]) if self._episode_is_under_way else None,
             "symbol": "Q" if isinstance(self.agent, ActionValueAgent) else "θ",
             "adds_potential": self._potential is not None,

@@ -51,6 +51,7 @@ def ask_world(form: Form) -> dict[str, Any]:
         options["shape"] = tuple(form.number(*x, 11, low=2, high=MOST_SIDE) for x in sides)
         if layout != "empty":
             options |= ask_arguments(form, GridWorldEnv, "", only=["wall_density"])
+            form.explain_blank("wall_density", "the usual")
             options["layout_seed"] = form.number("layout_seed", "Layout seed", 0)
     options |= ask_arguments(form, GridWorldEnv, "", only=["slip"])
     if form.flag("diagonals", "Diagonal moves", help="Eight moves in place of four."):

@@ -68,6 +68,7 @@ class Problem:
     @cached_property
     def picture(self) -> dict[str, Any]:
         """The map and its optimum, for the page."""
+        chosen = self.optimal_actions & ~self.optimal_actions.all(axis=1, keepdims=True)
         rules, tiles = self.maze.rules, self.maze.tiles
         values = self.solution.values[~self.model.terminal]
         levels = np.quantile(np.r_[values[np.isfinite(values)], 0], np.linspace(0, 1, 9))
@@ -80,7 +81,7 @@ class Problem:
             "optimal": {
                 "value": self.solution.value,
                 "values": for_display(self.solution.values),
-                "arrows": action_bits(self.optimal_actions),
+                "arrows": action_bits(chosen),
                 "route": self.route(self.solution.policy),
             },
         }

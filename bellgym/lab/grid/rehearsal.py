@@ -128,11 +128,9 @@ def _watched(kernel: Any, names: dict[int, str], seen: Rehearsal) -> Any:
 def rehearse(agent: DiscreteAgent, *, learns: bool) -> Rehearsal:
     """The agent's next step, and if it `learns`, the start of its update. It is left as it is."""
     agent.prepare()
-    training = agent._training
     seen = Rehearsal({name: array.copy() for name, array in agent.memory.arrays.items()})
-    assert training is not None
-    assert training._fusion is not None
-    world, position, limit = training._fusion.world, training._position, training._limit
+    assert agent._training is not None
+    world, position, limit = agent._training.standing()
     world, learner, tables = copy.deepcopy((world, agent.learner, agent.representation.weights))
     learner = _watched(learner, {id(table): name for name, table in tables.items()}, seen)
     learner = learner._replace(policy=_WatchedPolicy(learner.policy, seen, learns))

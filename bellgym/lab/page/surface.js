@@ -4,7 +4,10 @@ import { element } from "./dom.js";
 
 /** `draw(pen, width, height, em)` paints in CSS pixels. `em` is the size of the page's text. */
 export function surface(label, draw) {
-  const canvas = element("canvas", { role: "img", "aria-label": label });
+  const canvas = element(
+    "canvas",
+    label ? { role: "img", "aria-label": label } : { "aria-hidden": "true" },
+  );
   const frame = element("div", { class: "surface" }, canvas);
   let isDue = false;
 

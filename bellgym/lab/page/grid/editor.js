@@ -43,8 +43,9 @@ function mapLoader(lab) {
   return [button("Load map", () => input.click(), { symbol: "open", title }), input];
 }
 
-/** `onChange` is called when the `letters` or the `cursor` look different. */
-export function editor(lab, onChange) {
+export function editor(lab) {
+  const surfaces = [];
+  const onChange = () => surfaces.forEach((marks) => marks.redraw());
   const wet = new Map(); // the cells that were painted, and that Python has yet to answer for
   let [rows, brush, cursor] = [["."], "#", null];
   const stateOf = ([row, column]) => row * rows[0].length + column;
@@ -84,8 +85,10 @@ export function editor(lab, onChange) {
     onChange();
   }
 
-  /** Makes a board's canvas editable. `cellAt(x, y)` finds the cell under a point. */
-  function attach(canvas, cellAt) {
+  /** Makes a board's top surface editable. `cellAt(x, y)` finds the cell under a point. */
+  function attach(marks, cellAt) {
+    surfaces.push(marks);
+    const { canvas } = marks;
     let stroke = null;
     const under = (event) => cellAt(event.offsetX, event.offsetY);
     Object.assign(canvas, { tabIndex: 0, role: "application" });
@@ -123,7 +126,6 @@ export function editor(lab, onChange) {
       rows = given;
       if (cursor && !rows[cursor[0]]?.[cursor[1]]) cursor = null;
     },
-    letters: () => [...rows.join("")].map((letter, state) => wet.get(state) ?? letter),
-    cursor: () => cursor && stateOf(cursor),
+    marks: () => ({ wet, cursor: cursor && stateOf(cursor) }),
   };
 }

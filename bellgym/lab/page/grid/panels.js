@@ -11,7 +11,7 @@ export function sideName(title, index) {
 }
 
 /** The line under a contestant's name. */
-export function progressOf(side) {
+function tallyOf(side) {
   const counts = [
     count(side.steps, side.unit),
     side.episodes != null && count(side.episodes, "episode"),
@@ -19,17 +19,17 @@ export function progressOf(side) {
   return [...counts, side.adds_potential && "values with Φ added back"].filter(Boolean).join(" · ");
 }
 
-export function verdictOf({ gap, steps, mistakes }) {
+function verdictOf({ gap, steps, mistakes }) {
   const wrong =
     mistakes.length > 0 &&
     element("span", { class: "badge wrong" }, count(mistakes.length, "mistake"));
-  const text = gap === 0 ? "✓ optimal from the start" : `gap ${gap === null ? "∞" : number(gap)}`;
+  const text = gap === 0 ? "✓ optimal route" : `gap ${gap === null ? "∞" : number(gap)}`;
   return steps
     ? [wrong || "", element("span", { class: gap === 0 ? "badge right" : "badge" }, text)]
     : [];
 }
 
-export function auditOf(audit) {
+function auditOf(audit) {
   if (!audit) return "";
   if (audit.preserves_optimum) return "Audit: this shaping keeps the optimal policy.";
   const fault = audit.loop ? "farms the marked loop for ever" : "takes the marked detour";
@@ -37,16 +37,16 @@ export function auditOf(audit) {
   return `Audit: with this shaping, the best policy ${fault}. It loses ${lost} of the true return.`;
 }
 
+/** What stands around a contestant's map. */
+export function wordsFor(side, index) {
+  const title = sideName(side.title, index);
+  return { title, tally: tallyOf(side), verdict: verdictOf(side), audit: auditOf(side.audit) };
+}
+
 function equation({ subject, formula, numbers, result }) {
   const working =
-    numbers && `= ${numbers}` !== result && element("span", { class: "numbers" }, ` = ${numbers}`);
-  const right = element(
-    "td",
-    {},
-    element("span", {}, formula),
-    working,
-    element("b", {}, ` ${result}`),
-  );
+    numbers && `= ${numbers}` !== result && element("span", { class: "numbers" }, `= ${numbers}`);
+  const right = element("td", {}, `${formula} `, working, " ", element("b", {}, result));
   return element("tr", {}, element("th", {}, subject), right);
 }
 
