@@ -1,7 +1,7 @@
 """How soon the lab shows an edit of a 50×50 map: python benchmarks/lab_edits.py [EDITS]
 
 An edit is timed in Chromium, from the click until the new optimum and the learners have been drawn.
-A busy machine inflates that, so the CPU times of Python and of all of Chromium stand beside it.
+A busy machine inflates that, so the CPU times of Python and of the page's thread stand beside it.
 """
 
 import shutil
@@ -26,25 +26,21 @@ SETUPS = {
     "slip 0.2, the classic bonus": MAP | {"slip": 0.2, "agent.rdr": True, "agent.rdr.bonus": 50},
     "slip 0.2, both kinds of shaping": MAP | {"slip": 0.2, "agent.rdr": True, "agent.bp": True},
 }
-# The address changes with the set-up. Two screen refreshes later, the maps have been drawn.
+# The legend changes with the map, and the next screen refresh draws both. An alert is a refusal.
 STOPWATCH = """() => { window.shown = new Promise((resolve) => {
+    const watch = (selector, then) =>
+        new MutationObserver(then).observe(document.querySelector(selector), { childList: true });
     addEventListener("pointerdown", ({ timeStamp }) => {
-        const before = location.hash, alert = document.querySelector(".alert");
-        alert.textContent = "";
-        const look = () => {
-            if (alert.textContent) resolve(null);
-            else if (location.hash === before) requestAnimationFrame(look);
-            else setTimeout(() => resolve(performance.now() - timeStamp));
-        };
-        look();
+        const stop = () => resolve(performance.now() - timeStamp);
+        watch(".legend", () => requestAnimationFrame(() => setTimeout(stop)));
+        watch(".alert", () => document.querySelector(".alert").textContent && resolve(null));
     }, { once: true });
 }) }"""
 
 
-def browser_cpu(page):
-    tools = page.context.browser.new_browser_cdp_session()
-    processes = tools.send("SystemInfo.getProcessInfo")["processInfo"]
-    return sum(process["cpuTime"] for process in processes)
+def page_cpu(tools):
+    metrics = tools.send("Performance.getMetrics")["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
 
 
 def time_edits(page, address, setup, edits, spent):
@@ -56,6 +52,8 @@ def time_edits(page, address, setup, edits, spent):
     page.get_by_role("button", name="Play").click()
     page.wait_for_function("() => /\\d{3},\\d{3} steps/.test(document.body.innerText)")
     page.get_by_role("button", name="Pause").click()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
     box = page.get_by_label("The optimal map").bounding_box()
     middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
     reach, rng, times = 0.4 * min(box["width"], box["height"]), np.random.default_rng(0), []
@@ -63,10 +61,10 @@ def time_edits(page, address, setup, edits, spent):
         page.mouse.move(*(point := middle + rng.uniform(-reach, reach, 2)))
         page.wait_for_timeout(400)
         page.evaluate(STOPWATCH)
-        began = browser_cpu(page)
+        began = page_cpu(tools)
         page.mouse.click(*point)
         if clock := page.evaluate("window.shown"):
-            times.append((clock, 1000 * spent["paint"], 1000 * (browser_cpu(page) - began)))
+            times.append((clock, 1000 * spent["paint"], 1000 * (page_cpu(tools) - began)))
     return times[1:]  # The first may have compiled.
 
 
@@ -92,7 +90,7 @@ def main(edits):
     server, spent = LabServer(port=0), {}
     counting_cpu(spent)
     threading.Thread(target=server.run, daemon=True).start()
-    print(f"| set-up | median ms (target: {TARGET_MS}) | Python's CPU | Chromium's CPU |")
+    print(f"| set-up | median ms (target: {TARGET_MS}) | Python's CPU | the page's CPU |")
     print("|---|---|---|---|")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))

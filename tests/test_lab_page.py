@@ -124,7 +124,7 @@ def test_a_link_restores_the_set_up_and_holds_no_token(page, expect, server):
     press(page, "Link")
     link = page.get_by_label("This link").input_value()
     press(page, "Close")
-    assert link == page.url
+    expect(page).to_have_url(link)
     assert server.token not in link + page.content()
     other = page.context.new_page()
     other.goto(link)

@@ -9,7 +9,7 @@ from bellgym.agents import Cascade
 from bellgym.envs.positioning.env import PositioningEnv
 from bellgym.lab.form import Form, Setup
 from bellgym.lab.pacing import Pace, Steps, take_episode_lengths
-from bellgym.lab.script import Call, Name, Script, part_names
+from bellgym.lab.script import Call, Name, Script, making_env, part_names
 from bellgym.lab.signatures import ask_arguments, explain_defaults
 from bellgym.lab.view import View, action
 
@@ -133,7 +133,7 @@ class PositioningView(View):
         script.needs("bellgym.agents", "Cascade", *part_names(self._settings))
         script.needs("bellgym.plots", "cascade_figure")
         script.lines += [
-            f"env = {Call('gym.make', 'Positioning-v0', **self._options)}",
+            making_env("Positioning-v0", self._options),
             f"agent = {Call('Cascade', Name('env'), **self._settings)}",
             f"agent.learn({self.agent.num_timesteps:_})",
             'print("The last episodes took", agent.episode_lengths[-5:], "steps.")',

@@ -50,6 +50,11 @@ class Call:
         return source(self)
 
 
+def making_env(env_id: str, options: dict[str, Any]) -> str:
+    """The statement that makes the variable `env`."""
+    return f"env = {Call('gym.make', env_id, **options)}"
+
+
 def part_names(value: Any) -> Iterator[str]:
     """The classes of the parts within some settings, which a script must import."""
     if isinstance(value, Part):

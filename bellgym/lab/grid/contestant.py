@@ -84,8 +84,7 @@ class Contestant(ABC):
     def picture(self, inspected: int) -> dict[str, Any]:
         """Its values and arrows. A state has no arrow while all of its actions look the same."""
         (values, scores), problem = self.beliefs(), self.problem
-        best = scores == scores.max(axis=1, keepdims=True)
-        best &= ~(best.all(axis=1) | problem.model.terminal)[:, None]
+        best = problem.preferred(scores == scores.max(axis=1, keepdims=True))
         policy = scores.argmax(axis=1)
         route, gap = problem.route(policy), problem.gap(policy)
         is_blank = ~best.any(axis=1) & (scores[:, 0] == self.initial_score)
@@ -97,7 +96,7 @@ class Contestant(ABC):
             "values": for_display(values),
             "blank": np.flatnonzero(is_blank),
             "arrows": action_bits(best),
-            "mistakes": np.flatnonzero((best & ~problem.optimal_actions).any(axis=1)),
+            "mistakes": np.flatnonzero((best & ~problem.optimum.optimal_actions).any(axis=1)),
             "route": route[: undecided[0] + 1] if undecided else route,
             "scores": scores[inspected],
             "explanation": self.explanation,

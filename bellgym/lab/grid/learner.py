@@ -1,58 +1,21 @@
 """A real agent on its own copy of the map, and the record of all that was done to it."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
 from bellgym.agents.bases.action_values import ActionValueAgent
-from bellgym.agents.bases.policy_gradient import PolicyGradientAgent
-from bellgym.core.world import Env
 from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.lab.grid.contestant import Beliefs, Contestant
 from bellgym.lab.grid.problem import Problem
+from bellgym.lab.grid.recipe import Recipe
 from bellgym.lab.grid.updates import step_and_explain
 from bellgym.lab.pacing import take_episode_lengths
-from bellgym.lab.script import Call, Name, Script, part_names, source
-from bellgym.lab.signatures import arguments_of
+from bellgym.lab.script import Call, Script, making_env, part_names, source
 from bellgym.planning.model import model_of
 from bellgym.wrappers import Audit, audit_shaping
 from bellgym.wrappers.shaping.single import shaping_layers
-
-GridAgent = ActionValueAgent | PolicyGradientAgent
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """An agent's class and settings, and its shaping wrappers from the inside out."""
-
-    method: type[GridAgent]
-    settings: dict[str, Any]
-    shaping: list[tuple[type, dict[str, Any]]]
-
-    def make_env(self, options: dict[str, Any]) -> Env:
-        """GridWorld with these arguments, inside the wrappers."""
-        env: Env = GridWorldEnv(**options)
-        for wrapper, arguments in self.shaping:
-            env = wrapper(env, **arguments)
-        return env
-
-    def env_lines(self, options: dict[str, Any]) -> tuple[str, Any]:
-        """The statement that makes the plain `env`, and the expression that shapes it."""
-        shaped: Any = Name("env")
-        for wrapper, arguments in self.shaping:
-            shaped = Call(wrapper.__name__, shaped, **arguments)
-        return f"env = {Call('gym.make', 'GridWorld-v0', **options)}", shaped
-
-    def changes_to(self, other: "Recipe") -> dict[str, Any] | None:
-        """The settings to assign to turn this agent into the other, if that can be done."""
-        names = self.settings.keys() | other.settings.keys()
-        changed = {name for name in names if self.settings.get(name) != other.settings.get(name)}
-        fixed, defaults = {"gamma", *self.method.fixed_settings}, arguments_of(self.method)
-        if replace(other, settings=self.settings) != self or changed & fixed or len(changed) > 1:
-            return None
-        return {name: other.settings.get(name, defaults[name].default) for name in changed}
 
 
 class Learner(Contestant):
@@ -63,7 +26,9 @@ class Learner(Contestant):
     def __init__(self, problem: Problem, recipe: Recipe, title: str) -> None:
         super().__init__(problem)
         self.recipe, self.title = recipe, title
-        self.agent = recipe.method(recipe.make_env(problem.options), **recipe.settings)
+        self.agent = recipe.method(
+            recipe.shaped(GridWorldEnv(**problem.options)), **recipe.settings
+        )
         self.initial_score = recipe.settings.get("initial_q", 0.0)
         self._beginning = problem.options, recipe
         #: After so many steps, the agent's attribute of this name was given this value.
@@ -138,7 +103,9 @@ class Learner(Contestant):
     @cached_property
     def audit(self) -> Audit | None:
         """What the shaping does to the optimum, if there is any."""
-        return audit_shaping(self.agent.env, self.problem.gamma) if self.recipe.shaping else None
+        if not self.recipe.shaping:
+            return None
+        return audit_shaping(self.recipe.shaped(self.problem.env), self.problem.gamma)
 
     def introduction(self) -> dict[str, Any]:
         return super().introduction() | {"audit": self.audit}
@@ -155,17 +122,17 @@ class Learner(Contestant):
         script, (options, first), done = Script(), self._beginning, 0
         script.needs("bellgym.agents", first.method.__name__, *part_names(first.settings))
         script.needs("bellgym.wrappers", *(wrapper.__name__ for wrapper, _ in first.shaping))
-        making, shaped = first.env_lines(options)
+        shaped = first.shaped_in_script()
         script.lines += [
-            making,
+            making_env("GridWorld-v0", options),
             f"{name} = {Call(first.method.__name__, shaped, **first.settings)}",
         ]
         for steps, attribute, value in self._history:
             if steps > done:
                 script.lines.append(f"{name}.learn({steps - done:_})")
             if attribute == "env":
-                making, value = first.env_lines(value)
-                script.lines.append(making)
+                script.lines.append(making_env("GridWorld-v0", value))
+                value = shaped
             script.needs("bellgym.agents", *part_names(value))
             script.lines.append(f"{name}.{attribute} = {source(value)}")
             done = steps

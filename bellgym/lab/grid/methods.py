@@ -7,7 +7,7 @@ from bellgym import agents, wrappers
 from bellgym.agents import LinearAgent
 from bellgym.experiments.names import AGENTS, WRAPPERS
 from bellgym.lab.form import Form
-from bellgym.lab.grid.learner import GridAgent, Recipe
+from bellgym.lab.grid.recipe import GridAgent, Recipe
 from bellgym.lab.signatures import arguments_of, ask_arguments, summary
 from bellgym.planning.solvers.convergence import TEXTBOOK_METHODS
 from bellgym.wrappers.shaping.single import ShapingWrapper
@@ -53,4 +53,5 @@ def ask_recipe(form: Form, key: str, method: str, gamma: float, seed: int) -> Re
             discount = {"gamma": gamma} if "gamma" in arguments_of(wrapper) else {}
             shaping.append((wrapper, discount | given))
     form.explain_blank(f"{key}.rdr.bonus", "by potential")
+    form.explain_blank(f"{key}.bp.penalty", "automatic")
     return Recipe(cls, {"gamma": gamma, **settings, "seed": seed}, shaping)

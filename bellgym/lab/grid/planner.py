@@ -8,7 +8,7 @@ from bellgym.core.arrays import Floats
 from bellgym.lab.grid.contestant import Beliefs, Contestant
 from bellgym.lab.grid.equations import ARROWS, Explanation, Term, equation, plus, times
 from bellgym.lab.grid.problem import Problem
-from bellgym.lab.script import Call, Name, Script
+from bellgym.lab.script import Call, Name, Script, making_env
 from bellgym.planning import Iterate, sweeps
 from bellgym.planning.solvers.solution import q_values
 
@@ -95,7 +95,7 @@ class Planner(Contestant):
             policy = str(Call("policy_improvement", Name("sweep.values"), Name("env"), gamma))
         stop = [f"    if count == {self.steps}:", "        break"] if self.steps else []
         script.lines += [
-            f"env = {Call('gym.make', 'GridWorld-v0', **self._options)}",
+            making_env("GridWorld-v0", self._options),
             f"for count, sweep in enumerate({Call('sweeps', Name('env'), gamma, self.method)}, 1):",
             '    print(f"Sweep {count} changed a value by up to {sweep.change:.4g}.")',
             *stop,

@@ -10,8 +10,9 @@ from bellgym.envs.grid.drawing import portal_marks, wind_marks
 from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.envs.grid.rules import MOVES
 from bellgym.lab.grid.maps import rows_of
-from bellgym.planning import evaluate, solve
-from bellgym.planning.solvers.solution import follow
+from bellgym.planning import evaluate
+from bellgym.planning.solvers.auto import best_optimum
+from bellgym.planning.solvers.solution import follow, q_values
 
 
 def action_bits(actions: Bools) -> Ints:
@@ -43,8 +44,8 @@ class Problem:
         if like:
             self.env.catch_up_with(like)
         self.maze, self.model = self.env.maze, self.env.exact_model()
-        self.solution = solve(self.model, gamma)
-        self.optimal_actions = self.solution.optimal_actions & ~self.model.terminal[:, None]
+        self.optimum = best_optimum(self.model, gamma)  # `evaluate` and audits will reuse it.
+        self.optimal_q = q_values(self.model, gamma, self.optimum.values)
         self.rows = rows_of(self.env)
 
     def has_changed(self, env: GridWorldEnv) -> bool:
@@ -54,6 +55,10 @@ class Problem:
     def cell(self, state: int) -> str:
         """A state as (row, column)."""
         return "({}, {})".format(*divmod(state, len(self.rows[0])))
+
+    def preferred(self, best: Bools) -> Bools:
+        """These best actions, but none where all are equal or where the episode is over."""
+        return np.asarray(best & ~(best.all(axis=1) | self.model.terminal)[:, None])
 
     def route(self, policy: Ints) -> list[int]:
         """The likeliest states under a policy, if there is one start."""
@@ -68,9 +73,9 @@ class Problem:
     @cached_property
     def picture(self) -> dict[str, Any]:
         """The map and its optimum, for the page."""
-        chosen = self.optimal_actions & ~self.optimal_actions.all(axis=1, keepdims=True)
+        optimum, starts = self.optimum, self.model.start_states
         rules, tiles = self.maze.rules, self.maze.tiles
-        values = self.solution.values[~self.model.terminal]
+        values = optimum.values[~self.model.terminal]
         levels = np.quantile(np.r_[values[np.isfinite(values)], 0], np.linspace(0, 1, 9))
         return {
             "rows": self.rows,
@@ -79,9 +84,9 @@ class Problem:
             "portals": portal_marks(tiles, rules.portals),
             "levels": np.unique(levels),
             "optimal": {
-                "value": self.solution.value,
-                "values": for_display(self.solution.values),
-                "arrows": action_bits(chosen),
-                "route": self.route(self.solution.policy),
+                "value": self.model.start[starts] @ optimum.values[starts],
+                "values": for_display(optimum.values),
+                "arrows": action_bits(self.preferred(optimum.optimal_actions)),
+                "route": self.route(optimum.policy),
             },
         }

@@ -145,7 +145,7 @@ class GridView(View):
         return {
             "contestants": [one.picture(state) for one in everyone],
             "inspected": state,
-            "optimal_scores": self.problem.solution.q[state],
+            "optimal_scores": self.problem.optimal_q[state],
             "is_finished": all(one.is_finished for one in everyone),
         }
 

@@ -10,13 +10,18 @@ history.replaceState(null, "", location.pathname + location.hash);
 const socket = new WebSocket(`ws://${location.host}/socket?token=${encodeURIComponent(token)}`);
 const opened = new Promise((resolve) => socket.addEventListener("open", resolve));
 
+let addressTimer;
 const lab = mount(document.body, {
   views: document.body.dataset.views.split(" "),
   start: location.hash.slice(1),
   address: location.origin + "/",
   loadView: (name) => import(`./${name}/view.js`),
   send: (text) => opened.then(() => socket.send(text)),
-  onLink: (ending) => history.replaceState(null, "", `#${ending}`),
+  // Changing the address is slow, and Safari allows it only a few times a second.
+  onLink(ending) {
+    clearTimeout(addressTimer);
+    addressTimer = setTimeout(() => history.replaceState(null, "", `#${ending}`), 400);
+  },
 });
 lab.focus();
 socket.addEventListener("message", (event) => lab.receive(event.data));
