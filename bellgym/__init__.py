@@ -62,6 +62,7 @@ _SUBPACKAGES = (
     "agents",
     "envs",
     "experiments",
+    "lab",
     "planning",
     "plots",
     "robots",

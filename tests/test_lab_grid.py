@@ -13,6 +13,9 @@ import bellgym
 from bellgym import agents
 from bellgym.envs.grid.loading import LAYOUT_NAMES
 from bellgym.lab.grid.examples import EXAMPLES
+from bellgym.lab.grid.methods import LEARNERS
+from bellgym.lab.grid.rehearsal import own_rule
+from bellgym.lab.grid.targets import TARGETS
 
 ROOM = ["S...", ".#..", "...G"]
 
@@ -38,15 +41,10 @@ def upload(content):
 
 
 def assert_python_reproduces(page):
-    variables = page.run_python()
-    for (name, one), side in zip(
-        page.view.contestants.items(), page.shown["frame"]["contestants"], strict=True
-    ):
+    variables, sides = page.run_python(), page.shown["frame"]["contestants"]
+    for (name, learner), side in zip(page.view.contestants.items(), sides, strict=True):
         assert variables[f"{name}_gap"] == pytest.approx(side["gap"])
-        if name in variables:
-            assert np.array_equal(variables[name].q, one.agent.q)
-        else:
-            assert variables["sweep"].values == pytest.approx(side["values"], abs=1e-4)
+        assert np.array_equal(variables[name].q, learner.agent.q)
 
 
 def test_the_menus_come_from_the_library():
@@ -61,15 +59,16 @@ def test_the_menus_come_from_the_library():
     assert control(page, "agent.learning_rate")["placeholder"] == "Kesten"
 
 
-def test_every_option_of_every_method_can_be_chosen_or_says_why_not():
-    page = Page("grid", {"drawing": ROOM})
-    for method in offered(page, "agent"):
-        for one in page.set("agent", method)["controls"]:
-            values = [value for value, _ in one["options"]] or [True] * (one["kind"] == "flag")
-            for value in values if one["key"].startswith("agent.") else []:
-                page.view.apply({"drawing": ROOM, "agent": method})
-                page.view.apply({"drawing": ROOM, "agent": method, one["key"]: value})
-        page.view.apply({"drawing": ROOM})
+@pytest.mark.parametrize("method", LEARNERS)
+def test_every_option_of_a_method_can_be_chosen_and_explained(method):
+    setup = {"drawing": ROOM, "agent": method}
+    page = Page("grid", setup)
+    for one in page.shown["controls"]:
+        values = [value for value, _ in one["options"]] or [True] * (one["kind"] == "flag")
+        for value in values if one["key"].startswith("agent.") else []:
+            page.view.apply(setup | {one["key"]: value})
+            rule = type(own_rule(page.view.contestants["agent"].agent.learner))
+            assert rule in TARGETS or method in ("actor-critic", "lspi", "psrl", "r-max", "ucbvi")
 
 
 @pytest.mark.parametrize("title", EXAMPLES)

@@ -76,7 +76,7 @@ def test_the_keyboard_alone_edits_and_steps(page, expect):
     for key in ["Tab", "5", "ArrowRight", "Enter", "n"]:
         page.keyboard.press(key)
     expect(page.get_by_text("the start is worth 100")).to_be_visible()
-    expect(page.get_by_text("Cell (0, 1)")).to_be_visible()
+    expect(page.get_by_text("Goal (0, 1)")).to_be_visible()
     expect(page.locator(".tally").first).to_contain_text("1 step ")
 
 

@@ -21,6 +21,7 @@ VARIANTS = [
     ("sarsa", {"n_steps": 3}),
     ("sarsa", {"n_steps": 6}),
     ("sarsa", {"trace_decay": 0.8, "true_online": True}),
+    ("sarsa", {"n_steps": 2, "off_policy": True, "exploration": "EpsilonGreedy"}),
     ("monte-carlo", {"off_policy": True}),
     ("actor-critic", {"trace_decay": 0.8}),
     ("reinforce", {"baseline": False}),

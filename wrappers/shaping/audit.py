@@ -36,6 +36,7 @@ class Audit(Displayed):
         preserves_optimum: Whether every policy that is best for the shaped rewards is optimal.
         return_lost: The true return that such a policy gives up.
         optimal_value: The true optimum.
+        gamma: The discount that was used.
         mistakes: The states in which it takes an action that is truly worse.
         path: Its likeliest states, from the start if that meets a mistake, or else from one.
         loop: The cycle that this path runs into, or None if it ends.
@@ -140,6 +141,15 @@ def audit_shaping(
         gamma: The learner's discount. By default the wrappers' own, or else 0.99.
         reward: Your own function of (s, a, s′), with states as numbers. It replaces the env's
             reward, and the wrappers' bonuses come on top.
+
+    Returns:
+        An `Audit`, which says whether the optimum is kept, and else what is lost and where.
+
+    Example:
+        >>> import bellgym, gymnasium as gym
+        >>> env = gym.make("GridWorld-v0", layout=["S..G"])
+        >>> bellgym.audit_shaping(bellgym.wrappers.RewardDistanceReduction(env, bonus=50)).loop
+        [1, 2]
     """
     audit = partial(_audit, gamma=gamma, reward=reward)
     return common_answer(env, audit, lambda found: vars(found).values())

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym.agents.bases.discrete import DiscreteAgent
+from bellgym.agents.parts.importance import OffPolicy
 from bellgym.agents.protocols import Experience
 from bellgym.agents.runtime.loop import interact
 from bellgym.agents.values.table import Table
@@ -45,6 +46,7 @@ class Rehearsal:
         writes: The first changes to the tables, in order.
         choices: The actions that the policy drew after the step, before any write.
         chances: The probabilities that the policy gave the rule.
+        weighed: The target and the ratio of each update by importance sampling.
     """
 
     before: dict[str, Array]
@@ -53,6 +55,7 @@ class Rehearsal:
     writes: list[Write] = field(default_factory=list)
     choices: list[int] = field(default_factory=list)
     chances: list[Floats] = field(default_factory=list)
+    weighed: list[tuple[float, float]] = field(default_factory=list)
 
 
 class _Enough(Exception):
@@ -116,10 +119,29 @@ class _WatchedPolicy:
         return self._seen.chances[-1]
 
 
+class _WatchedImportance:
+    def __init__(self, importance: OffPolicy, seen: Rehearsal) -> None:
+        self._importance, self._seen = importance, seen
+
+    def move_toward(self, values: Any, step: Experience, target: float, ratio: float) -> float:
+        self._seen.weighed.append((target, ratio))
+        return self._importance.move_toward(values, step, target, ratio)
+
+
+def own_rule(learner: Any) -> Any:
+    """A method's rule, from within any traces, planning and replay."""
+    rule = learner.rule
+    while "inner" in rule._fields:
+        rule = rule.inner
+    return rule
+
+
 def _watched(kernel: Any, names: dict[int, str], seen: Rehearsal) -> Any:
     """The same nest of kernels, with each table in it watched."""
     if isinstance(kernel, Table):
         return _WatchedTable(kernel, names[id(kernel.q)], seen)
+    if isinstance(kernel, OffPolicy):
+        return _WatchedImportance(kernel, seen)
     if isinstance(kernel, tuple) and type(kernel) is not tuple:
         return type(kernel)(*(_watched(part, names, seen) for part in kernel))
     return kernel
@@ -134,9 +156,7 @@ def rehearse(agent: DiscreteAgent, *, learns: bool) -> Rehearsal:
     world, learner, tables = copy.deepcopy((world, agent.learner, agent.representation.weights))
     learner = _watched(learner, {id(table): name for name, table in tables.items()}, seen)
     learner = learner._replace(policy=_WatchedPolicy(learner.policy, seen, learns))
-    seen.rule = learner.rule
-    while "inner" in seen.rule._fields:
-        seen.rule = seen.rule.inner
+    seen.rule = own_rule(learner)
     log = np.empty(1), np.empty(1, np.int64)
     with suppress(_Enough):
         interact(world, learner, (False,), position, position.time + 1, limit, *log)

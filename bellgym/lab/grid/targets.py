@@ -11,6 +11,7 @@ from bellgym.agents.methods.control.expected_sarsa import ExpectedSarsaRule
 from bellgym.agents.methods.control.monte_carlo import MonteCarloRule
 from bellgym.agents.methods.control.n_step_sarsa import NStepSarsaRule
 from bellgym.agents.methods.control.off_policy_monte_carlo import OffPolicyMonteCarloRule
+from bellgym.agents.methods.control.off_policy_sarsa import OffPolicySarsaRule
 from bellgym.agents.methods.control.q_learning import QLearningRule
 from bellgym.agents.methods.control.sarsa import SarsaRule
 from bellgym.agents.methods.control.tree_backup import TreeBackupRule
@@ -94,6 +95,7 @@ TARGETS: dict[Any, Callable[[Rehearsal], Target]] = {
     ExpectedSarsaRule: _one_step(_expectation),
     DoubleQRule: _one_step(_second_opinion),
     NStepSarsaRule: _n_steps,
+    OffPolicySarsaRule: _n_steps,
     DifferentialSarsaRule: _differential,
     TreeBackupRule: lambda _: Target("the tree backup of the steps since s"),
     MonteCarloRule: lambda _: Target("the return that followed s"),

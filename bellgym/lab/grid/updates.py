@@ -44,22 +44,19 @@ def step_and_explain(agent: DiscreteAgent, problem: Problem) -> Explanation:
     else:
         working = working_of(agent.learn(1), seen)
 
-    tables, notes, state = agent.representation.weights, [working.note], step.state
+    tables, notes = agent.representation.weights, [working.note]
     changed = {name: table != seen.before[name] for name, table in tables.items()}
     for write in working.writes:
         changed[write.table][write.state, write.action] = False
         if not math.isclose(last := tables[write.table][write.state, write.action], write.after):
             notes.append(f"Later updates took {symbol_of(write, seen)} on to {number(last)}.")
-    for write in working.writes[-1:]:
-        if (write.state, write.action) != (step.state, step.action):
-            state, pair = (
-                write.state,
-                f"s = {problem.cell(write.state)}, a = {ARROWS[write.action]}",
-            )
-            notes.insert(0, f"This update is for an earlier step: {pair}.")
+    main = working.writes[-1] if working.writes else step
+    if (main.state, main.action) != (step.state, step.action):
+        pair = f"s = {problem.cell(main.state)}, a = {ARROWS[main.action]}"
+        notes.insert(0, f"This update is for an earlier step: {pair}.")
     if count := sum(int(cells.sum()) for cells in changed.values()):
         more = " more" * bool(working.writes)
         notes.append(f"It changed {count:,}{more} value{'s' * (count > 1)}, in the dotted cells.")
     others = np.flatnonzero(np.hstack(list(changed.values())).any(axis=1)).tolist()
     note = " ".join(filter(None, notes))
-    return Explanation(_event(step, problem), working.equations, note, state, others)
+    return Explanation(_event(step, problem), working.equations, note, main.state, others)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from bellgym.agents.methods.control.off_policy_monte_carlo import OffPolicyMonteCarloRule
+from bellgym.agents.methods.control.off_policy_sarsa import OffPolicySarsaRule
 from bellgym.agents.methods.control.true_online_sarsa import TrueOnlineSarsaRule
 from bellgym.agents.methods.policy_gradient.actor_critic import ActorCriticRule
 from bellgym.agents.methods.policy_gradient.reinforce import ReinforceRule
 from bellgym.agents.parts.weight_traces import TRACE
-from bellgym.lab.grid.equations import Equation, Term, equation, minus, over, plus, times
+from bellgym.lab.grid.equations import Equation, Term, equation, minus, number, over, plus, times
 from bellgym.lab.grid.rehearsal import Rehearsal, Write
 from bellgym.lab.grid.targets import TARGETS
 
@@ -64,7 +65,7 @@ def _true_online(agent: Any, seen: Rehearsal) -> Working:
     return Working([target, error, moved], [write])
 
 
-def _off_policy(agent: Any, seen: Rehearsal) -> Working:
+def _off_policy_monte_carlo(agent: Any, seen: Rehearsal) -> Working:
     """It begins with the episode's last step, whose weight is 1."""
     step = seen.step
     future = 0.0 if step.terminated else seen.before["q"][step.next_state].max()
@@ -72,6 +73,18 @@ def _off_policy(agent: Any, seen: Rehearsal) -> Working:
     write = seen.writes[0]._replace(step_size=1 / weights)
     note = "α is this return's share of the pair's importance weights."
     return Working(_toward(write, seen, step.reward + seen.rule.gamma * future), [write], note)
+
+
+def _off_policy_sarsa(agent: Any, seen: Rehearsal) -> Working:
+    target, ratio = seen.weighed[0]
+    if not ratio:
+        return Working([], [], "A later action was not greedy, so ρ = 0 and the update is dropped.")
+    write, note = seen.writes[0], "ρ is the importance ratio of the later actions."
+    stated, error, _ = _toward(write, seen, target)
+    if error.value and not math.isclose(used := (write.error or 0.0) / error.value, ratio):
+        ratio, note = used, f"ρ is the importance ratio {number(ratio)}, cut to suit the default α."
+    moved = _moved(write, seen, "α·ρ·δ", times(write.step_size, ratio, error.value))
+    return Working([stated, error, moved], [write], note)
 
 
 def _reinforce(agent: Any, seen: Rehearsal) -> Working:
@@ -114,7 +127,8 @@ def _actor_critic(agent: Any, seen: Rehearsal) -> Working:
 
 _SPECIAL: dict[Any, Callable[[Any, Rehearsal], Working]] = {
     TrueOnlineSarsaRule: _true_online,
-    OffPolicyMonteCarloRule: _off_policy,
+    OffPolicyMonteCarloRule: _off_policy_monte_carlo,
+    OffPolicySarsaRule: _off_policy_sarsa,
     ReinforceRule: _reinforce,
     ActorCriticRule: _actor_critic,
 }
@@ -122,6 +136,6 @@ _SPECIAL: dict[Any, Callable[[Any, Rehearsal], Working]] = {
 
 def working_of(agent: Any, seen: Rehearsal) -> Working:
     """The first update that a step has led to."""
-    if not seen.writes:
+    if not (seen.writes or seen.weighed):
         return Working([], [], "This step gives it nothing to update yet.")
     return _SPECIAL.get(type(seen.rule), _toward_a_target)(agent, seen)

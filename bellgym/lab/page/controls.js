@@ -86,7 +86,7 @@ function newRow(control, set) {
 
   function show(given) {
     control = given;
-    node.title = control.help;
+    node.title = field.input.ariaDescription = control.help;
     field.show(control);
     complain(null);
   }

@@ -4,9 +4,9 @@ import { latest } from "../channel.js";
 import { button, element, segments } from "../dom.js";
 import { colors } from "../palette.js";
 import { surface } from "../surface.js";
-import { TILE_COLORS, TILE_MARKS } from "./tiles.js";
+import { TILE_COLORS, TILE_MARKS, TILE_NAMES } from "./tiles.js";
 
-const BRUSHES = { "#": "Wall", H: "Hole", C: "Cliff", S: "Start", G: "Goal", ".": "Erase" };
+const BRUSHES = { ...TILE_NAMES, ".": "Erase" };
 const ARROW_KEYS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const MOST_FILE_BYTES = 1e6;
 

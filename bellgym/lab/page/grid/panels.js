@@ -3,6 +3,7 @@
 import { element } from "../dom.js";
 import { count, number } from "../format.js";
 import { ramp } from "../palette.js";
+import { TILE_NAMES } from "./tiles.js";
 
 const ARROWS = "↑↓←→↖↗↙↘";
 
@@ -64,6 +65,12 @@ export function updateOf(side) {
     element("table", { class: "equations" }, equations.map(equation)),
     element("p", { class: "hint" }, note),
   ];
+}
+
+export function cellName(state, rows) {
+  const [row, column] = [Math.floor(state / rows[0].length), state % rows[0].length];
+  const kind = TILE_NAMES[rows[row][column]];
+  return `${kind ?? "Cell"} (${row}, ${column})`;
 }
 
 /** The action values of one cell, for each side. */

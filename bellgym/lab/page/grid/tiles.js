@@ -13,6 +13,7 @@ function star(pen, [x, y], radius) {
   Object.assign(pen, { fillStyle: colors.ink }).fill();
 }
 
+export const TILE_NAMES = { "#": "Wall", H: "Hole", C: "Cliff", S: "Start", G: "Goal" };
 export const TILE_COLORS = { "#": colors.wall, G: colors.goal, H: "#d5d9e2", C: "#d5d9e2" };
 
 /** What is drawn on a cell of this letter, around its middle. */

@@ -7,7 +7,7 @@ import { colors } from "../palette.js";
 import { player } from "../player.js";
 import { newBoard } from "./board.js";
 import { editor } from "./editor.js";
-import { cellTable, legend, sideName, updateOf, wordsFor } from "./panels.js";
+import { cellName, cellTable, legend, sideName, updateOf, wordsFor } from "./panels.js";
 
 /** A policy that jumps off a cliff for ever would flatten the rest of the curve. */
 function usualGap(lines) {
@@ -29,7 +29,10 @@ export function create(lab) {
     ceiling: usualGap,
     empty: "Press Play to draw it.",
   });
-  const [cellTitle, units] = [element("span"), element("span", { class: "hint" })];
+  const [cellTitle, units] = [
+    element("span", { "aria-live": "polite" }),
+    element("span", { class: "hint" }),
+  ];
   const cell = element("div", { class: "cell" });
   const gapCard = card("Gap to the optimum", gap.element, { aside: units, kind: "gap" });
   const updateCard = card("The update", update, { aside: whose });
@@ -83,8 +86,8 @@ export function create(lab) {
     sides.forEach((side, i) => boards[i].show(scene, side, wordsFor(side, i)));
     showUpdate(explained);
     gap.show(sides.map(({ curve, color }, i) => ({ points: curve, color, dashed: i > 0 })));
-    const [state, columns] = [frame.inspected, scene.rows[0].length];
-    cellTitle.textContent = `Cell (${Math.floor(state / columns)}, ${state % columns})`;
+    const name = cellName(frame.inspected, scene.rows);
+    if (cellTitle.textContent !== name) cellTitle.textContent = name; // Each change is read aloud.
     cell.replaceChildren(cellTable(sides, frame.optimal_scores));
   }
 
