@@ -117,6 +117,9 @@ def test_the_main_job_loads_no_optional_library_that_is_installed(tmp_path):
 
 
 def test_only_a_window_needs_pygame(monkeypatch):
+    with grid(render_mode="human") as shown:
+        shown.reset()
+        assert sys.modules["pygame"].display.get_surface() is not None
     monkeypatch.setitem(sys.modules, "pygame", None)
     env = grid(render_mode="rgb_array")
     env.reset()
