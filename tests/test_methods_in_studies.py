@@ -11,7 +11,7 @@ from bellgym import solve
 from bellgym.agents import Agent, TDPrediction
 from bellgym.cli import app
 from bellgym.experiments import sweep
-from bellgym.experiments.predictions import prediction_of
+from bellgym.planning import evaluate_v
 
 
 def test_a_study_of_control_and_prediction(tmp_path):
@@ -36,9 +36,9 @@ def test_a_study_of_control_and_prediction(tmp_path):
 
 def test_the_error_counts_the_states_that_the_policy_reaches():
     env = grid(["S.G", "..."])
-    prediction = prediction_of(TDPrediction(env, solve(env, 0.5), 0.5))
+    prediction = evaluate_v(TDPrediction(env, solve(env, 0.5), 0.5))
     assert prediction.states.tolist() == [0, 1]
-    assert prediction.error == pytest.approx(np.sqrt((50**2 + 100**2) / 2))
+    assert prediction.unweighted_rmse == pytest.approx(np.sqrt((50**2 + 100**2) / 2))
 
 
 def test_the_command_line_trains_a_predictor(tmp_path):

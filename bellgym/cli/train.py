@@ -132,15 +132,15 @@ def _learn(course: "Course", agent: Any) -> tuple[dict[str, Any], BaseException 
 def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
     from bellgym.agents import Predictor
     from bellgym.cli.training_course import exact_verdict
-    from bellgym.experiments.predictions import prediction_of
+    from bellgym.planning import evaluate_v
 
     if not judge.model:
         measured = judge(agent)
         sampled = {"success_rate": measured.success_rate, "mean_return": measured.value}
         return sampled | {"episodes": judge.episodes, "gap": None, "is_optimal": None}, None
     if isinstance(agent, Predictor):
-        prediction = prediction_of(agent)
-        return {"v_error": prediction.error, "states": len(prediction.states)}, prediction
+        errors = evaluate_v(agent)
+        return {"v_error": errors.unweighted_rmse, "states": len(errors.states)}, errors
     evaluation = exact_verdict(agent, judge)
     names = ("value", "optimal_value", "gap", "is_optimal", "success_probability")
     return {name: getattr(evaluation, name) for name in names}, evaluation
@@ -148,11 +148,11 @@ def _judge(agent: Any, judge: "Judge") -> tuple[dict[str, Any], Any]:
 
 def _picture(record: "TrainingRecord", env: Any, evaluation: Any, values: dict[int, float]) -> Any:
     from bellgym.agents import Cascade
-    from bellgym.experiments.predictions import Prediction
-    from bellgym.plots import cascade_figure, prediction_figure, training_figure
+    from bellgym.planning import VErrors
+    from bellgym.plots import cascade_figure, training_figure, v_figure
 
-    if isinstance(evaluation, Prediction):
-        return prediction_figure(*evaluation)
+    if isinstance(evaluation, VErrors):
+        return v_figure(env, evaluation)
     if isinstance(record.agent, Cascade):
         return cascade_figure(record.agent, env)
     return training_figure(record.agent, env, evaluation, record.episodes(), values)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from bellgym.agents import Agent, TabularAgent
-from bellgym.experiments.predictions import Prediction
 from bellgym.experiments.task_returns import TrainingRecord
+from bellgym.planning import VErrors
 from bellgym.planning.solvers.solution import follow
 from bellgym.wrappers.shaping.single import shaping_layers
 
@@ -35,7 +35,7 @@ def summary(data: dict[str, Any], record: TrainingRecord, evaluation: Any) -> di
         if data["success_rate"] >= 0:
             lines["Success"] = f"{data['success_rate']:.0%}"
         return lines
-    if isinstance(evaluation, Prediction):
+    if isinstance(evaluation, VErrors):
         where = f"over the {data['states']:,} states that the policy can reach"
         return lines | {"Error of v": f"{data['v_error']:.3g}, the root mean square {where}"}
     kind = "greedy" if evaluation.policy.max(axis=1).min() == 1 else "stochastic"
