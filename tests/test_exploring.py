@@ -150,7 +150,7 @@ def test_a_counter_that_only_a_time_limit_bounds():
 
 def remembering(env):
     env.history.append(env.place)
-    return True
+    return len(env.history) > 0
 
 
 def forgetting(env):

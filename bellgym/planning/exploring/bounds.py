@@ -76,11 +76,24 @@ class Bounds:
         if n_runs / n_done * n_found > self._most_runs:
             raise self._too_large(f"its steps can go in too many ways for max_states={most:,}")
         widths = [self._widths[depth - back] for back in (3, 2, 1)]
+        if n_found > most / 50 and (name := self._endless_history(widths, depth)):
+            raise self._too_large(f"it would have more than max_states={most:,} states", name)
         if self._clock and n_found > most / 20 and 0 < widths[0] <= widths[-1]:
             remaining = self._horizon - depth if self._horizon else most * (depth > 100)
             if n_found + widths[-1] * remaining > most:
                 name = name_of(self._clock)
                 raise self._too_large(f"it would have more than max_states={most:,} states", name)
+
+    def _endless_history(self, widths: list[int], depth: int) -> str | None:
+        """A list in the state that tells all paths apart, if there are far too many of those."""
+        roles = self._search.runner.roles
+        growth = min(widths[1] / widths[0], widths[2] / widths[1]) if all(widths) else 0
+        for path, n_steps in roles.histories.items():
+            is_state = path not in roles.tallies | roles.unread and path not in roles.held
+            paths = widths[2] * growth ** (n_steps - depth) if growth > 1.5 else 0
+            if is_state and paths > 100 * self._max_states:
+                return name_of(path)
+        return None
 
     def _too_large(self, reason: str, name: str | None = None) -> Refusal:
         search, values = self._search, defaultdict(set)

@@ -1,4 +1,4 @@
-"""A stand-in for a number that is only added to, such as a count of steps or a total reward."""
+"""Stand-ins for what an env only keeps account of: a count of steps, say, or the path so far."""
 
 import math
 import operator
@@ -77,3 +77,33 @@ for _name in ("mul", "truediv", "floordiv", "mod", "divmod", "pow", "and", "or",
     setattr(Tally, f"__{_name}__", Tally._matters)
     setattr(Tally, f"__r{_name}__", Tally._matters)
 Tally.__array_ufunc__ = None  # type: ignore[attr-defined]
+
+
+class Log(Tally):
+    """A collection whose items are withheld. Anything but writing to it shows that it matters.
+
+    Args:
+        holds_numbers: Whether its items may be added to as well, as counts of visits are.
+    """
+
+    def __init__(self, path: Path, holds_numbers: bool) -> None:
+        super().__init__(path, None, {})
+        self._holds_numbers = holds_numbers
+
+    def __add__(self, other: Any) -> "Log":
+        return self
+
+    __radd__ = __add__
+
+    def _item(self, *_: Any) -> "Log":
+        if not self._holds_numbers:
+            self._matters()
+        return self
+
+    def _write(self, *_: Any) -> None:
+        pass
+
+    __getitem__ = get = _item
+    __setitem__ = add = append = appendleft = clear = extend = fill = _write
+    __array_ufunc__ = __contains__ = __delitem__ = __iter__ = __len__ = Tally._matters
+    __repr__ = __copy__ = __deepcopy__ = __reversed__ = __invert__ = Tally._matters

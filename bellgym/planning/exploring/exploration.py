@@ -62,7 +62,9 @@ class Exploration:
             except UnknownName:
                 raise
             except Exception as error:
-                if runner.roles.unread:  # It may have missed one, as through vars(self).
+                if logs := runner.roles.tallies & runner.roles.logs.keys():
+                    runner.roles.drop(min(logs))
+                elif runner.roles.unread:  # It may have missed one, as through vars(self).
                     runner.roles.unread.clear()
                 elif runner.roles.tallies:
                     runner.roles.drop(min(runner.roles.tallies))

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -11,9 +12,15 @@ import numpy as np
 
 from bellgym.planning.exploring.counters import Path
 from bellgym.planning.exploring.interruptions import Refusal, Restart
-from bellgym.planning.exploring.roles import Roles, numbers_in, paths_named
+from bellgym.planning.exploring.roles import (
+    Roles,
+    holds_numbers,
+    is_collection,
+    numbers_in,
+    paths_named,
+)
 from bellgym.planning.exploring.runner import Runner, carries_over
-from bellgym.planning.exploring.snapshots import Snapshot, key_of_snapshot
+from bellgym.planning.exploring.snapshots import Snapshot, key_of_snapshot, unshared
 
 _EPISODES, _STEPS = 10, 20
 
@@ -42,7 +49,17 @@ class Rehearsal:
             firsts = [some[0].get(path, first) for some in numbers]
             if first != firsts[-1] and all(a <= b for a, b in pairwise(firsts)):
                 self.roles.growing.add(path)
+        self.roles.histories = self._histories([snapshot for snapshot, _ in max(episodes, key=len)])
         self._suppose([moment for episode in episodes for moment in episode])
+
+    def _histories(self, episode: list[Snapshot]) -> dict[Path, int]:
+        found = {}
+        for path, *parts in zip(self._snapshots.places, *episode, strict=False):
+            if all(isinstance(part.value, list) and part.contents for part in parts):
+                lengths = [len(part.contents.containers[0][1]) for part in parts]
+                if all(a < b for a, b in pairwise(lengths)):
+                    found[path] = len(episode) - 1
+        return found
 
     def _play(self, episode: int) -> list[tuple[Snapshot, dict[Path, Any]]]:
         runner, luck = self._runner, random.Random(episode)
@@ -67,7 +84,21 @@ class Rehearsal:
         for snapshot, values in moments:
             changed.update(self._snapshots.differences(first, snapshot))
             counted.update(path for path, x in values.items() if x != numbers.get(path, x))
-        return self.roles.suppose(changed, counted)
+        logs = self._logs_among(changed - counted, [snapshot for snapshot, _ in moments])
+        self.roles.logs = logs | self.roles.logs
+        return self.roles.suppose(changed, counted | logs.keys())
+
+    def _logs_among(self, changed: set[Path], snapshots: list[Snapshot]) -> dict[Path, bool]:
+        """The collections that may only be written to, and whether each holds just numbers."""
+        values, unfit = defaultdict[Path, dict[int, Any]](dict), set[Path]()
+        for snapshot in snapshots:
+            found = zip(self._snapshots.places, snapshot, unshared(snapshot), strict=False)
+            for path, part, is_unshared in found:
+                if path in changed and is_collection(part.value):
+                    values[path][id(part.value)] = part.value
+                    if not is_unshared:  # What is written could be read under another name.
+                        unfit.add(path)
+        return {x: all(map(holds_numbers, values[x].values())) for x in values.keys() - unfit}
 
     def learn_from(self, snapshots: Iterable[Snapshot]) -> None:
         """Begin the search again if these show a change that the rehearsal did not."""

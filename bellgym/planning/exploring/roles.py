@@ -3,6 +3,7 @@
 Each guess here is put to the test in every step of the search, and dropped as soon as it fails.
 """
 
+from collections import deque
 from collections.abc import Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from types import FunctionType
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bellgym.core import checks
-from bellgym.planning.exploring.counters import Matters, Path
+from bellgym.planning.exploring.counters import Log, Matters, Path, Tally
 from bellgym.planning.exploring.members import attributes, is_open
 from bellgym.planning.exploring.snapshots import Snapshots
 
@@ -52,6 +53,19 @@ def is_number(value: Any) -> bool:
     return type(value) in (int, float) or issubclass(type(value), np.number)
 
 
+def is_collection(value: Any) -> bool:
+    return isinstance(value, list | deque | set | dict | np.ndarray)
+
+
+def holds_numbers(value: Any) -> bool:
+    """Whether indexing can only lead to numbers, which no code tells apart with `is`."""
+    if isinstance(value, np.ndarray):
+        return not value.dtype.hasobject
+    if isinstance(value, list | dict):
+        return all(map(holds_numbers, value.values() if isinstance(value, dict) else value))
+    return is_number(value)
+
+
 def numbers_in(snapshots: Snapshots) -> dict[Path, Any]:
     return {path: value for path, value in named_values(snapshots) if is_number(value)}
 
@@ -82,17 +96,21 @@ class Roles:
     Attributes:
         held: Those that the user wants held at their value after the reset.
         unread: Those that no step reads before it has written them.
-        tallies: Numbers that are only added to.
+        tallies: Numbers that are only added to, and collections that are only written to.
+        logs: Whether each collection that was ever taken for a tally holds just numbers.
         clocks: The first values of the numbers that rise by 1 with every step.
         growing: Numbers that rise from episode to episode.
+        histories: Lists that get longer with every step, and for how many steps that was seen.
         clock_in_state: A clock that has proved to matter, if there is one.
     """
 
     held: list[Path] = field(default_factory=list)
     unread: set[Path] = field(default_factory=set)
     tallies: set[Path] = field(default_factory=set)
+    logs: dict[Path, bool] = field(default_factory=dict)
     clocks: dict[Path, float] = field(default_factory=dict)
     growing: set[Path] = field(default_factory=set)
+    histories: dict[Path, int] = field(default_factory=dict)
     clock_in_state: Path | None = None
     _tried: set[tuple[str, Path]] = field(default_factory=set)
 
@@ -105,6 +123,14 @@ class Roles:
             kept = (x for x in fresh if not any(x[: len(held)] == held for held in self.held))
             getattr(self, role).update(kept)
         return len(self._tried) > n_tried
+
+    def stand_in(self, path: Path, now: float | None, flips: dict[int, Path]) -> Tally:
+        """What takes the place of a tally."""
+        return Log(path, self.logs[path]) if path in self.logs else Tally(path, now, flips)
+
+    def fits(self, path: Path, value: Any) -> bool:
+        """Whether a real value is of the kind that the tally stands in for."""
+        return is_collection(value) if path in self.logs else is_number(value)
 
     def drop(self, path: Path) -> None:
         """Put back into the state an attribute that matters."""

@@ -11,7 +11,7 @@ from bellgym.planning.exploring.contents import PLAIN, Contents
 from bellgym.planning.exploring.counters import Matters, Path, Tally
 from bellgym.planning.exploring.draws import ContinuousNoise
 from bellgym.planning.exploring.interruptions import Refusal, Restart
-from bellgym.planning.exploring.roles import Roles, Watch, home_of, is_number, name_of
+from bellgym.planning.exploring.roles import Roles, Watch, home_of, name_of
 from bellgym.planning.exploring.sandbox import Sandbox
 from bellgym.planning.exploring.snapshots import Snapshot
 from bellgym.planning.exploring.stand_ins import generator_behind
@@ -116,8 +116,8 @@ class Runner:
         """Reset from a snapshot, and see that no tally of an earlier episode plays a part."""
         self.snapshots.return_to(before)
         for path in self.roles.tallies:
-            if is_number((home := home_of(path, self.snapshots)).get(path[-1])):
-                home[path[-1]] = Tally(path, None, {})
+            if self.roles.fits(path, (home := home_of(path, self.snapshots)).get(path[-1])):
+                home[path[-1]] = self.roles.stand_in(path, None, {})
         try:
             reply = self.plain_reset(seed)
         except Matters as use:
@@ -136,7 +136,7 @@ class Runner:
         for path in self._tallies:
             first = self.roles.clocks.get(path)
             now = None if first is None else first + self.time
-            home_of(path, self.snapshots)[path[-1]] = Tally(path, now, self.flips)
+            home_of(path, self.snapshots)[path[-1]] = self.roles.stand_in(path, now, self.flips)
         reply = self.plain_step(action)
         self._check_tallies(self.time + 1)
         return reply
@@ -145,8 +145,8 @@ class Runner:
         """Each must still be in its place, and a clock must show the time: None after a reset."""
         for path in self._tallies:
             value, first = home_of(path, self.snapshots).get(path[-1]), self.roles.clocks.get(path)
-            is_own = type(value) is Tally and value.path == path
-            if not is_own and not is_number(value):
+            is_own = isinstance(value, Tally) and value.path == path
+            if not is_own and not self.roles.fits(path, value):
                 raise Matters(path)
             shown = value.now if is_own else value if time is None else None  # type: ignore[union-attr]
             if first is not None and shown != first + (time or 0):
@@ -177,7 +177,7 @@ class Runner:
         snapshot = self.snapshots.take()
         for index, part in enumerate(snapshot):
             if part.stand_in is not None:
-                if type(part.stand_in) is Tally:
+                if isinstance(part.stand_in, Tally):
                     raise Matters(part.stand_in.path)
                 raise ContinuousNoise(
                     f"keeps it in its attribute {self.snapshots.places[index][1]}"

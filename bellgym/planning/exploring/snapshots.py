@@ -1,11 +1,12 @@
 """Recording the attributes of an env and its wrappers, and returning them to any record."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, MutableMapping, Sequence
-from itertools import count, zip_longest
+from itertools import chain, count, zip_longest
 from typing import Any, NamedTuple
 
 from bellgym.planning.exploring.contents import PLAIN, Contents
-from bellgym.planning.exploring.counters import Tally
+from bellgym.planning.exploring.counters import Log, Tally
 from bellgym.planning.exploring.draws import Draw
 from bellgym.planning.exploring.interruptions import Restart
 from bellgym.planning.exploring.members import attributes
@@ -66,7 +67,7 @@ class Snapshots:
             code = self._codes[contents.key] = (len(self._codes),)
             self.weight += contents.weight
         contents.key = None
-        stand_in = next((x for x in contents.met if type(x) in (Draw, Tally)), None)
+        stand_in = next((x for x in contents.met if type(x) in (Draw, Tally, Log)), None)
         return Part(value, code, contents if contents.ids else None, stand_in)
 
     def take(self) -> Snapshot:
@@ -153,6 +154,13 @@ class Snapshots:
         """The places at which two snapshots hold something else."""
         pairs = zip_longest(one, other, fillvalue=_ABSENT)
         return (place for place, (a, b) in zip(self.places, pairs, strict=False) if a.key != b.key)
+
+
+def unshared(snapshot: Snapshot) -> list[bool]:
+    """Whether each attribute holds only objects that no other attribute refers to."""
+    ids = [part.contents.ids if part.contents else [] for part in snapshot]
+    holders = Counter(chain.from_iterable(ids))
+    return [all(holders[x] == 1 for x in some) for some in ids]
 
 
 def key_of_snapshot(snapshot: Snapshot) -> Hashable:
