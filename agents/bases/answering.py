@@ -15,7 +15,8 @@ from bellgym.agents.values.representations import Batch, Representation
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.frozen import read_only
 from bellgym.core.spaces import Numbering, space_signature
-from bellgym.planning.evaluation.readers import PolicyReader, by_state, register_policy
+from bellgym.planning.evaluation.asking import by_state
+from bellgym.planning.evaluation.readers import PolicyReader, register_policy
 from bellgym.planning.model import Model
 
 

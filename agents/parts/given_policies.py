@@ -19,8 +19,9 @@ from bellgym.core.random import Random
 from bellgym.core.spaces import Numbering
 from bellgym.core.world import Env
 from bellgym.planning import Model, solve
+from bellgym.planning.evaluation.asking import accepted
 from bellgym.planning.evaluation.policies import action_probabilities
-from bellgym.planning.evaluation.readers import Predicts, accepted
+from bellgym.planning.evaluation.readers import Predicts
 
 
 @kernel

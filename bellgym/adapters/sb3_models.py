@@ -17,14 +17,8 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from bellgym.adapters import sb3_envs
 from bellgym.adapters.torch_modules import require_finite
 from bellgym.core.arrays import Array, Ints
-from bellgym.planning.evaluation.readers import (
-    PolicyReader,
-    accepted,
-    as_array,
-    by_state,
-    only_action_values,
-    register_policy,
-)
+from bellgym.planning.evaluation.asking import accepted, as_array, by_state
+from bellgym.planning.evaluation.readers import PolicyReader, only_action_values, register_policy
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.chain import one_hot
 from bellgym.planning.sources.envs import judged_model

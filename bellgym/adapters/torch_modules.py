@@ -8,12 +8,11 @@ import torch
 
 from bellgym.core.arrays import Array, Ints
 from bellgym.core.errors import Diverged
+from bellgym.planning.evaluation.asking import as_array, by_state
 from bellgym.planning.evaluation.readers import (
     PolicyReader,
     Predicts,
     TabulatesPolicy,
-    as_array,
-    by_state,
     register_policy,
 )
 from bellgym.planning.model import Model

@@ -18,14 +18,14 @@ from bellgym.planning.solvers.auto import find_optimum
 from bellgym.planning.solvers.average import best_gain
 from bellgym.planning.solvers.bellman import rounding
 from bellgym.planning.solvers.chain import Chain
-from bellgym.planning.solvers.convergence import Watcher, converge
+from bellgym.planning.solvers.convergence import TEXTBOOK_METHODS, Watcher, converge
 from bellgym.planning.solvers.engine.problem import by_action, problem_of
 from bellgym.planning.solvers.horizon import FiniteHorizon, solve_within
 from bellgym.planning.solvers.look_alike import all_look_alike, best_mixture
 from bellgym.planning.solvers.optimum import Choices, Optimum
 from bellgym.planning.solvers.solution import AverageSolution, Solution, q_values
 
-METHODS = ("auto", "value_iteration", "q_iteration", "policy_iteration")
+METHODS = ("auto", *TEXTBOOK_METHODS)
 
 
 @overload

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from bellgym.core.arrays import Array, Floats
-from bellgym.planning.evaluation.readers import as_array, for_states, reader_of
+from bellgym.planning.evaluation.asking import as_array, for_states
+from bellgym.planning.evaluation.readers import reader_of
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.chain import one_hot
 from bellgym.planning.sources.validity import first_where

@@ -9,8 +9,9 @@ from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.display import Displayed
 from bellgym.core.errors import UnboundedValues
+from bellgym.planning.evaluation.asking import as_array, for_states
 from bellgym.planning.evaluation.gap import evaluate
-from bellgym.planning.evaluation.readers import as_array, for_states, problem_of, reader_of
+from bellgym.planning.evaluation.readers import problem_of, reader_of
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.auto import best_optimum
 from bellgym.planning.solvers.solution import q_values

@@ -9,14 +9,9 @@ from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.display import Displayed
 from bellgym.core.errors import UnboundedValues
 from bellgym.planning.criteria import discount_for
+from bellgym.planning.evaluation.asking import as_array, for_states
 from bellgym.planning.evaluation.policies import action_probabilities
-from bellgym.planning.evaluation.readers import (
-    NamesCriterion,
-    as_array,
-    for_states,
-    problem_of,
-    reader_of,
-)
+from bellgym.planning.evaluation.readers import NamesCriterion, problem_of, reader_of
 from bellgym.planning.evaluation.visits import step_shares
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.average import LongRun
