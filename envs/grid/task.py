@@ -180,9 +180,14 @@ class GridTask(LatticeTask, NoisyTask):
     def observations(self, states: Array) -> Any:
         if self.observable_when_fused:
             return super().observations(states)
-        mazes, goals = np.zeros(len(states), np.int64), np.full(len(states), sights.NO_GOAL)
-        cells = np.array(states, np.int64)
-        return sights.SIGHTS[self._observation].show(self.tiles[None], mazes, goals, cells)
+        if self._observation == "egocentric":
+            mazes, goals = np.zeros(len(states), np.int64), np.full(len(states), sights.NO_GOAL)
+            return sights.egocentric_views(self.tiles[None], mazes, goals, states.astype(np.int64))
+        images = np.repeat(self.origin._image[None], len(states), axis=0)  # The map is drawn once.
+        rows, columns = self.tiles.shape
+        cells = images.reshape(-1, rows, self._scale, columns, self._scale, 3)
+        cells[np.arange(len(states)), states // columns, :, states % columns] = drawing.AGENT_COLOR
+        return images
 
     @cached_property
     def _image(self) -> Array:
