@@ -29,7 +29,7 @@ def _draw_against_truth(ax: Axes, errors: VErrors) -> None:
     note = "larger dots are visited more" if sizes.ndim else "a sample of the visited states"
     ax.set(xlabel=f"true $V^\\pi(s)$; {note}", ylabel="learned $V(s)$")
     ax.set_title(f"RMSE {errors.rmse:.3g} at γ = {errors.gamma:g}; above the line is too high")
-    plain_axes(ax)
+    ax.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_by_state(ax: Axes, errors: VErrors) -> None:
@@ -44,7 +44,7 @@ def _draw_by_state(ax: Axes, errors: VErrors) -> None:
         ax.set(xlabel="state", ylabel="value")
         ax.locator_params(axis="x", integer=True)
         ax.legend(frameon=False)
-    plain_axes(ax)
+    ax.spines[["top", "right"]].set_visible(False)
 
 
 def v_figure(env: Any, errors: VErrors) -> Figure:
@@ -73,7 +73,8 @@ def v_figure(env: Any, errors: VErrors) -> Figure:
         grid.draw_values(right, found, reached, label="learned − true", signed=True)
     else:
         _draw_by_state(right, errors)
-    right.set_title(f"Bias {errors.bias:+.3g}, weighted by the policy's visits")
+    bias = f"{errors.bias:+.3g}".replace("-", "−")
+    right.set_title(f"Bias {bias}, weighted by the policy's visits")
     return figure
 
 
