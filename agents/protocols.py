@@ -3,11 +3,10 @@
 from typing import Any, NamedTuple, Protocol
 
 from bellgym.core.arrays import Floats
-from bellgym.core.inlining import keep_branch
 from bellgym.core.jit import inlined
 
 UNDECIDED = -1
-#: The hottest loops over actions get a second copy for this many, which the compiler unrolls.
+#: The hottest loops over actions have an unrolled form for this many.
 USUAL_ACTIONS = 4
 
 
@@ -89,20 +88,19 @@ class Rule(Protocol):
 
 
 @inlined
-def _highest_among(q: Floats, n_actions: int) -> float:
-    best: float = q[0]
-    for action in range(1, n_actions):
-        best = q[action] if q[action] > best else best
-    return best
+def _higher(one: float, other: float) -> float:
+    return other if other > one else one  # `max` would also look out for NaN.
 
 
 @inlined
 def highest(q: Floats) -> float:
     """max Q(s, ·)."""
     if len(q) == USUAL_ACTIONS:
-        keep_branch()
-        return _highest_among(q, USUAL_ACTIONS)
-    return _highest_among(q, len(q))
+        return _higher(_higher(q[0], q[1]), _higher(q[2], q[3]))
+    best: float = q[0]
+    for action in range(1, len(q)):
+        best = _higher(best, q[action])
+    return best
 
 
 @inlined

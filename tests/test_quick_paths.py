@@ -1,5 +1,6 @@
 """The short cuts that steps and planning take give what the long way would."""
 
+import copy
 from itertools import combinations
 
 import gymnasium as gym
@@ -8,9 +9,11 @@ import pytest
 from helpers import grid
 from numpy.testing import assert_allclose
 
-from bellgym.agents import DynaQ
+from bellgym.agents import LSPI, DynaQ
 from bellgym.agents.methods.planning.models import BATCH
 from bellgym.agents.parts.learned_models import ACTION, COUNT, NEXT_STATE, STATE
+from bellgym.agents.parts.lstdq import LSTDQ, TableLSTDQ
+from bellgym.agents.runtime.record import Record
 from bellgym.wrappers import BackstepPunishment, vector
 
 
@@ -51,3 +54,24 @@ def test_a_shaped_vector_step_gives_arrays_of_its_own(inner):
     assert not any(np.shares_memory(*pair) for pair in combinations(arrays, 2))
     assert_allclose([second[1], info["raw_reward"]], [[0, -1.5], [0, -1]])
     assert info["_shaping_bonus"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("side", "ridge"), [(3, None), (3, 2.0), (18, None)])
+def test_on_a_table_lstdq_needs_only_the_states_values(side, ridge):
+    env = grid("empty", shape=(side, side), slip=0.2, step_reward=-1, start="random")
+    agent = LSPI(env, seed=0).learn(8 * side**2)
+    given = agent._samples, agent.learner.values, 4
+    quick, general = TableLSTDQ(*given), LSTDQ(*given, 1)
+    policy = np.random.default_rng(0).dirichlet(np.ones(4), len(quick.states))
+    assert_allclose(*(way.weights_for(policy, 0.9, ridge) for way in (quick, general)), atol=1e-9)
+
+
+def test_the_record_keeps_what_it_has_shown():
+    record, shown = Record(), []
+    for n in range(20):
+        for part in np.array_split(np.arange(n), 2):
+            record.add(part / 2, part)
+        shown.append(record.lengths)
+    everything = np.concatenate([np.arange(n) for n in range(20)])
+    assert [part.tolist() for part in shown] == [everything[: len(x)].tolist() for x in shown]
+    assert copy.deepcopy(record).returns.tolist() == (everything / 2).tolist()

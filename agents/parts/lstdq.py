@@ -1,11 +1,13 @@
 """LSTDQ: the action values of any policy, by least squares on kept steps."""
 
+from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from bellgym.agents.parts.least_squares import fixed_point
+from bellgym.agents.parts.least_squares import discounted_sums, fixed_point, ridge_for
 from bellgym.agents.parts.sums import SparseSums
 from bellgym.agents.protocols import Experience, Values
 from bellgym.core.arrays import Floats, Ints
@@ -38,35 +40,81 @@ def _fill_rows(values: Values, states: Ints, q: Floats) -> None:
             q[i, action] = row[action]
 
 
-class LSTDQ:
-    """The sums over the steps that `keep_step` has kept, as far as they hold for every policy.
+class KeptSteps(ABC):
+    """The steps that `keep_step` has kept, summed up as far as that holds for every policy.
 
     Attributes:
         states: The states that have come up.
         features: The features that those have. Only they get weights.
     """
 
+    features: Ints
+
+    def __init__(self, samples: SparseSums, values: Values, n_actions: int) -> None:
+        self._n_actions = n_actions
+        pairs, outcomes, self._counts, self._rewards = samples.table().T
+        origins, self._actions = np.divmod(pairs.astype(int), n_actions)
+        self._going_on = np.flatnonzero(outcomes)
+        seen = np.concatenate([origins, outcomes[self._going_on].astype(int) - 1])
+        self.states, places = np.unique(seen, return_inverse=True)
+        self._before, self._after = places[: len(origins)], places[len(origins) :]
+        self._q = np.empty((len(self.states), n_actions))
+        arguments = values, self.states, self._q
+        self._fill_rows = partial(entry_point(_fill_rows, *arguments), *arguments)
+
+    def action_values(self) -> Floats:
+        """(states, actions) Q as the values now have it, with −∞ for illegal actions."""
+        self._fill_rows()
+        return self._q.copy()
+
+    @abstractmethod
+    def weights_for(self, policy: Floats, gamma: float, ridge: float | Floats | None) -> Floats:
+        """(features, actions) The TD fixed point of a policy with a row for each of `states`."""
+
+
+class TableLSTDQ(KeptSteps):
+    """On a table, Q follows from V. So it is enough to solve for one number in each state."""
+
+    def __init__(self, samples: SparseSums, values: Values, n_actions: int) -> None:
+        super().__init__(samples, values, n_actions)
+        self.features, pairs = self.states, self._before * n_actions + self._actions
+        size = len(self.states) * n_actions
+        self._tries, self._b = (np.bincount(pairs, x, size) for x in (self._counts, self._rewards))
+        self._sources, self._moves = pairs[self._going_on], self._counts[self._going_on]
+
+    def weights_for(self, policy: Floats, gamma: float, ridge: float | Floats | None) -> Floats:
+        squares = np.where(self._tries, self._tries + ridge_for(self._tries, ridge), 1.0)
+        rewards, chances = self._b / squares, gamma * self._moves / squares[self._sources]
+        taken = chances * policy.ravel()[self._sources]
+        used = taken.nonzero()
+        v = discounted_sums(
+            self._sources[used] // self._n_actions,
+            self._after[used],
+            taken[used],
+            (policy * rewards.reshape(policy.shape)).sum(axis=1),
+        )
+        q = rewards + np.bincount(self._sources, chances * v[self._after], len(rewards))
+        return np.asarray(q.reshape(policy.shape))
+
+
+class LSTDQ(KeptSteps):
+    """On features, it solves for all the weights."""
+
     def __init__(
         self, samples: SparseSums, values: Values, n_actions: int, most_active: int
     ) -> None:
-        self._values, self._n_actions = values, n_actions
-        pairs, outcomes, counts, rewards = samples.table().T
-        origins, actions = np.divmod(pairs.astype(int), n_actions)
-        going_on = np.flatnonzero(outcomes)
-        seen = np.r_[origins, outcomes[going_on].astype(int) - 1]
-        self.states, places = np.unique(seen, return_inverse=True)
-        before, after = np.split(places, [len(origins)])
-
+        super().__init__(samples, values, n_actions)
         self._levels = np.zeros((len(self.states), most_active))
         arguments = values, self.states, np.zeros(self._levels.shape, np.int64), self._levels
         entry_point(_fill_features, *arguments)(*arguments)
         self.features, self._indices = np.unique(arguments[2], return_inverse=True)
 
-        phi = self._pair_features(before, np.eye(n_actions)[actions])
-        shape = len(pairs), len(self.states)
-        moves = sparse.csr_array((counts[going_on], (going_on, after)), shape)
+        counts, going_on = self._counts, self._going_on
+        phi = self._pair_features(self._before, np.eye(n_actions)[self._actions])
+        shape = len(counts), len(self.states)
+        moves = sparse.csr_array((counts[going_on], (going_on, self._after)), shape)
         self._present, self._arrivals = phi.T @ (phi * counts[:, None]), phi.T @ moves
-        self._b, self._times_active = phi.T @ rewards, (phi != 0).T @ counts
+        self._b, self._times_active = phi.T @ self._rewards, (phi != 0).T @ counts
 
     def _pair_features(self, places: Ints, chances: Floats) -> Any:
         """Σ π(a | s)·φ(s, a) for each of these states. φ(s, a) is φ(s), on a's own weights."""
@@ -81,14 +129,7 @@ class LSTDQ:
         """Each weight's mean φ², over the steps in which that is not 0."""
         return np.asarray(self._present.diagonal() / np.maximum(self._times_active, 1))
 
-    def action_values(self) -> Floats:
-        """(states, actions) Q as the values now have it, with −∞ for illegal actions."""
-        arguments = self._values, self.states, np.empty((len(self.states), self._n_actions))
-        entry_point(_fill_rows, *arguments)(*arguments)
-        return arguments[2]
-
     def weights_for(self, policy: Floats, gamma: float, ridge: float | Floats | None) -> Floats:
-        """(features, actions) The TD fixed point of a policy with a row for each of `states`."""
         following = self._arrivals @ self._pair_features(np.arange(len(policy)), policy)
         weights = fixed_point(self._present, following, self._b, gamma, ridge)
         return weights.reshape(-1, self._n_actions)

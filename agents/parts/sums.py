@@ -77,13 +77,15 @@ def _fill_slots(sums: SparseSums) -> None:
         sums.slots[sums.slot_of(int(entry[ROW]), int(entry[COLUMN]))] = place + 1
 
 
-def sparse_sums(memory: Memory, name: str, limit: int, most_per_step: int) -> SparseSums:
+def sparse_sums(
+    memory: Memory, name: str, limit: int, most_per_step: int, room: int = 256
+) -> SparseSums:
     """Saved sums in rows and columns below `limit`. A step adds at most so many new entries."""
 
     def is_valid(table: Floats) -> bool:
         return bool(np.isfinite(table).all() and indices_below(limit)(table[:, :SUMS]).all())
 
-    rows = max(256, 8 * most_per_step)
+    rows = max(room, 8 * most_per_step)
     entries = memory.growing_list(name, 4, rows, saved=True, valid=is_valid)
     sums = SparseSums(entries, np.zeros(2 << (len(entries.rows) - 1).bit_length(), np.int64))
     if entries.size():

@@ -19,8 +19,9 @@ from bellgym.agents.runtime.configurable import Configurable
 from bellgym.agents.runtime.guards import users_arrays
 from bellgym.agents.runtime.loop import Learner
 from bellgym.agents.runtime.memory import Earlier, Memory
+from bellgym.agents.runtime.record import Record
 from bellgym.agents.runtime.registry import Registry
-from bellgym.agents.runtime.training import Record, Training
+from bellgym.agents.runtime.training import Training
 from bellgym.agents.runtime.watching import require_spaces, spaces_of
 from bellgym.core import checks
 from bellgym.core.files import PathLike

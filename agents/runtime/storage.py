@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym.agents.parts.settings import from_data, to_data
-from bellgym.agents.runtime.training import Record
+from bellgym.agents.runtime.record import Record
 from bellgym.core import checks
 from bellgym.core.arrays import Array
 from bellgym.core.files import PathLike, write_atomically

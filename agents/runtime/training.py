@@ -9,9 +9,10 @@ import numpy as np
 
 from bellgym.agents.runtime.fusion import Fusion
 from bellgym.agents.runtime.loop import Learner, Position, interact, interact_fused
+from bellgym.agents.runtime.record import Record
 from bellgym.agents.runtime.stepping import CalledLearner, SteppedWorld, explaining_mistakes
 from bellgym.agents.runtime.watching import env_fingerprint
-from bellgym.core.arrays import Floats, Ints
+from bellgym.core.arrays import Ints
 from bellgym.core.jit import entry_point
 from bellgym.core.users_code import require_unchanged, users_functions
 from bellgym.core.world import Env, World
@@ -19,34 +20,6 @@ from bellgym.envs.shared.task import NO_LIMIT
 
 _CHUNK_SECONDS = 0.05  # how long Ctrl-C and the progress bar may have to wait
 EPISODES_PER_CHUNK = 2**14
-
-
-class Record:
-    """An agent's lifetime steps, and the returns and lengths of its episodes."""
-
-    def __init__(self, steps: int = 0, returns: Any = (), lengths: Any = ()) -> None:
-        self.steps = steps
-        self._returns: list[Floats] = [np.array(returns, float).ravel()]
-        self._lengths: list[Ints] = [np.array(lengths, np.int64).ravel()]
-
-    def add(self, returns: Floats, lengths: Ints) -> None:
-        if len(returns):
-            self._returns.append(returns.copy())
-            self._lengths.append(lengths.copy())
-
-    def clear(self) -> None:
-        """Drop the episodes, and keep the count of steps."""
-        self._returns, self._lengths = [np.empty(0)], [np.empty(0, np.int64)]
-
-    @property
-    def returns(self) -> Floats:
-        self._returns = [np.concatenate(self._returns)]
-        return self._returns[0]
-
-    @property
-    def lengths(self) -> Ints:
-        self._lengths = [np.concatenate(self._lengths)]
-        return self._lengths[0]
 
 
 class Training:
@@ -98,7 +71,8 @@ class Training:
                 self._loop, self._limit = partial(compiled, *actors), self._fusion.limit
                 self._chunk = max(self._chunk, 2**14)
             else:
-                self._loop = partial(interact, self._stepped, CalledLearner(learner, example), stop)
+                flag: Any = stop if flags is None else flags.data  # It is quicker to read.
+                self._loop = partial(interact, self._stepped, CalledLearner(learner, example), flag)
                 self._limit = NO_LIMIT
         self._compiled_in = list(users_functions(learner))
         self._learner = learner

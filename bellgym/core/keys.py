@@ -73,13 +73,15 @@ def _whole_number(value: Any) -> int:
 
 
 def _key_of_parts(parts: list[tuple[Any, Callable[[Any], Hashable]]]) -> Callable[[Any], Hashable]:
+    n_parts = len(parts)
+
     def key(value: Any) -> Hashable:
-        if len(value) != len(parts):
-            raise ValueError(f"{len(value)} parts in place of {len(parts)}")
-        whole: tuple[Hashable, ...] = ()
+        if len(value) != n_parts:
+            raise ValueError(f"{len(value)} parts in place of {n_parts}")
+        keys = []
         for place, key_of in parts:  # For a few parts, quicker than a comprehension.
-            whole += (key_of(value[place]),)
-        return whole
+            keys.append(key_of(value[place]))
+        return tuple(keys)
 
     return key
 

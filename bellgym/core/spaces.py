@@ -21,6 +21,7 @@ from bellgym.core.keys import (
 )
 
 _MOST_REMEMBERED = 2**16  # observations whose numbers are looked up, and not computed
+_WHOLE_NUMBERS = frozenset([int, np.int64])
 
 
 def discrete_action(action: Any, n_actions: int) -> int:
@@ -129,6 +130,9 @@ class Numbering:
 
     def numbers(self, observations: Any) -> Ints:
         """The number of one observation (as a 0-d array), or of each in a batch."""
+        parts = observations if self._is_row and type(observations) is tuple else [observations]
+        if (self._is_discrete or self._is_row) and _WHOLE_NUMBERS.issuperset(map(type, parts)):
+            return np.array(self.number(observations))  # This is ten times as quick.
         try:
             columns, batch = as_columns(self.space, observations)
             states, axis = np.zeros(math.prod(batch), np.int64), 0

@@ -10,7 +10,7 @@ from bellgym.agents.parts.exploration import EpsilonGreedy, Exploration, explori
 from bellgym.agents.parts.given_policies import evenly
 from bellgym.agents.parts.least_squares import checked_regularization
 from bellgym.agents.parts.lists import Pause
-from bellgym.agents.parts.lstdq import LSTDQ, keep_step
+from bellgym.agents.parts.lstdq import LSTDQ, TableLSTDQ, keep_step
 from bellgym.agents.parts.schedules import LinearSchedule
 from bellgym.agents.parts.sums import SparseSums, sparse_sums
 from bellgym.agents.protocols import UNDECIDED, Experience, Policy, Rule, Update, Values
@@ -91,7 +91,9 @@ class LSPI(ActionValueAgent):
     @cached_property
     def _samples(self) -> SparseSums:
         limit = (self.n_states or 2**50) * self.n_actions + 1
-        return sparse_sums(self.memory, "samples", limit, 1)
+        # On features each row keeps an observation alive, but on a table room costs little.
+        room = 256 if self.features is not None else min(max(8 * limit, 256), 2**14)
+        return sparse_sums(self.memory, "samples", limit, 1, room)
 
     @property
     def looks_back(self) -> int:
@@ -113,10 +115,14 @@ class LSPI(ActionValueAgent):
     def fit(self) -> Self:
         """Evaluate and improve the greedy policy until it is stable. Returns the agent."""
         values, w, policy = self.learner.values, self.weights.T, np.empty(0)
-        steps = LSTDQ(self._samples, values, self.n_actions, self.representation.most_active)
         ridge: float | Floats | None = self.regularization
-        if ridge is None and not self.representation.groups_states:
-            ridge = steps.typical_squares()
+        steps: LSTDQ | TableLSTDQ
+        if self.features is None:
+            steps = TableLSTDQ(self._samples, values, self.n_actions)
+        else:
+            steps = LSTDQ(self._samples, values, self.n_actions, self.representation.most_active)
+            if ridge is None and not self.representation.groups_states:
+                ridge = steps.typical_squares()
         for _ in range(self.max_iterations):
             q = steps.action_values()
             best = q.max(axis=1, keepdims=True)
