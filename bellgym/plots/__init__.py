@@ -7,7 +7,7 @@ from bellgym.plots.errors import q_figure
 from bellgym.plots.grid import draw_path, draw_policy, draw_values
 from bellgym.plots.paths import path_figure
 from bellgym.plots.policies import policy_figure
-from bellgym.plots.prediction import prediction_figure, v_figure
+from bellgym.plots.prediction import v_figure
 from bellgym.plots.training import training_figure
 from bellgym.plots.vision import feature_images
 
@@ -21,7 +21,6 @@ __all__ = [
     "learning_curve",
     "path_figure",
     "policy_figure",
-    "prediction_figure",
     "q_figure",
     "training_figure",
     "v_figure",

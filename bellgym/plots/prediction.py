@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from bellgym.core.arrays import Floats, Ints
 from bellgym.planning import VErrors
 from bellgym.plots import grid
-from bellgym.plots.curves import plain_axes
 from bellgym.plots.figure import Figure
 from bellgym.plots.maps import map_of
 
@@ -28,7 +26,9 @@ def _draw_against_truth(ax: Axes, errors: VErrors) -> None:
     ax.axline((true_v[0], true_v[0]), slope=1, color="0.5", lw=1)
     note = "larger dots are visited more" if sizes.ndim else "a sample of the visited states"
     ax.set(xlabel=f"true $V^\\pi(s)$; {note}", ylabel="learned $V(s)$")
-    ax.set_title(f"RMSE {errors.rmse:.3g} at γ = {errors.gamma:g}; above the line is too high")
+    ax.set_title(
+        f"Weighted RMSE {errors.rmse:.3g} at γ = {errors.gamma:g}; above the line is too high"
+    )
     ax.spines[["top", "right"]].set_visible(False)
 
 
@@ -75,22 +75,4 @@ def v_figure(env: Any, errors: VErrors) -> Figure:
         _draw_by_state(right, errors)
     bias = f"{errors.bias:+.3g}".replace("-", "−")
     right.set_title(f"Bias {bias}, weighted by the policy's visits")
-    return figure
-
-
-def prediction_figure(states: Ints, learned: Floats, exact: Floats) -> Figure:
-    """Both kinds of value for each state, and their difference below."""
-    figure = Figure((8, 5.5), dpi=130, layout="constrained")
-    values, errors = figure.subplots(2, sharex=True, height_ratios=[2, 1])
-    size = 7 if len(states) < 200 else 2
-    values.plot(states, exact, "o", color="0.6", fillstyle="none", markersize=size, label="exact")
-    values.plot(states, learned, ".", color="C0", markersize=size, label="learned")
-    values.set(ylabel="value", title="The policy's values in the states that it can reach")
-    values.legend(frameon=False)
-    errors.axhline(0, color="0.6", linewidth=0.8)
-    errors.plot(states, learned - exact, ".", color="C0", markersize=size)
-    errors.set(xlabel="state", ylabel="learned − exact")
-    errors.locator_params(axis="x", integer=True)
-    for ax in (values, errors):
-        plain_axes(ax)
     return figure
