@@ -46,7 +46,7 @@ def html_card(
     html: str = "",
 ) -> str:
     """All is taken as text, except the `html` at the end. A fact that is None is left out."""
-    cell = 'style="text-align: left"'
+    cell = 'style="text-align: left; padding-right: 1em"'
     rows = "".join(
         f"<tr><th {cell}>{escape(name)}</th><td {cell}>{escape(_text(fact))}</td></tr>"
         for name, fact in facts.items()

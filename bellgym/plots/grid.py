@@ -10,25 +10,15 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import EngFormatter
 
 from bellgym.core.arrays import Array, Bools, Floats, Ints
-from bellgym.envs.grid.drawing import (
-    PORTAL_COLOR,
-    TILE_COLORS,
-    WIND_COLOR,
-    portal_marks,
-    wind_marks,
-)
-from bellgym.envs.grid.layout import CLIFF, FREE, GOAL, HOLE, LETTERS
-from bellgym.envs.grid.rules import Rules
+from bellgym.envs.grid.layout import FREE
 from bellgym.planning.solvers.chain import one_hot
-from bellgym.plots.maps import Map, degree_ticks, map_of
+from bellgym.plots.maps import Map, map_of
+from bellgym.plots.tiles import ARROW_LIFT, CENTRED, MOST_NUMBERS, draw_tiles
 
-_MOST_ARROWS, _MOST_NUMBERS, _MOST_LETTERS = 72, 14, 30  # cells per side
-_ARROW_LIFT = 0.13  # in cells, to leave room for a number below
+_MOST_ARROWS = 72  # cells per side
 PATH_COLOR, _INK = "#d6336c", "#1c2430"
 _BLANK_COLOR, _FAINT = (214, 216, 220), 0.3
-_MOST_PORTAL_LABELS = 8
 _ARROW: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "units": "xy", "scale": 1}
-_CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 4}
 # Only the lighter shades, on which black can be read.
 SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.58, 256)))
 SIGNED_SHADES = ListedColormap(colormaps["RdBu_r"](np.linspace(0.17, 0.83, 255)))
@@ -41,59 +31,7 @@ def _required_map(env: Any) -> Map:
 
 
 def _lift(found: Map) -> float:
-    return _ARROW_LIFT if max(found.tiles.shape) <= _MOST_NUMBERS else 0.0
-
-
-def _draw_lines(ax: Axes, lines: list[Floats], color: Any, width: float, label: str) -> None:
-    if lines:
-        broken = np.concatenate([part for line in lines for part in (line, [[np.nan] * 2])])
-        style: dict[str, Any] = {"color": np.divide(color, 255), "lw": width, "label": label}
-        ax.plot(*broken.T[::-1], scalex=False, scaley=False, zorder=2.7, **style)
-
-
-def _draw_rules(ax: Axes, tiles: Ints, rules: Rules) -> None:
-    """Wind and portals, with what a portal pays."""
-    side = max(tiles.shape)
-    width, label = np.clip(16 / side, 0.9, 1.8), "wind (one › per cell of push)"
-    _draw_lines(ax, wind_marks(tiles, rules.wind), WIND_COLOR, width, label)
-    _draw_lines(ax, portal_marks(tiles, rules.portals), PORTAL_COLOR, width, "portal")
-    if side <= _MOST_NUMBERS and len(rules.portals) <= _MOST_PORTAL_LABELS:
-        style = {"color": np.divide(PORTAL_COLOR, 255), "fontsize": min(13, 88 / side)}
-        for (row, col), _, reward in rules.portals:
-            text = f"{reward:+.3g}".replace("-", "−")
-            ax.text(col, row - _ARROW_LIFT, text, weight="bold", **style, **_CENTRED)
-
-
-def add_key(ax: Axes) -> None:
-    """Below a map, explain its wind, portals, grey cells and faint arrows, if it has any."""
-    if ax.get_legend_handles_labels()[0]:
-        below = {"bbox_to_anchor": (0.5, 0), "borderaxespad": 4 if ax.get_xlabel() else 2}
-        ax.legend(loc="upper center", ncols=2, frameon=False, fontsize="small", **below)
-
-
-def draw_tiles(ax: Axes, found: Map, floor: bool) -> None:
-    """Walls, holes, cliffs and goals; and the free cells too, if `floor`."""
-    tiles, side = found.tiles, max(found.tiles.shape)
-    colors = np.dstack([TILE_COLORS[tiles], np.where(floor | (tiles != FREE), 255, 0)])
-    ax.imshow(colors.astype(np.uint8))
-    if side <= _MOST_LETTERS:
-        for row, col in np.argwhere(np.isin(tiles, (HOLE, CLIFF, GOAL))).tolist():
-            letter, size = LETTERS[tiles[row, col]], min(14, 130 / side)
-            ax.text(col, row, letter, color="white", fontsize=size, **_CENTRED)
-    else:
-        rows, cols = np.argwhere(tiles == GOAL)[:100].T
-        ax.plot(cols, rows, "*", color=TILE_COLORS[GOAL] / 255, mec="white", ms=16, zorder=3.5)
-    if found.rules:
-        _draw_rules(ax, tiles, found.rules)
-    ax.tick_params(length=2, labelsize="small")
-    ax.locator_params(integer=True, min_n_ticks=1)
-    for axis, (joint, angles, unit) in zip((ax.xaxis, ax.yaxis), found.joints, strict=False):
-        marks = degree_ticks(6).tick_values(angles[0], angles[-1])
-        marks = [mark for mark in marks if angles[0] <= mark <= angles[-1]]
-        places = np.interp(marks, angles, np.arange(len(angles)))
-        labels = [f"{mark:g}".replace("-", "−") for mark in marks]
-        axis.set_ticks(places if axis is ax.xaxis else len(angles) - 1 - places, labels)
-        axis.set_label_text(f"joint {joint} ({unit.strip()})")
+    return ARROW_LIFT if max(found.tiles.shape) <= MOST_NUMBERS else 0.0
 
 
 def _as_text(values: Floats) -> list[str]:
@@ -133,9 +71,9 @@ def draw_values(
     if shown.count():
         add_color_bar(ax, image, label)
     draw_tiles(ax, found, floor=False)
-    if side <= _MOST_NUMBERS:
+    if side <= MOST_NUMBERS:
         for (row, col), text in zip(np.argwhere(free), _as_text(values[free]), strict=True):
-            ax.text(col, row + 0.29, text, fontsize=min(12, 88 / side), **_CENTRED)
+            ax.text(col, row + 0.29, text, fontsize=min(12, 88 / side), **CENTRED)
 
 
 def _draw_blanks(ax: Axes, cells: Bools) -> None:

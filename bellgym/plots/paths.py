@@ -17,6 +17,7 @@ from bellgym.envs.shared.polylines import subdivided
 from bellgym.plots import grid
 from bellgym.plots.figure import Figure
 from bellgym.plots.maps import Map, task_of
+from bellgym.plots.tiles import add_key, draw_tiles
 
 _UNEXPLORED_COLOR, _INFLATED_COLOR = (186, 191, 199), (250, 214, 150)
 
@@ -47,8 +48,8 @@ def plan_on_ground(plan: GridPlan, ground: Ground, tiles: Ints, rules: Rules, ti
     figure = Figure(dpi=130, layout="compressed")
     ax = figure.subplots()
     if not ground.frame:
-        grid.draw_tiles(ax, Map(tiles, MOVES, rules=rules), floor=True)
-        grid.add_key(ax)
+        draw_tiles(ax, Map(tiles, MOVES, rules=rules), floor=True)
+        add_key(ax)
     kinds = _draw_ground(ax, ground) if ground.frame or ground.radius else []
     # `draw_path` takes a long stretch for a jump through a portal.
     grid.draw_path(ax, plan.path if plan.waypoints is None else subdivided(plan.waypoints, 1))

@@ -17,6 +17,7 @@ from bellgym.plots.figure import Figure
 from bellgym.plots.learned import is_table, unlearned
 from bellgym.plots.maps import map_of, task_of
 from bellgym.plots.problems import Shown, draw_problem
+from bellgym.plots.tiles import add_key
 
 _MOST_COLORS, _MOST_WITH_TIES = 10, 900
 
@@ -54,7 +55,7 @@ def _draw(ax: Axes, env: Any, model: Model, shown: Shown) -> None:
         # Under chance, the likeliest steps may go round in a circle although the policy arrives.
         if len(model.start_states) == 1 and (arrives or model.is_deterministic):
             grid.draw_route(ax, found, path, arrives)
-        grid.add_key(ax)
+        add_key(ax)
     elif _shows_motion(env):
         arm.workspace(env, task.motion_through(path), ax)
     else:

@@ -20,6 +20,7 @@ from bellgym.planning.solvers.solution import follow
 from bellgym.plots import grid
 from bellgym.plots.curves import plain_axes
 from bellgym.plots.maps import Map
+from bellgym.plots.tiles import add_key
 
 _MOST_LABELS, _MOST_PATHS = 21, 12
 
@@ -175,4 +176,4 @@ def _dive(sea: DeepSea, ax: Axes, shown: Shown) -> None:
     goes_right = (shown.actions == sea.right_actions.ravel()).astype(int)
     grid.draw_policy(ax, found, above_the_bottom, goes_right, blank=shown.unlearned)
     grid.draw_route(ax, found, *follow(sea.model, shown.actions, 0))
-    grid.add_key(ax)
+    add_key(ax)

@@ -18,9 +18,6 @@ def draw(values):
     figure = Figure((6, 5), layout="compressed")
     ax = figure.subplots()
     draw_values(ax, ENV, values, signed=True)
-    for name, source, target in (("A", (1, 0), (1, 4)), ("B", (3, 0), (3, 2))):
-        ax.text(*source, name, ha="center", va="bottom", fontsize=14)
-        ax.text(*target, f"{name}′", ha="center", va="bottom", fontsize=14)
     ax.set_title("Figure 3.2: the exact values of the random policy")
     return figure
 

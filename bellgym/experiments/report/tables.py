@@ -24,7 +24,7 @@ def _cell(cell: Cell) -> str:
     if isinstance(cell, str):
         return f"<td{' class=short' * (len(cell) <= _SHORT)}>{escape(cell)}</td>"
     value, low, high = map(number, cell)
-    return f'<td class="n">{value}{f" <small>{low} to {high}</small>" * (low != high)}</td>'
+    return f'<td class="n">{value}{f"<br><small>{low} to {high}</small>" * (low != high)}</td>'
 
 
 def table(header: list[str], rows: list[list[Cell]]) -> str:
