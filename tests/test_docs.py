@@ -9,6 +9,7 @@ import pytest
 from helpers import python
 
 from bellgym.experiments import load_study
+from bellgym.experiments.tuning.plan import load_plan
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -61,6 +62,12 @@ def test_the_readme_links_to_files_that_exist():
     paths = re.findall(r"\]\(([\w./-]+)[#)]", (ROOT / "README.md").read_text("utf-8"))
     assert paths
     assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_studies_to_tune_load(tmp_path):
+    for text in blocks(ROOT / "docs/tuning.md", "toml"):
+        (tmp_path / "study.toml").write_text(text)
+        assert all(method.space.ranges for method in load_plan(tmp_path / "study.toml").methods)
 
 
 def test_the_studies_load(tmp_path):
