@@ -12,7 +12,7 @@ from helpers import python
 from study_helpers import run, small, tables
 
 import bellgym
-from bellgym.experiments import load_results
+from bellgym.experiments import load_results, tune
 from bellgym.experiments.results import Results
 
 WITHOUT_BELLGYM = "import sys; sys.modules['bellgym'] = None"
@@ -94,6 +94,15 @@ def test_workers_need_the_users_modules_only_for_what_cannot_travel(cluster):
     with pytest.raises(ValueError, match=f"has no {__name__} that it can import"):
         run(small(), cluster.folder / "a", None, scheduler=cluster.address, measure=steps_taken)
     assert cluster.sweep(measure=lambda agent: agent.seed).custom("q-learning").max() == 1
+
+
+def test_a_cluster_tunes_as_this_process_does(cluster):
+    cluster.add_worker()
+    study = small(learning_rate={"range": [0.1, 1]}) | {"tune": {"trials": 5, "seeds": 2}}
+    for name, where in {"here": {"workers": 1}, "there": {"scheduler": cluster.address}}.items():
+        tune(study, cluster.folder / name, progress_bar=False, report=False, **where)
+    here, there = ((cluster.folder / x / "trials.csv").read_text() for x in ("here", "there"))
+    assert (here, here.count("\n")) == (there, 6)
 
 
 def test_a_worker_of_another_version_that_joins_later_is_refused(cluster, monkeypatch):

@@ -20,6 +20,7 @@ from bellgym.agents import QLearning
 from bellgym.cli import app
 from bellgym.experiments import load_results, load_study, tune, worker
 from bellgym.experiments.measuring import Judge
+from bellgym.experiments.tuning.plan import load_plan
 from bellgym.experiments.tuning.proposing import propose
 from bellgym.experiments.tuning.ranges import Interval, Space
 
@@ -244,6 +245,13 @@ def test_mistakes_fail_before_any_work(study, message, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_swept_agents_are_methods_under_their_own_names():
+    plan = load_plan(small(agent={"sweep": ["sarsa", "q-learning"]}, epsilon=RATES))
+    assert [method.label for method in plan.methods] == ["sarsa", "q-learning"]
+
+
 def test_a_sweep_of_ranges_is_sent_to_tune():
     with pytest.raises(ValueError, match="bellgym tune"):
         load_study(small(epsilon=RATES))
+    (setting,) = load_study(small(env={"range": [0, 5]})).settings  # an env's own argument
+    assert setting.run.env_options == {"range": [0, 5]}

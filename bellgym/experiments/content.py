@@ -1,7 +1,7 @@
 """A study's content as nested tables and lists, and the places in it."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from reprlib import repr as brief
 from typing import Any, TypeAlias
@@ -76,15 +76,30 @@ def as_json(data: Any) -> Any:
     return data.name if isinstance(data, EnvMaker) else to_data(data)
 
 
-def marked(
-    data: Any, marks: Collection[str], place: Place = ()
+def _tables(
+    data: Any, is_wanted: Callable[[dict[str, Any]], bool], place: Place = ()
 ) -> Iterator[tuple[Place, dict[str, Any]]]:
-    """Each outermost table that has one of these keys, such as "sweep", after its place."""
-    if isinstance(data, dict) and data.keys() & marks:
+    if isinstance(data, dict) and is_wanted(data):
         yield place, data
     elif isinstance(data, dict | list):
         for key, item in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from marked(item, marks, (*place, key))
+            yield from _tables(item, is_wanted, (*place, key))
+
+
+def sweeps_in(data: Any) -> dict[Place, dict[str, Any]]:
+    """Each outermost `{ sweep = [...] }`, by its place."""
+    return dict(_tables(data, lambda table: "sweep" in table))
+
+
+def _is_range(table: dict[str, Any]) -> bool:
+    """An env, a variant, a wrapper or a part may have an argument of the same name."""
+    has_list = any(isinstance(table.get(key), list) for key in ("range", "choices"))
+    return has_list and table.keys().isdisjoint(["id", "env", "name", "type"])
+
+
+def ranges_in(data: Any) -> dict[Place, dict[str, Any]]:
+    """Each outermost `{ range = [...] }` or `{ choices = [...] }`, by its place."""
+    return dict(_tables(data, _is_range))
 
 
 def filled(data: Any, values: dict[Place, Any], place: Place = ()) -> Any:

@@ -75,10 +75,11 @@ class Standings:
             return usual
         if checks.one_of("measure", first, MEASURES) in self._incomparable():
             raise ValueError(f"These settings were not judged alike, so {first} cannot rank them.")
-        if first in self._unknown - self._known:
+        # A setting that never ends an episode has done badly. One without a model has not.
+        if first in self._unknown - (self._known & {"training_return", "training_return_area"}):
             raise ValueError(
-                f"These runs have no {first}, for lack of an exact model or of finished episodes. "
-                f"Choose another measure, such as {[*usual, 'training_return'][0]!r}."
+                f"Some or all of these settings have no {first}, as happens without an exact "
+                f"model. Choose another measure, such as {[*usual, 'training_return'][0]!r}."
             )
         return [first, *usual]
 

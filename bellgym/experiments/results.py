@@ -37,7 +37,7 @@ class Results(Record, Displayed):
         >>> from bellgym.experiments import sweep
         >>> variants = [{"learning_rate": {"sweep": [1e-300, 0.5]}, "initial_q": 100}]
         >>> study = {"seeds": 2, "steps": 9000, "env": {"id": "GridWorld-v0"}, "variants": variants}
-        >>> results = sweep(study, "out", workers=1, progress_bar=False, report=False)
+        >>> results = sweep(study, "rates", workers=1, progress_bar=False, report=False)
         >>> results.parameters(results.best())
         {'learning_rate': 0.5}
         >>> results.to_frame().groupby("learning_rate")["is_optimal"].mean().tolist()

@@ -13,13 +13,20 @@ import numpy as np
 from bellgym.core import checks
 from bellgym.core.files import PathLike
 from bellgym.experiments.attachments import Files
-from bellgym.experiments.content import Place, as_json, dotted, filled, marked, read_content
+from bellgym.experiments.content import (
+    Place,
+    as_json,
+    dotted,
+    filled,
+    ranges_in,
+    read_content,
+    sweeps_in,
+)
 from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.run import Run
 from bellgym.experiments.setting import MAX_SEEDS, Setting
 
 MAX_SETTINGS = 10_000
-RANGE_MARKS = ("range", "choices")
 _UNITS = ("steps", "episodes")
 _FOR_ALL_VARIANTS = ("seeds", "measurements", "spacing", "test_episodes", "eval_gamma")
 INHERITED = (*_UNITS, "explore")
@@ -50,7 +57,7 @@ class Expanded(NamedTuple):
 
 
 def _sweeps(variant: dict[str, Any]) -> Iterator[tuple[Place, list[Any]]]:
-    for place, table in marked(variant, ["sweep"]):
+    for place, table in sweeps_in(variant).items():
         values = table["sweep"]
         if len(table) > 1 or not isinstance(values, list) or not values:
             raise ValueError(f"{dotted(place)} must be {{ sweep = [one or more values] }}.")
@@ -179,10 +186,7 @@ def load_study(source: PathLike | dict[str, Any]) -> Study:
         <Study of 5 seeds: ['sarsa (epsilon=0.1)', 'sarsa (epsilon=0.3)']>
     """
     content, folder = read_content(source)
-    ranges = (
-        x for _, x in marked(content, RANGE_MARKS) if x.keys() <= {*RANGE_MARKS, "log", "integer"}
-    )
-    if "tune" in content or any(ranges):
+    if "tune" in content or any(ranges_in(one.variant) for one in expand(content)):
         raise ValueError(
             "This study has ranges to search, so it is one for `bellgym tune`. To try each of "
             "several values instead, write { sweep = [...] }."

@@ -33,6 +33,13 @@ class Finished(NamedTuple):
     custom: Any = ()
 
 
+class Pace(NamedTuple):
+    """The seconds that a job spent on what all its runs share, and on its last run."""
+
+    setting_up: float
+    run: float
+
+
 @contextmanager
 def _repeatable(run: Run) -> Iterator[None]:
     """SB3 draws from global generators, and torch's sums depend on its number of threads."""
@@ -65,27 +72,29 @@ def _built(prepared: Prepared, run: Run) -> tuple[Env, Judge]:
     )
     if judge.yardstick and judge.yardstick.counts_steps and not recorder_of(env):
         env = TaskReturns(env)  # An agent tells only what its finished episodes have paid.
+    judge.prepare()
     return env, judge
 
 
-def run_seeds(prepared: Prepared, seeds: list[int]) -> tuple[list[Finished], float]:
-    """The runs of a setting, and the seconds that the last one took."""
+def run_seeds(prepared: Prepared, seeds: list[int]) -> tuple[list[Finished], Pace]:
+    """The runs of a setting, and how long they took."""
     prepared.provenance.install()
-    setting, finished, began = prepared.setting, [], 0.0
+    setting, finished, began, setting_up = prepared.setting, [], 0.0, 0.0
     built: tuple[Env, Judge] | None = None
     with setting.unpacked() as template, _repeatable(template):
         for seed in seeds:
             began, run = time.perf_counter(), with_seed(template, seed)
             try:
                 env, judge = built or _built(prepared, run)
+                ready = time.perf_counter()
                 # A search must not choose its winner on the episodes that will then test it.
                 judge.first_seed = FIRST_EPISODE_SEED + seed // MAX_SEEDS * judge.episodes
                 agent = run.make_agent(env, seed)
                 if not built and _can_serve_again(env, agent, setting):
-                    built = env, judge
+                    built, setting_up, began = (env, judge), ready - began, ready
                 training = MeasuredTraining(agent, env, setting, judge)
                 training.run()
                 finished.append(Finished(seed, np.array(training.curve), "", training.custom))
             except Exception as error:
                 finished.append(Finished(seed, [], f"{type(error).__name__}: {error}"))
-    return finished, time.perf_counter() - began
+    return finished, Pace(setting_up, time.perf_counter() - began)

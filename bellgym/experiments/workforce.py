@@ -28,6 +28,12 @@ class _Job(NamedTuple):
     crashes: int = 0
 
 
+def _next_size(runs: list[worker.Finished], pace: worker.Pace) -> int:
+    """How many runs make a good job. Each job builds and solves its task, which may take long."""
+    most = len(runs) * (2 if runs[-1].error else 64)  # Failing is often quick.
+    return int(min(max(_JOB_SECONDS, 4 * pace.setting_up) / pace.run + 1, most))
+
+
 def _finished_jobs(
     settings: Settings,
     waiting: deque[_Job],
@@ -63,7 +69,7 @@ def _finished_jobs(
         for future in wait(running, _HEALTH_SECONDS, FIRST_COMPLETED).done:
             job = running.pop(future)
             try:
-                runs, seconds_each = backend.result(future)
+                runs, pace = backend.result(future)
             except backend.crashes:
                 if job.crashes < 2:
                     waiting.appendleft(job._replace(crashes=job.crashes + 1))
@@ -73,8 +79,7 @@ def _finished_jobs(
                 trouble = error
                 continue
             else:
-                most = len(runs) * (2 if runs[-1].error else 64)  # Failing is often quick.
-                sizes[job.setting] = int(min(_JOB_SECONDS / seconds_each + 1, most))
+                sizes[job.setting] = _next_size(runs, pace)
             yield job.setting, runs
         if trouble:
             raise trouble

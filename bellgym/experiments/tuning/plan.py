@@ -65,9 +65,12 @@ def _method(content: dict[str, Any], expanded: Expanded, files: Files) -> tuple[
             )
     if ("agent",) in space.ranges and "name" not in expanded.variant:
         raise ValueError("A variant that chooses among agents needs a name.")
-    first = expanded._replace(variant=filled(expanded.variant, next(space.extremes())))
+    swept = dict(expanded.swept)
+    if "name" not in expanded.variant:  # The agent is then its name.
+        swept.pop("agent", None)
+    first = Expanded(filled(expanded.variant, next(space.extremes())), swept)
     setting = setting_of(content, first, files)
-    return Method(setting.label, space, expanded.swept), setting
+    return Method(setting.label, space, swept), setting
 
 
 def load_plan(source: PathLike | dict[str, Any]) -> Plan:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from bellgym.core import checks
-from bellgym.experiments.content import Place, as_json, dotted, filled, marked
-from bellgym.experiments.study import RANGE_MARKS
+from bellgym.experiments.content import Place, as_json, dotted, filled, ranges_in
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ Chooser: TypeAlias = Callable[[str, Interval | Choices], Any]
 def _interval(name: str, table: dict[str, Any]) -> Interval:
     checks.known_keys(f"The range of {name}", table, ["range", "log", "integer"])
     log, integer = (checks.flag(f"{name}.{x}", table.get(x, False)) for x in ("log", "integer"))
-    if not isinstance(ends := table["range"], list) or len(ends) != 2:
+    if len(ends := table["range"]) != 2:
         raise ValueError(
             f"{name} must be {{ range = [low, high] }}. For a list, write {{ choices = [...] }}."
         )
@@ -63,7 +62,7 @@ def _interval(name: str, table: dict[str, Any]) -> Interval:
 
 
 def _choices(name: str, table: dict[str, Any]) -> Choices:
-    if len(table) > 1 or not isinstance(options := table["choices"], list) or not options:
+    if len(table) > 1 or not (options := table["choices"]):
         raise ValueError(f"{name} must be {{ choices = [one or more values] }}.")
     return Choices([Space(option, f"{name}.{i}") for i, option in enumerate(options)])
 
@@ -74,8 +73,8 @@ class Space:
     def __init__(self, template: Any, name: str = "") -> None:
         self.template, self._prefix = template, (name,) if name else ()
         self.ranges: dict[Place, Interval | Choices] = {
-            place: (_interval if "range" in table else _choices)(self._name(place), table)
-            for place, table in marked(template, RANGE_MARKS)
+            place: (_choices if "choices" in table else _interval)(self._name(place), table)
+            for place, table in ranges_in(template).items()
         }
 
     def _name(self, place: Place) -> str:
