@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from helpers import corridor, grid
 
-from bellgym import evaluate, evaluate_q, plots, solve
+from bellgym import evaluate, evaluate_q, plan, plots, solve
 from bellgym.agents import QLearning, Reinforce, RMax, Sarsa
 from bellgym.envs.grid import drawing
 
@@ -130,3 +130,10 @@ def test_wind_and_portals_are_drawn_and_rendered_but_not_observed():
     assert key(ax) == ["wind (one › per cell of push)", "portal"]
     assert "+5" in [text.get_text() for text in ax.texts]
     assert [0, 1] not in [arrow[:2] for arrow in arrows(ax)]
+
+
+def test_a_path_in_a_pool_is_drawn_on_the_current_maze():
+    env = gym.make("GridWorld-v0", layout="maze", layout_seed=range(3), goal="random")
+    env.reset(seed=1)
+    picture = plots.path_figure(env, plan(env)).axes[0].images[0].get_array()
+    np.testing.assert_array_equal(picture[..., :3], drawing.TILE_COLORS[env.unwrapped.maze.tiles])

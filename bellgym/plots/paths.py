@@ -8,6 +8,7 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 
 from bellgym.core.arrays import Floats, Ints
+from bellgym.core.support import single_envs
 from bellgym.envs.grid.drawing import TILE_COLORS
 from bellgym.envs.grid.ground import Ground
 from bellgym.envs.grid.layout import FREE, WALL, Frame
@@ -16,7 +17,7 @@ from bellgym.envs.grid.rules import MOVES, Rules
 from bellgym.envs.shared.polylines import subdivided
 from bellgym.plots import grid
 from bellgym.plots.figure import Figure
-from bellgym.plots.maps import Map, task_of
+from bellgym.plots.maps import Map
 from bellgym.plots.tiles import add_key, draw_tiles
 
 _UNEXPLORED_COLOR, _INFLATED_COLOR = (186, 191, 199), (250, 214, 150)
@@ -39,7 +40,8 @@ def path_figure(env: Any, plan: GridPlan, title: str = "") -> Figure:
         >>> env = gym.make("GridWorld-v0", layout="four-rooms")
         >>> plots.path_figure(env, plan(env)).savefig("path.png")
     """
-    task = task_of(env)
+    base: Any = single_envs(env)[0].unwrapped
+    task = base.maze
     return plan_on_ground(plan, task.ground, task.tiles, task.rules, title)
 
 
