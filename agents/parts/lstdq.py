@@ -79,7 +79,8 @@ class TableLSTDQ(KeptSteps):
         super().__init__(samples, values, n_actions)
         self.features, pairs = self.states, self._before * n_actions + self._actions
         size = len(self.states) * n_actions
-        self._tries, self._b = (np.bincount(pairs, x, size) for x in (self._counts, self._rewards))
+        self._tries = np.bincount(pairs, self._counts, size).astype(float)
+        self._b = np.bincount(pairs, self._rewards, size)
         self._sources, self._moves = pairs[self._going_on], self._counts[self._going_on]
 
     def weights_for(self, policy: Floats, gamma: float, ridge: float | Floats | None) -> Floats:

@@ -11,7 +11,7 @@ class _Series:
     """Numbers that are added in parts. Reading them costs only as much as the latest parts."""
 
     def __init__(self, first: Any, dtype: type) -> None:
-        self._room = np.array(first, dtype).ravel()
+        self._room: Array = np.array(first, dtype).ravel()
         self._length = len(self._room)
         self._parts: list[Array] = []
 

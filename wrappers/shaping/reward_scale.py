@@ -9,6 +9,7 @@ from bellgym.core.errors import UnknownLayer
 from bellgym.core.support import support
 from bellgym.core.users_code import is_ours
 from bellgym.core.world import FAILS, SUCCEEDS, Env, layers
+from bellgym.envs.grid.pool import MazePool
 from bellgym.envs.shared.aiming import AimingTask
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.lattice import LatticeTask
@@ -36,6 +37,8 @@ def _of_model(model: Model) -> Rewards:
 
 def _of_task(task: Any) -> Rewards | None:
     """Our own tasks say what they pay, so that no model has to be built."""
+    if isinstance(task, MazePool):
+        task = task.maze_of(0)
     if isinstance(task, AimingTask):
         return Rewards(task.goal_reward, task.step_reward - task.distance_cost, 0.0)
     if not isinstance(task, LatticeTask) or not (task.dynamics.endings == SUCCEEDS).any():
