@@ -32,7 +32,8 @@ GROUPS = {
     "start-up": ("Start-up", "interfaces:start_up"),
     "interfaces": ("Every interface", "interfaces:stepping,learning,around_the_loops"),
     "models": ("The solver on other kinds of model", "solvers_speed:classic_models"),
-    "solvers": ("The solvers' methods", "solvers_speed:methods,largest_map"),
+    "solvers": ("The solvers' methods", "solvers_speed:methods"),
+    "largest": ("The largest map", "solvers_speed:largest_map"),
     "methods": ("Every learning method, small and large", "methods_speed:sizes"),
 }
 #: Groups that run only when they are named, since they mostly wait for the compiler.

@@ -75,12 +75,13 @@ def method_times():
 
 
 def largest_map():
-    """The peak is that of the whole process, in which nothing else is as large."""
+    """The peak is that of the whole process, so this is a group by itself."""
 
     def line(job):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
         return job, f"{time.process_time() - began:.1f}", f"{peak:.1f}"
 
+    assert len(solve(grid(100, 0.2), 0.99).policy)  # compiles
     began = time.process_time()
     solution = solve(grid(2048, 0.2), 0.99)
     lines = [line("built and solved at γ = 0.99")]

@@ -6,7 +6,7 @@ from itertools import combinations
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import grid
+from helpers import assert_same, grid
 from numpy.testing import assert_allclose
 
 from bellgym.agents import LSPI, DynaQ
@@ -14,7 +14,7 @@ from bellgym.agents.methods.planning.models import BATCH
 from bellgym.agents.parts.learned_models import ACTION, COUNT, NEXT_STATE, STATE
 from bellgym.agents.parts.lstdq import LSTDQ, TableLSTDQ
 from bellgym.agents.runtime.record import Record
-from bellgym.wrappers import BackstepPunishment, vector
+from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction, vector
 
 
 def test_a_batch_draws_pairs_evenly_and_outcomes_by_their_counts():
@@ -54,6 +54,18 @@ def test_a_shaped_vector_step_gives_arrays_of_its_own(inner):
     assert not any(np.shares_memory(*pair) for pair in combinations(arrays, 2))
     assert_allclose([second[1], info["raw_reward"]], [[0, -1.5], [0, -1]])
     assert info["_shaping_bonus"].tolist() == [False, True]
+
+
+def test_copies_with_goals_of_their_own_step_as_single_envs_would():
+    options = {"shape": (3, 3), "observation": "image", "max_steps": 6}
+    native = vector.RewardDistanceReduction(gym.make_vec("GridWorld-v0", 6, **options))
+    plain = gym.make_vec("GridWorld-v0", 6, "sync", wrappers=[RewardDistanceReduction], **options)
+    for envs in native, plain:
+        envs.reset(seed=0)
+        for goal, chosen in ((0, 1), [0, 1, 1, 0, 0, 1]), ((1, 1), [0, 0, 0, 1, 0, 0]):
+            envs.reset(options={"goal": goal, "reset_mask": np.array(chosen, bool)})
+    for actions in np.random.default_rng(0).integers(4, size=(12, 6)):
+        assert_same(native.step(actions), plain.step(actions))
 
 
 @pytest.mark.parametrize(("side", "ridge"), [(3, None), (3, 2.0), (18, None)])

@@ -41,27 +41,27 @@ def _shape(
     rule: Bonus,
     elapsed: Ints,
     least_age: int,
-    chosen: Bools,
+    first: int,
+    stop: int,
     arrived: Array,
     states: Array,
     terminated: Bools,
     bonuses: Floats,
     stepped: Bools,
 ) -> bool:
-    """Pay the chosen copies that were stepped, and set out anew with those that were reset.
+    """From copy `first` to `stop`, pay those that were stepped and start anew with those reset.
 
     A copy was stepped if its episode has `least_age` steps. Returns whether any was.
     """
     if len(terminated) != len(elapsed):
         raise ValueError("terminated must hold a flag for each copy.")
     any_stepped = False
-    for i in range(len(elapsed)):
-        if chosen[i]:
-            stepped[i] = was_stepped = elapsed[i] >= least_age
-            bonuses[i] = rule.arrive(i, arrived[i], terminated[i]) if was_stepped else 0.0
-            any_stepped |= was_stepped
-            if elapsed[i] == 0:
-                rule.begin_episode(i, states[i])
+    for i in range(first, stop):
+        stepped[i] = was_stepped = elapsed[i] >= least_age
+        bonuses[i] = rule.arrive(i, arrived[i], terminated[i]) if was_stepped else 0.0
+        any_stepped |= was_stepped
+        if elapsed[i] == 0:
+            rule.begin_episode(i, states[i])
     return any_stepped
 
 
@@ -92,7 +92,6 @@ class VectorShaping(FixedSettings, VectorWrapper):
             )
         self._rules: dict[Task, Bonus] = {}
         self._shapers: dict[Task, Callable[..., bool]] = {}
-        self._all = np.ones(self.num_envs, bool)
         self._n, self._same_step = self.num_envs, base.autoreset_mode is AutoresetMode.SAME_STEP
         self._is_unusual = self._same_step or self.recipe.locate is not None
 
@@ -104,8 +103,8 @@ class VectorShaping(FixedSettings, VectorWrapper):
         if task not in self._rules:
             self._rules[task] = self.recipe.rule(task, states[0], self._n)
         if task not in self._shapers:
-            fixed, flags = (self._rules[task], self._base.copies.elapsed), self._all
-            shape = entry_point(_shape, *fixed, 0, flags, states, states, flags, empty(0), flags)
+            fixed, flags = (self._rules[task], self._base.copies.elapsed), empty(0, _BOOL)
+            shape = entry_point(_shape, *fixed, 0, 0, 0, states, states, flags, empty(0), flags)
             self._shapers[task] = partial(shape, *fixed)
         return self._shapers[task]
 
@@ -124,10 +123,10 @@ class VectorShaping(FixedSettings, VectorWrapper):
             arrived, states = cast(Array, task.numbers(arrived)), cast(Array, task.numbers(states))
         results = empty(self._n), empty(self._n, _BOOL)
         arrays = arrived, states, ascontiguousarray(terminated, _BOOL), *results
-        self._shaper(task, states)(least_age, self._all, *arrays)
-        for task in set(before.values()):  # Copies with a goal of their own are paid again.
-            own = np.array([before.get(i) is task for i in range(self._n)])
-            self._shaper(task, states)(least_age, own, *arrays)
+        self._shaper(task, states)(least_age, 0, self._n, *arrays)
+        for task, copies in self._base.runs_of_tasks(before) if before else ():
+            if task is not self._base.task:  # Copies with a goal of their own are paid again.
+                self._shaper(task, states)(least_age, copies.start, copies.stop, *arrays)
         return results
 
     def reset(
@@ -137,7 +136,7 @@ class VectorShaping(FixedSettings, VectorWrapper):
         in_use = {self._base.task, *self._base.varied.values()}
         self._rules = {task: rule for task, rule in self._rules.items() if task in in_use}
         self._shapers = {}
-        self.bonuses(self._base.varied, ~self._all, NO_LIMIT)
+        self.bonuses(self._base.varied, np.zeros(self._n, bool), NO_LIMIT)
         return observations, info
 
     def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
@@ -157,7 +156,7 @@ class VectorShaping(FixedSettings, VectorWrapper):
     @cached_property
     def _shape_all(self) -> Callable[..., bool]:
         states = self._base.copies.states
-        return partial(self._shaper(self._base.task, states), 1, self._all, states, states)
+        return partial(self._shaper(self._base.task, states), 1, 0, self._n, states, states)
 
     def _step_in_general(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         before = self._base.varied.copy()
@@ -179,7 +178,7 @@ class VectorShaping(FixedSettings, VectorWrapper):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         rules = {task: writable(rule) for task, rule in state["_rules"].items()}
-        vars(self).update(state, _rules=rules, _all=writable(state["_all"]))
+        vars(self).update(state, _rules=rules)
         self.recipe.seal()
 
     def __repr__(self) -> str:

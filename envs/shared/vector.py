@@ -81,13 +81,13 @@ class NativeVectorEnv(VectorCopies):
         """The states that the last step led to, before any reset in the same step."""
         return self.copies.states if self._arrived is None else self._arrived
 
-    def _stepper(self, task: Task, first: int, stop: int) -> Callable[..., int]:
+    def _stepper(self, task: Task) -> Callable[..., int]:
         task.verify(self.copies.states[:1])
         fixed = (task.safe_world(self.copies), self.copies.elapsed, self._ended, self.limit)
-        arguments = (*fixed, self._n_actions, first, stop)
+        arguments = (*fixed, self._n_actions)
         actions = np.zeros(self._action_shape, np.int64 if self._n_actions else np.float32)
         outputs = np.empty(0), np.empty((4, 0), bool)
-        return partial(entry_point(step_copies, *arguments, actions, *outputs), *arguments)
+        return partial(entry_point(step_copies, *arguments, 0, 0, actions, *outputs), *arguments)
 
     def _resetter(self, task: Task) -> Callable[[Bools], None]:
         arguments = task.safe_world(self.copies), self.copies.elapsed, self._ended
@@ -151,26 +151,25 @@ class NativeVectorEnv(VectorCopies):
     def _advance_all(self) -> Advance:
         if not self._seeded.all():
             raise ResetNeeded("Call reset() on every copy first.")
-        step_all = self._stepper(self.task, 0, self.num_envs)
+        step_all = partial(self._stepper(self.task), 0, self.num_envs)
         return advancer(step_all, self._action_shape, self._n_actions)
 
     def advance(self, actions: Any) -> tuple[Floats, Bools, int]:
         """The compiled part of a step: its rewards, flags and the number of copies stepped."""
         advance = self._advance_all
         if self.varied:
-            advance = advancer(self._step_one_by_one, self._action_shape, self._n_actions)
+            advance = advancer(self._step_by_task, self._action_shape, self._n_actions)
         return advance(actions)
 
-    def _step_one_by_one(self, actions: Array, rewards: Floats, flags: Bools) -> int:
+    def _step_by_task(self, actions: Array, rewards: Floats, flags: Bools) -> int:
         """The slow way, for as long as an episode that was reset with options lasts."""
-        n_stepped = 0
-        for i in range(self.num_envs):
-            if self._ended[i]:
-                self.varied.pop(i, None)
-            n_stepped += self._stepper(self.varied.get(i, self.task), i, i + 1)(
-                actions, rewards, flags
-            )
-        return n_stepped
+        for i in np.flatnonzero(self._ended).tolist():
+            self.varied.pop(i, None)
+        steppers = {task: self._stepper(task) for task in {self.task, *self.varied.values()}}
+        return sum(
+            steppers[task](copies.start, copies.stop, actions, rewards, flags)
+            for task, copies in self.runs_of_tasks(self.varied)
+        )
 
     def _step_in_other_mode(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, Info]:
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():

@@ -1,7 +1,8 @@
 """The copies inside a native vector env: what each shows, and how to ask it something."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import groupby, repeat
 from typing import Any, ClassVar
 
 import numpy as np
@@ -75,9 +76,17 @@ class VectorCopies(FixedSettings, VectorEnv[Any, Any, Any]):
         """A fresh batch of observations."""
         observations = self.task.observations(self.copies.states)
         if self.varied and isinstance(observations, np.ndarray):  # An image shows its own goal.
-            for i in self.varied:
-                observations[i] = self.observation_of(i)
+            for task, copies in self.runs_of_tasks(self.varied):
+                if task is not self.task:
+                    observations[copies] = task.observations(self.copies.states[copies])
         return observations
+
+    def runs_of_tasks(self, varied: dict[int, Task]) -> Iterator[tuple[Task, slice]]:
+        """Each run of neighbouring copies that share a task, given the `varied` ones."""
+        stop = 0
+        for task, run in groupby(map(varied.get, range(self.num_envs), repeat(self.task))):
+            first, stop = stop, stop + len(list(run))
+            yield task, slice(first, stop)
 
     def observation_of(self, i: int) -> Any:
         """A fresh observation of one copy."""
