@@ -151,4 +151,4 @@ def path_between(
     if not _search(lines, first, last, cost, previous):
         return None
     cells = np.array(_cells(previous, first, last, lines.width, diagonal < 2)[::-1])
-    return np.column_stack(np.divmod(cells, lines.width)) - 1
+    return np.column_stack(np.divmod(cells - lines.width - 1, lines.width))
