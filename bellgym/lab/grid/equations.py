@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 ARROWS = "↑↓←→↖↗↙↘"  # in the order of GridWorld's actions
+NEARLY_ZERO = "≈ 0"  # the result of a difference that is lost in rounding
 _DIGITS, _MOST_DIGITS = 4, 12
 _OPERATIONS = {"+": operator.add, "−": operator.sub, "×": operator.mul, "/": operator.truediv}
 
@@ -87,11 +88,12 @@ def equation(subject: str, formula: str, arithmetic: Term | None, value: float) 
     """A line whose numbers have as many digits as a difference of near values needs."""
     if arithmetic is None:
         return Equation(subject, formula, "", f"= {number(value)}", value)
-    for digits in range(_DIGITS, _MOST_DIGITS + 1):
-        if math.isclose(_as_read(arithmetic, digits), value, rel_tol=1e-3):
-            numbers = _written(arithmetic, digits)
-            return Equation(subject, formula, numbers, f"= {number(value)}", value)
-    return Equation(subject, formula, _written(arithmetic, _DIGITS), "≈ 0", value)
+    read = {digits: _as_read(arithmetic, digits) for digits in range(_DIGITS, _MOST_DIGITS + 1)}
+    near = [digits for digits in read if math.isclose(read[digits], value, rel_tol=1e-3)]
+    if not near:
+        return Equation(subject, formula, _written(arithmetic, _DIGITS), NEARLY_ZERO, value)
+    digits = next((n for n in near[:3] if number(read[n]) == number(value)), near[0])
+    return Equation(subject, formula, _written(arithmetic, digits), f"= {number(value)}", value)
 
 
 @dataclass(frozen=True)

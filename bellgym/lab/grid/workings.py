@@ -10,7 +10,17 @@ from bellgym.agents.methods.control.true_online_sarsa import TrueOnlineSarsaRule
 from bellgym.agents.methods.policy_gradient.actor_critic import ActorCriticRule
 from bellgym.agents.methods.policy_gradient.reinforce import ReinforceRule
 from bellgym.agents.parts.weight_traces import TRACE
-from bellgym.lab.grid.equations import Equation, Term, equation, minus, number, over, plus, times
+from bellgym.lab.grid.equations import (
+    NEARLY_ZERO,
+    Equation,
+    Term,
+    equation,
+    minus,
+    number,
+    over,
+    plus,
+    times,
+)
 from bellgym.lab.grid.rehearsal import Rehearsal, Write
 from bellgym.lab.grid.targets import TARGETS
 
@@ -38,11 +48,13 @@ def _moved(write: Write, seen: Rehearsal, formula: str, change: Term) -> Equatio
 
 def _toward(write: Write, seen: Rehearsal, target: Any) -> list[Equation]:
     """The target, the error, and the move by a share of the error."""
-    error = target - write.before
+    formula, numbers = f"target − {symbol_of(write, seen)}", minus(target, write.before)
+    error = equation("δ =", formula, numbers, target - write.before)
+    shown = 0.0 if error.result == NEARLY_ZERO else error.value
     return [
         equation("target =", *TARGETS[type(seen.rule)](seen), target),
-        equation("δ =", f"target − {symbol_of(write, seen)}", minus(target, write.before), error),
-        _moved(write, seen, "α·δ", times(write.step_size, error)),
+        error,
+        _moved(write, seen, "α·δ", times(write.step_size, shown)),
     ]
 
 

@@ -30,8 +30,8 @@ export const TILE_MARKS = {
     }
   },
   S(pen, [x, y], size) {
-    const [radius, shift] =
-      size > 22 ? [Math.max(7, 0.16 * size), 0.3 * size] : [Math.max(6, 0.5 * size), 0];
+    const radius = size > 22 ? Math.max(6, 0.15 * size) : Math.max(6, 0.42 * size);
+    const shift = size > 22 ? size / 2 - radius - 1 : 0; // In a corner, it leaves room for numbers.
     disc(pen, [x - shift, y - shift], radius, colors.ink);
     setFont(pen, 1.4 * radius, 700);
     Object.assign(pen, { fillStyle: "white", textAlign: "center", textBaseline: "middle" });

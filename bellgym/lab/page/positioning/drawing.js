@@ -60,13 +60,8 @@ export function drawGrids(pen, square, scene, frame, { reach, first, last, lineW
     if (scene.radii[stage] * scale > 1) drawStage(pen, scene, frame.moves, stage, toPixels, scale);
   }
   const target = Math.min(Math.max(scene.tolerance * scale, lineWidth), side);
-  disc(
-    pen,
-    toPixels([0, 0]),
-    target,
-    target < 8 * lineWidth ? colors.goal : `${colors.goal}70`,
-    lineWidth / 2,
-  );
+  disc(pen, toPixels([0, 0]), target, target < 8 * lineWidth ? colors.goal : "#fff6d880");
+  Object.assign(pen, { strokeStyle: colors.goal, lineWidth: 1.5 * lineWidth }).stroke();
 
   const path = frame.trail.map(toPixels);
   stroke(pen, path, colors.sides[1], lineWidth);
