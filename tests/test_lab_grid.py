@@ -143,6 +143,12 @@ def test_some_changes_begin_the_run_again(key, value):
     assert {side["steps"] for side in page.set(key, value)["frame"]["contestants"]} == {0}
 
 
+def test_another_preset_of_the_same_size_begins_the_run_again():
+    page = Page("grid", {"layout": "dyna-maze"})
+    learn(page, 50)
+    assert page.set("layout", "shortcut-maze")["frame"]["contestants"][0]["steps"] == 0
+
+
 def test_another_method_keeps_the_settings_that_suit_it():
     page = Page("grid", {"agent.learning_rate": "VisitDecay", "agent.n_steps": 2})
     page.set("agent", "monte-carlo")

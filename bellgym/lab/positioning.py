@@ -51,10 +51,6 @@ class PositioningView(View):
         "Five cells to a side": {"tolerance": 1e-4, "agent.cells": 5},
     }
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._pace = Pace()
-
     def build(self, form: Form, *, afresh: bool) -> None:
         """A cascade learns in moments, so every change begins afresh."""
         form.section = "Task"
@@ -74,7 +70,7 @@ class PositioningView(View):
         self.env, self.agent, self._options, self._settings = env, agent, options, settings
         self._trail: list[list[float]] = []
         self._first_step, self._has_ended = 0, False
-        self._curve = [_Point(0)]
+        self._curve, self._pace = [_Point(0)], Pace()
 
     @action
     def advance(self, steps: Steps) -> None:

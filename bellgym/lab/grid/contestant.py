@@ -31,8 +31,8 @@ class Contestant(ABC):
     Attributes:
         title: Its method's name.
         unit: What it counts.
-        initial_score: What every action is worth to it before it has learned anything.
         steps: How many of those it has taken.
+        initial_score: What every action is worth to it before it has learned anything.
         curve: Its gap after some of those counts.
         explanation: Its last update, if that was a single step.
     """

@@ -21,6 +21,10 @@ from bellgym.lab.view import View, action
 _OF_THE_MAP = ("drawing", "slip", *maps.REWARDS)
 
 
+def _learners(contestants: dict[str, Contestant]) -> dict[str, Learner]:
+    return {key: one for key, one in contestants.items() if isinstance(one, Learner)}
+
+
 class GridView(View):
     """One or two contestants on a map, beside its optimum.
 
@@ -36,11 +40,11 @@ class GridView(View):
     def __init__(self) -> None:
         super().__init__()
         self.contestants: dict[str, Contestant] = {}
-        self._pace, self._preset = Pace(), "empty"
-        self._inspected = 0
+        self._preset, self._inspected = "", 0
 
     def build(self, form: Form, *, afresh: bool) -> None:
-        options = maps.ask_world(form)
+        options, preset = maps.ask_world(form), form.setup.get("layout", "empty")
+        afresh = afresh or preset != self._preset
         form.section = "World"
         gamma = form.number("gamma", "Discount γ", 0.95, low=0, high=1)
         seed = form.number("seed", "Seed", 0, help="The same seed gives the same run.")
@@ -50,7 +54,8 @@ class GridView(View):
             form.explain_blank(name, getattr(problem.maze.rules, name))
         fresh = self._ask_contestants(form, problem, seed)
 
-        self.problem, self._preset = problem, form.setup.get("layout", "empty")
+        self.problem, self._preset = problem, preset
+        self._pace = Pace()  # A step may now take far longer.
         self.contestants = fresh if afresh else self._carried_on(fresh)
         if afresh or self._inspected >= problem.model.n_states:
             self._inspected = problem.model.likeliest_start
@@ -72,19 +77,14 @@ class GridView(View):
 
     def _carried_on(self, fresh: dict[str, Contestant]) -> dict[str, Contestant]:
         """Learners keep what they have learned if all can. Otherwise the race begins again."""
-        old = self.contestants
-        pairs = [(old.get(key), new) for key, new in fresh.items() if isinstance(new, Learner)]
-        if not all(isinstance(one, Learner) and one.can_become(new) for one, new in pairs):
+        old, new = _learners(self.contestants), _learners(fresh)
+        if not all(key in old and old[key].can_become(one) for key, one in new.items()):
             return fresh
-        kept = dict(fresh)
-        for key, new in fresh.items():
-            if isinstance(one := old.get(key), Learner) and isinstance(new, Learner):
-                kept[key] = one.turn_into(new)
-        return kept
+        return fresh | {key: old[key].turn_into(one) for key, one in new.items()}
 
     def _follow_maze(self) -> None:
         """Two of the presets change by themselves, after a number of steps."""
-        learner = next((x for x in self.contestants.values() if isinstance(x, Learner)), None)
+        learner = next(iter(_learners(self.contestants).values()), None)
         old = self.problem
         if learner and old.has_changed(learner.env):
             self.problem, self.has_new_scene = Problem(old.options, old.gamma, learner.env), True
