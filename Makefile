@@ -9,7 +9,7 @@ QUICK := import_circles kernels gridworld map_forms map_files urdf evaluate mode
 # Between them, these use every dependency and all that we take from numba's internals.
 LOWEST := kernels numba_versions packaging console cli robot_planner solvers urdf map_forms plots \
 	arm_pictures sb3 standard_vectors stored_agents study_folders study_clusters results tuning \
-	vision_features lab_server notebooks
+	vision_features lab_notebook lab_server notebooks
 
 .PHONY: run test quick test-lowest lint docs
 
