@@ -71,6 +71,7 @@ def test_the_studies_to_tune_load(tmp_path):
 
 
 def test_the_studies_load(tmp_path):
-    (tmp_path / "study.toml").write_text(blocks(ROOT / "docs/experiments.md", "toml")[0])
-    for path in (tmp_path / "study.toml", *ROOT.glob("benchmarks/studies/*.toml")):
+    for page in ("experiments", "n-step"):
+        (tmp_path / f"{page}.toml").write_text(blocks(ROOT / f"docs/{page}.md", "toml")[0])
+    for path in (*tmp_path.glob("*.toml"), *ROOT.glob("benchmarks/studies/*.toml")):
         assert len(load_study(path).settings) > 1

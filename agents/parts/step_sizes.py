@@ -66,7 +66,7 @@ class KestenSteps(NamedTuple):
 
 @dataclass(frozen=True)
 class VisitDecay(Part):
-    """α = n^−ω at the n-th update of (s, a). With ½ < ω ≤ 1, Σα = ∞ and Σα² < ∞."""
+    """α = n^−ω at the n-th update of (s, a). With `omega` in (½, 1], Σα = ∞ and Σα² < ∞."""
 
     omega: float = 0.6
 

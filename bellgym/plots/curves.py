@@ -39,7 +39,14 @@ def focus_on_the_end(ax: Axes) -> None:
 
 
 def learning_curve(ax: Axes, episode_lengths: Array, values: Array, label: str) -> None:
-    """Per-episode values against training steps, averaged over equal spans of steps."""
+    """Per-episode values against training steps, averaged over equal spans of steps.
+
+    Args:
+        ax: The Matplotlib axes to draw on.
+        episode_lengths: The steps of each episode, as an agent records them.
+        values: One number for each episode, such as its return.
+        label: What the values are.
+    """
     plain_axes(ax)
     ax.set(xlabel="training steps", ylabel=label)
     if not len(values):

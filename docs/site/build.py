@@ -37,7 +37,8 @@ def add_source(path: Path) -> str:
         body = "\n".join(f"- [{file.name}]({Path(add_source(file)).name})" for file in files)
     else:
         body = f"````{path.suffix[1:]}\n{path.read_text('utf-8')}````"
-    return write(f"source/{name.replace('/', '-')}.md", f"# `{name}`\n\n{body}\n")
+    text = f"---\nsearch: {{exclude: true}}\n---\n\n# `{name}`\n\n{body}\n"
+    return write(f"source/{name.replace('/', '-')}.md", text)
 
 
 def for_the_site(page: Path, homes: dict[str, str]) -> str:

@@ -31,6 +31,7 @@ MEMBERS = {
     "episode_returns episode_lengths fused unfused_layer on_pause",
     "DiscreteAgent": "predict weights observations grows value_store behavior update_rule "
     "new_values looks_back",
+    "Predictor": "v v_values weights importance",
     "Memory": "array scratch growing_list random pause",
     **dict.fromkeys(["TabularAgent", "LinearAgent"], "q q_values"),
     **dict.fromkeys(["ActorCritic", "Reinforce"], "v v_values"),
@@ -55,7 +56,8 @@ class Page(NamedTuple):
 def _directive(name: str, entry: griffe.Object) -> str:
     if not entry.docstring:
         sys.exit(f"The public name {entry.path} needs a docstring.")
-    text = entry.docstring.value
+    classes = [entry, *entry.mro()] if entry.is_class else []
+    text = "".join(cls.docstring.value for cls in classes if cls.docstring)
     options = {
         "heading": name,
         "toc_label": name,
@@ -112,4 +114,4 @@ def _building_blocks(root: griffe.Module) -> Page:
 def _commands() -> Page:
     typer = [sys.executable, "-X", "utf8", "-m", "typer", "bellgym.cli", "utils", "docs"]
     text = subprocess.check_output([*typer, "--name", "bellgym"], encoding="utf-8")
-    return Page("Commands", text.partition("\n")[2], {})
+    return Page("Commands", text[text.index("\n## ") :], {})  # without the list of commands

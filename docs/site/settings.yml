@@ -39,9 +39,11 @@ plugins:
         options:
           docstring_section_style: list
           filters: ["!^_"]
+          group_by_category: false
           line_length: 80
           members_order: source
           separate_signature: true
+          show_labels: false
           show_root_full_path: false
           show_root_heading: true
           show_source: false

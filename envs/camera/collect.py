@@ -43,6 +43,7 @@ def collect_images(
 
     Args:
         positions: Where to take them, or how many to take at uniformly random positions.
+        seed: Seeds the positions, the light and the noise.
         flatten: Give each image as a row, as estimators take it, not in the observation's shape.
 
     Returns:
