@@ -5,14 +5,12 @@ enlarged four times. A figure is the mean over 20 random pairs of cells.
 """
 
 import math
-import os
 from copy import deepcopy
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 from scipy import ndimage
-from timing import Row, best_seconds, print_rows
+from timing import Row, best_seconds, print_rows, public_data
 from w9_pathfinding.envs import DiagonalMovement, Grid
 from w9_pathfinding.pf import AStar
 
@@ -50,7 +48,7 @@ def against_a_star(job, walls, target, n_queries=20, repeats=3):
 
 
 def rows():
-    berlin = walls_of(Path(os.environ["BELLGYM_DATA"], "movingai", "Berlin_0_256.map"))
+    berlin = walls_of(public_data() / "movingai" / "Berlin_0_256.map")
     city = ndimage.zoom(berlin.astype(float), 4, order=1) > 0.5
     yield against_a_star("one query on a 1024×1024 city map", city, 5)
     scattered = walls_of("random", shape=(1024, 1024))

@@ -72,7 +72,9 @@ def against_quantecon(job, model, gamma, target, ks, repeats):
     def ours():
         assert abs(solve(unsolved.pop(), gamma).values[live] - truth).max() < 1.1 * TOLERANCE
 
-    mine, *peers = best_seconds(ours, *(lambda k=k: theirs(k) for k in ks), repeats=repeats)
+    problem.solve("modified_policy_iteration", max_iter=2)  # compiles, as `truth` has for us
+    jobs = ours, *(lambda k=k: theirs(k) for k in ks)
+    mine, *peers = best_seconds(*jobs, repeats=repeats, warm=True)
     peer, k = min(zip(peers, ks, strict=True))
     return Row(job, 1e3 * mine, f"QuantEcon modified PI, k={k}", 1e3 * peer, "ms", target)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse
-from timing import supplied
+from timing import public_data
 
 from bellgym import Model
 
@@ -17,7 +17,7 @@ _CHANCES = ("consensus-disagree", "zeroconf")
 
 def load(name):
     """The model and its published value, from the folder that BELLGYM_DATA names."""
-    arrays = np.load(supplied("BELLGYM_DATA", "the folder of public data") / "mdps" / f"{name}.npz")
+    arrays = np.load(public_data() / "mdps" / f"{name}.npz")
     rewards, entries = arrays["rewards"], (arrays["row"], arrays["successor"])
     transitions = sparse.coo_array((arrays["probability"], entries), (rewards.size, len(rewards)))
     options = {key: arrays[key] for key in ("goal", "start", "action_mask")}

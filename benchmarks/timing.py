@@ -11,16 +11,19 @@ from typing import NamedTuple
 _ENOUGH_SECONDS = 1.5  # A job that has been timed for so long is not repeated.
 
 
-def best_seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
-    """Each job's best time, after a run that compiles. Taking turns shares out any disturbance."""
-    times = [[] for _ in jobs]
+def best_seconds(*jobs: Callable[[], object], repeats: int = 5, warm: bool = False) -> list[float]:
+    """Each job's best time. Taking turns shares out any disturbance.
+
+    A first run compiles, and does not count unless the jobs are `warm` already.
+    """
+    times, first = [[] for _ in jobs], 0 if warm else 1
     for _ in range(repeats + 1):
         for job, record in zip(jobs, times, strict=True):
-            if sum(record[1:]) < _ENOUGH_SECONDS:
+            if sum(record[first:]) < _ENOUGH_SECONDS:
                 began = time.process_time()
                 job()
                 record.append(time.process_time() - began)
-    return [min(record[1:]) for record in times]
+    return [min(record[first:]) for record in times]
 
 
 class MissingPeer(Exception):
@@ -34,6 +37,10 @@ def supplied(variable: str, what: str) -> Path:
     if not Path(value).exists():
         raise MissingPeer(f"{variable} must be {what}, but {value} does not exist.")
     return Path(value)
+
+
+def public_data() -> Path:
+    return supplied("BELLGYM_DATA", "the folder of public data that README.md describes")
 
 
 def ask_peer(library: str, package: str, *arguments: object) -> dict:

@@ -12,7 +12,8 @@ from bellgym.core.frozen import arguments_of
 from bellgym.core.world import Env
 from bellgym.envs.making import native_vector_env
 from bellgym.sb3.vec_env import NativeVecEnv
-from bellgym.wrappers.vector import VECTOR_FORMS, NeedsPython
+from bellgym.wrappers.shaping.vector_wrapper import NeedsPython
+from bellgym.wrappers.vector import VECTOR_FORMS
 
 
 def _native(

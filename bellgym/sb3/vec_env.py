@@ -19,7 +19,7 @@ from bellgym.core.support import single_envs
 from bellgym.core.world import Env, known_layer
 from bellgym.envs.shared.env import CompiledEnv
 from bellgym.envs.shared.vector import NativeVectorEnv
-from bellgym.wrappers.vector import VectorShaping
+from bellgym.wrappers.shaping.vector_wrapper import VectorShaping
 
 
 @dataclass
