@@ -27,6 +27,9 @@ from bellgym.robots.linkage import within_a_turn
 from bellgym.robots.packing import with_own_memory
 
 _POSES_AT_ONCE, _MOTIONS_AT_ONCE = 2**14, 2**11  # Ctrl-C waits for these.
+#: A stretch notes which sweeps are still in doubt, in so many bits. Further sweeps share them.
+_BITS = 48
+_ALL = 2**_BITS - 1
 
 
 @kernel
@@ -39,8 +42,8 @@ class Batch(NamedTuple):
     sweeps: Singles  # (sweeps, lanes)
     changes: Singles  # (joints, lanes) how far each joint moves
     spare: Singles  # (2, lanes)
-    taken: Floats  # (lanes, 3) a motion's number, then the middle and half length of a stretch
-    waiting: Floats  # (n, 3) the same for the stretches that are not yet vouched for
+    taken: Floats  # (lanes, 4) a motion's number, a stretch's middle and half length, its doubts
+    waiting: Floats  # (n, 4) the same for the stretches that are not yet vouched for
 
     def place(self, starts: Floats, ends: Floats, count: int) -> None:
         """Place the robot in the middle of the first `count` stretches that are taken."""
@@ -54,13 +57,18 @@ class Batch(NamedTuple):
                 self.spare[0, lane] = value if joint["slides"] else within_a_turn(value)
             linkage.place_body(body, load(self.spare, 0))
 
-    def take(self, starts: Floats, ends: Floats, first: int, count: int) -> None:
-        """Take `count` waiting stretches, and set each gap to what would vouch for all of one."""
+    def take(self, starts: Floats, ends: Floats, first: int, count: int) -> int:
+        """Take `count` waiting stretches, and set each gap to what would vouch for all of one.
+
+        Returns:
+            The doubts of them all.
+        """
+        doubts = 0
         for lane in range(count):
-            for k in range(3):
+            for k in range(4):
                 self.taken[lane, k] = self.waiting[first + lane, k]
             i = np.uint32(self.taken[lane, 0])
-            self.spare[1, lane] = self.taken[lane, 2]
+            self.spare[1, lane], doubts = self.taken[lane, 2], doubts | int(self.taken[lane, 3])
             for j in range(len(self.changes)):
                 self.changes[j, lane] = abs(ends[i, j] - starts[i, j])
         for row in range(len(self.levers)):
@@ -69,27 +77,25 @@ class Batch(NamedTuple):
                 sweep = sweep + load(self.changes, j) * self.levers[row, j]
             store(self.sweeps, row, sweep)
             store(self.gaps, row, sweep * load(self.spare, 1) + self.checker.contact)
+        return doubts
 
-    def add_stretch(self, place: int, motion: float, middle: float, half: float) -> None:
-        self.waiting[place, 0], self.waiting[place, 1], self.waiting[place, 2] = (
-            motion,
-            middle,
-            half,
-        )
+    def add_stretch(self, row: int, motion: int, middle: float, half: float, doubts: int) -> None:
+        self.waiting[row, 0], self.waiting[row, 1] = motion, middle
+        self.waiting[row, 2], self.waiting[row, 3] = half, doubts
 
 
 @hot_loop
-def _measure(batch: Batch, starts: Floats, ends: Floats, count: int) -> int:
+def _measure(batch: Batch, starts: Floats, ends: Floats, count: int, doubts: int) -> int:
     """Lower the batch's gaps to the true ones. Returns a bit for each lane that is free."""
     checker, free = batch.checker, (1 << count) - 1
     batch.place(starts, ends, count)
     checker.place_balls()
     for check in checker.checks:
-        gap = checker.gap(check, load(batch.gaps, check["sweep"]), free)
-        store(batch.gaps, check["sweep"], gap)
-        free &= ~lanes_below(gap, checker.contact)
-        if not free:
-            break
+        row = int(np.int64(check["sweep"]))
+        if free and doubts >> row % _BITS & 1:
+            gap = checker.gap(check, load(batch.gaps, row), free)
+            store(batch.gaps, row, gap)
+            free &= ~lanes_below(gap, checker.contact)
     return free
 
 
@@ -105,7 +111,7 @@ def _measure_poses(batch: Batch, q: Floats, sweeps: Singles, free: Bools, shares
             for turn in range(len(sweeps)):
                 enough = greater(enough, sweeps[turn, row])
             store(gaps, row, enough + contact)
-        verdicts = _measure(batch, q, q, count)
+        verdicts = _measure(batch, q, q, count, _ALL)
         for lane in range(count):
             free[first + lane] = verdicts >> lane & 1
         for turn in range(len(sweeps)):
@@ -124,22 +130,24 @@ def _certify(batch: Batch, starts: Floats, ends: Floats, vouched: Floats, free: 
     while n_waiting or fresh < len(free):
         while n_waiting < WIDTH and fresh < len(free):
             low, high = vouched[fresh, 0], 1 - vouched[fresh, 1]
-            batch.add_stretch(n_waiting, fresh, (low + high) / 2, (high - low) / 2)
+            batch.add_stretch(n_waiting, fresh, (low + high) / 2, (high - low) / 2, _ALL)
             fresh, n_waiting = fresh + 1, n_waiting + 1
         count = min(n_waiting, WIDTH)
         n_waiting -= count
-        batch.take(starts, ends, n_waiting, count)
-        verdicts, shares = _measure(batch, starts, ends, count), in_every_lane(1.0)
+        verdicts = _measure(batch, starts, ends, count, batch.take(starts, ends, n_waiting, count))
+        shares, doubts = in_every_lane(1.0), 0
         for row in range(len(gaps)):
-            shares = lesser(shares, (load(gaps, row) - checker.contact / 2) / load(sweeps, row))
+            share = (load(gaps, row) - checker.contact / 2) / load(sweeps, row)
+            if lanes_below(share, load(spare, 1)) & verdicts:
+                shares, doubts = lesser(shares, share), doubts | 1 << row % _BITS
         store(spare, 0, shares)
         for lane in range(count):
-            motion, middle, half = taken[lane, 0], taken[lane, 1], taken[lane, 2]
-            free[int(motion)] &= verdicts >> lane & 1 == 1
+            motion, middle, half = int(taken[lane, 0]), taken[lane, 1], taken[lane, 2]
+            free[motion] &= verdicts >> lane & 1 == 1
             rest = (half - spare[0, lane]) / 2  # Half of what is left on each side.
-            batch.add_stretch(n_waiting, motion, middle - half + rest, rest)
-            batch.add_stretch(n_waiting + 1, motion, middle + half - rest, rest)
-            n_waiting += 2 * (free[int(motion)] & (rest > 0))
+            batch.add_stretch(n_waiting, motion, middle - half + rest, rest, doubts)
+            batch.add_stretch(n_waiting + 1, motion, middle + half - rest, rest, doubts)
+            n_waiting += 2 * (free[motion] & (rest > 0))
 
 
 #: Every robot has the same types, and checking them would take longer than a small batch does.
@@ -159,8 +167,8 @@ class Batches:
     def _new_batch(self) -> Batch:
         n_sweeps, n_joints = self._levers.shape
         gaps, sweeps, changes, spare = map(new_rows, (n_sweeps, n_sweeps, n_joints, 2))
-        checker, taken = with_own_memory(self._checker), np.zeros((WIDTH, 3))
-        waiting = np.empty((MOST_STRETCHES, 3))
+        checker, taken = with_own_memory(self._checker), np.zeros((WIDTH, 4))
+        waiting = np.empty((MOST_STRETCHES, 4))
         return Batch(checker, self._levers, gaps, sweeps, changes, spare, taken, waiting)
 
     def _run(self, function: Callable[..., None], *arrays: Any) -> None:
@@ -180,9 +188,11 @@ class Batches:
             (n,) The verdicts, and (n, turns) the share of each of the (turns, joints) motions
             that is sure to be free when it begins or ends there.
         """
-        q, turns = np.ascontiguousarray(q, np.float64), q[:0] if turns is None else turns
-        sweeps = (abs(turns) @ self._levers.T + 1e-3 * self._checker.contact).astype(np.float32)
-        free, shares = np.empty(len(q), bool), np.empty((len(q), len(turns)), np.float32)
+        q = np.ascontiguousarray(q, np.float64)
+        sweeps: Singles = np.empty((0, 0), np.float32)
+        if turns is not None:
+            sweeps = (abs(turns) @ self._levers.T + 1e-3 * self._checker.contact).astype(np.float32)
+        free, shares = np.empty(len(q), bool), np.empty((len(q), len(sweeps)), np.float32)
         for first in range(0, len(q), _POSES_AT_ONCE):
             part = slice(first, first + _POSES_AT_ONCE)
             self._run(_measure_poses, q[part], sweeps, free[part], shares[part])
@@ -191,8 +201,9 @@ class Batches:
     def certify(self, starts: Floats, ends: Floats, vouched: Floats | None = None) -> Bools:
         """Which motions are free. `vouched` is (n, 2): the share at each end that surely is."""
         vouched = np.zeros((len(starts), 2)) if vouched is None else vouched
-        arrays = [np.ascontiguousarray(x, np.float64) for x in (starts, ends, vouched)]
+        starts, ends = (np.ascontiguousarray(q, np.float64) for q in (starts, ends))
         free = np.ones(len(starts), bool)
         for first in range(0, len(free), _MOTIONS_AT_ONCE):
-            self._run(_certify, *(x[first : first + _MOTIONS_AT_ONCE] for x in (*arrays, free)))
+            part = slice(first, first + _MOTIONS_AT_ONCE)
+            self._run(_certify, starts[part], ends[part], vouched[part], free[part])
         return free

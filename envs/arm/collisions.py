@@ -37,11 +37,7 @@ class Collisions:
 
     def contact(self, angles_deg: ArrayLike) -> str | None:
         """What touches what in one pose, in words; None if the pose is free."""
-        return (
-            None
-            if self.is_free(angles_deg)
-            else self.planner.contact(self.arm.to_radians(angles_deg))
-        )
+        return self.planner.contact(self.arm.to_radians(angles_deg))
 
     def obstacle_around(self, position: Floats) -> str | None:
         """The obstacle that holds a point, in words, if there is one."""
