@@ -16,12 +16,14 @@ import pinocchio as pin
 from arm_judges import Judge, along
 from arm_problems import FOLDER, MESH_ARMS, example_robots, mesh_problems, problems, sphere_robot
 from ompl import base, geometric, util
+from timing import Row, print_rows
 
 from bellgym import NoPath
 from bellgym.robots import Planner, Robot
 
 #: VAMP 0.6.4 has no wheel, so these are stated: the mean seconds per call, and the mean length.
 VAMP = {"panda": (354e-6, 5.17), "ur5": (398e-6, 6.69)}
+TITLES = {"panda": "Panda", "ur5": "UR5"}
 #: OMPL is slow, so it gets every so many of the problems, and this many seconds for each.
 OMPL_STRIDE, OMPL_SECONDS = 14, 0.5
 
@@ -39,7 +41,7 @@ def solve_all(robot, listed):
         for seed, (planner, obstacles, ends) in enumerate(planned):
             before = time.thread_time()
             with suppress(NoPath):
-                solved.append((obstacles, planner.plan(*ends, seed=seed, time_limit=2)))
+                solved.append((obstacles, planner.plan(*ends, seed=seed, time_limit=10)))
             seconds.append(time.thread_time() - before)
         passes.append(seconds)
     return min(passes, key=sum), *zip(*solved, strict=True)
@@ -74,37 +76,42 @@ def ompl_seconds(judge, obstacles, start, goal):
 def with_spheres(name, judges):
     robot = sphere_robot(name)
     seconds, scenes, motions = solve_all(robot, problems(name))
-    mean, length = np.mean(seconds), np.mean([motion.length for motion in motions])
-    print(
-        f"{name}, spheres: {len(motions)} of {len(seconds)} solved, mean {mean * 1e6:.0f} us "
-        f"({VAMP[name][0] / mean:.2f} times VAMP's speed), "
-        f"median {np.median(seconds) * 1e6:.0f} us, length {length:.2f} (VAMP {VAMP[name][1]})"
+    job, (their_seconds, their_length) = f"{TITLES[name]} as spheres", VAMP[name]
+    solved = f"{len(motions)} of {len(seconds)} solved"
+    yield Row(
+        f"{job}, {solved}, mean", np.mean(seconds) * 1e6, "VAMP", their_seconds * 1e6, "µs", 2
     )
+    length = np.mean([motion.length for motion in motions])
+    yield Row(f"{job}, mean length", length, "VAMP", their_length, "rad", 1)
     if judges:
         judge = Judge(FOLDER / f"{name}_spherized.urdf", robot)
         paths = (along(motion.waypoints, 1 / 1600) for motion in motions)
         gaps = np.array(list(map(judge.sphere_gap, scenes, paths)))
-        print(f"  {(gaps <= 0).sum()} collide; the least gap is {gaps.min() * 1e3:.3f} mm")
+        print(f"{job}: {(gaps <= 0).sum()} collide; the least gap is {gaps.min() * 1e3:.3f} mm")
 
 
 def with_meshes(name, judges):
     urdf, srdf, locked = MESH_ARMS[name]
     robot = Robot.from_urdf(example_robots() / urdf, example_robots() / srdf, locked=locked)
     seconds, scenes, motions = solve_all(robot, mesh_problems(name))
-    judge, median = Judge(example_robots() / urdf, robot), np.median(seconds)
+    judge, job = Judge(example_robots() / urdf, robot), f"{TITLES[name]} with its meshes"
     sample = list(zip(scenes, motions, strict=True))[::OMPL_STRIDE]
     ompl = np.median([ompl_seconds(judge, x, *motion.waypoints[[0, -1]]) for x, motion in sample])
-    print(
-        f"{name}, meshes: {len(motions)} of {len(seconds)} solved, median {median * 1e3:.2f} ms "
-        f"(OMPL {ompl * 1e3:.0f} ms), mean {np.mean(seconds) * 1e3:.2f} ms"
-    )
+    solved = f"{len(motions)} of {len(seconds)} solved"
+    yield Row(f"{job}, {solved}, median", np.median(seconds) * 1e3, "OMPL", ompl * 1e3, "ms", 20)
     if judges:
         tests = map(judge.collision_test, scenes)
         paths = (along(motion.waypoints, 1 / 100) for motion in motions)
-        print(f"  {sum(any(map(*x)) for x in zip(tests, paths, strict=True))} collide, by coal")
+        print(
+            f"{job}: {sum(any(map(*x)) for x in zip(tests, paths, strict=True))} collide, by coal"
+        )
+
+
+def rows(judges=False):
+    for measure in (with_spheres, with_meshes):
+        for name in VAMP:
+            yield from measure(name, judges)
 
 
 if __name__ == "__main__":
-    for measure in (with_spheres, with_meshes):
-        for name in VAMP:
-            measure(name, "--judge" in sys.argv)
+    print_rows(rows("--judge" in sys.argv))

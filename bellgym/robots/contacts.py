@@ -12,6 +12,8 @@ from bellgym.robots.polygons import Polygon
 from bellgym.robots.scenery import Scenery
 
 _TRIAL_POSES = 200
+#: Links that touch in this share of all poses were probably drawn to overlap.
+_SUSPICIOUS = 0.2
 
 
 def _gaps(geometry: Geometry, scenery: Scenery, pairs: Ints, q: Floats) -> Floats:
@@ -21,22 +23,35 @@ def _gaps(geometry: Geometry, scenery: Scenery, pairs: Ints, q: Floats) -> Float
     return gaps_of(solids, bodies, pairs, poses, 2 * geometry.contact)
 
 
-def _between_links(geometry: Geometry, pair: tuple[int, int]) -> str:
-    words = f"{geometry.owners[pair[1]]} touches {geometry.owners[pair[0]]}"
-    contact = geometry.contact
-    if pair in geometry.overlaps and geometry.lines.widest_gap(pair, contact) <= contact:
-        return f"{words}, as in every pose: if they can pass each other, set self_collision = false"
+def _share_touching(geometry: Geometry, scenery: Scenery, pair: tuple[int, int]) -> float:
+    """The share of random poses in which two shapes touch."""
+    trials = geometry.kinematics.random_configurations(np.random.default_rng(0), _TRIAL_POSES)
+    return float((_gaps(geometry, scenery, np.array([pair]), trials) <= geometry.contact).mean())
+
+
+def _between_links(geometry: Geometry, scenery: Scenery, pair: tuple[int, int]) -> str:
+    one, other, contact = *(geometry.owners[shape] for shape in pair), geometry.contact
+    words = f"{other} touches {one}"
+    if pair in geometry.overlaps:
+        if geometry.lines.widest_gap(pair, contact) <= contact:
+            words += ", as in every pose: if they can pass each other, set self_collision = false"
+    elif (share := _share_touching(geometry, scenery, pair)) >= _SUSPICIOUS:
+        words += (
+            f", as in {share:.0%} of random poses. If their shapes are meant to overlap, pass the "
+            f'robot\'s SRDF file, or one with <disable_collisions link1="{one}" link2="{other}"/>'
+        )
     return words
 
 
-def _with_obstacle(geometry: Geometry, scenery: Scenery, pair: Ints, gap: float, label: str) -> str:
-    touches = gap + scenery.clearance <= 2 * geometry.contact
-    verb = "touches" if touches else "is within the clearance of"
+def _with_obstacle(
+    geometry: Geometry, scenery: Scenery, pair: tuple[int, int], q: Floats, label: str
+) -> str:
+    gap = _gaps(geometry, scenery, np.array([pair]), q).item() + scenery.clearance
+    verb = "touches" if gap <= 2 * geometry.contact else "is within the clearance of"
     words = f"{geometry.owners[pair[0]]} {verb} {label}"
     if not geometry.bodies[pair[0]]:
         return f"{words}, as in every pose, since that link never moves"
-    trials = geometry.kinematics.random_configurations(np.random.default_rng(0), _TRIAL_POSES)
-    if (_gaps(geometry, scenery, pair[None], trials) <= geometry.contact).all():
+    if _share_touching(geometry, scenery, pair) == 1:
         return f"{words}, as in every pose that was tried: move it further from the base"
     return words
 
@@ -56,7 +71,5 @@ def first_contact(
         found.append((max(gaps[ours].min(), contact), ours, number, shapes[gaps[ours].argmin()]))
     _, ours, number, theirs = min(found)
     if number == len(obstacles):
-        return _between_links(geometry, (theirs, ours))
-    pair = np.array([ours, theirs])
-    gap = _gaps(geometry, scenery, pair[None], q).item()
-    return _with_obstacle(geometry, scenery, pair, gap, obstacles[number].label)
+        return _between_links(geometry, scenery, (theirs, ours))
+    return _with_obstacle(geometry, scenery, (ours, theirs), q, obstacles[number].label)

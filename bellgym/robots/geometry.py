@@ -5,7 +5,9 @@ A group is either one shape that is no sphere, or several shapes that are.
 """
 
 from collections import defaultdict
-from itertools import product
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +18,13 @@ from bellgym.robots.covers import ball_around, cover, principal_axes
 from bellgym.robots.description import Description
 from bellgym.robots.kinematics import Kinematics
 from bellgym.robots.overlaps import CentreLines
-from bellgym.robots.shapes import Shape, transformed
+from bellgym.robots.pose_grids import PoseGrid, pose_grid
+from bellgym.robots.shapes import Shape
 
 #: On a huge robot, a gap of this share of its reach counts as contact.
 _CONTACT_SHARE = 1e-5
 _MOST_IN_GROUP = 12
 _TRIAL_POSES = 4, 1000
-#: Grid points per joint, to prove that spheres with up to three joints between them never meet.
-_GRID_POINTS = {1: 128, 2: 40, 3: 12}
 
 
 class Group(NamedTuple):
@@ -85,7 +86,8 @@ class Geometry:
         self._checked[*self.shape_pairs.T] = True
         group_of = np.array([k for k, group in enumerate(self.groups) for _ in group.shapes])
         candidates = sorted(set(map(tuple, group_of[self.shape_pairs].tolist())))
-        self.pairs = [pair for pair in (self._pair(*x) for x in candidates) if pair]
+        grid_for = cache(partial(pose_grid, kinematics))
+        self.pairs = [pair for pair in (self._pair(*x, grid_for) for x in candidates) if pair]
         levers = [kinematics.per_joint(group.levers) for group in self.groups]
         self.levers = np.array(levers + [pair.levers for pair in self.pairs])
 
@@ -95,10 +97,11 @@ class Geometry:
         groups, spheres = [], defaultdict(list)
         for link, (body, mount) in self.kinematics.links.items():
             for shape in description.links[link]:
+                member = link, replace(shape, surface=None).at(mount)
                 if shape.is_sphere:
-                    spheres[body if mixes else link].append((link, shape.at(mount)))
+                    spheres[body if mixes else link].append(member)
                 else:
-                    groups.append([(link, shape.at(mount))])
+                    groups.append([member])
         groups += [cluster for members in spheres.values() for cluster in _clusters(members)]
         return sorted(groups, key=lambda members: self.kinematics.links[members[0][0]][0])
 
@@ -157,11 +160,12 @@ class Geometry:
             pairs = pairs[touch[kind].all(axis=1)]
         return {frozenset((self.owners[a], self.owners[b])) for a, b in pairs}
 
-    def _pair(self, first: int, second: int) -> GroupPair | None:
+    def _pair(
+        self, first: int, second: int, grid_for: Callable[[int, int], PoseGrid | None]
+    ) -> GroupPair | None:
         """What two groups must check, without the spheres that provably never meet."""
         one, other, kinematics = self.groups[first], self.groups[second], self.kinematics
-        # Joints that move both leave the gap between them as it is.
-        between = sorted({*kinematics.chain(one.body)} ^ {*kinematics.chain(other.body)})
+        between = kinematics.between(one.body, other.body)
         levers = np.zeros(len(kinematics.bodies))
         levers[between] = (one.levers + other.levers)[between]
         levers = kinematics.per_joint(levers)
@@ -170,19 +174,9 @@ class Geometry:
             overlap = self.overlaps.get(shapes, 0.0)
             return GroupPair((first, second), np.zeros((0, 2), int), levers, overlap)
         covered = (self._sphere_shapes[x.spheres.start : x.spheres.stop] for x in (one, other))
-        checked, columns = self._checked[np.ix_(*covered)], np.flatnonzero(levers)
-        is_covered = (kinematics.wraps | np.isfinite(kinematics.limits[:, 0]))[columns].all()
-        if (count := _GRID_POINTS.get(len(columns))) and is_covered:
-            spans = kinematics.spans()
-            grid = np.tile(spans.mean(axis=1), (count ** len(columns), 1))
-            grid[:, columns] = list(product(*(np.linspace(a, b, count) for a, b in spans[columns])))
-            slack = levers @ np.ptp(spans, axis=1) / (count - 1) / 2
-            poses = kinematics.body_poses(grid)
-            ours, theirs = self.spheres[one.spheres], self.spheres[other.spheres]
-            a = transformed(poses[:, one.body], ours[:, :3])
-            b = transformed(poses[:, other.body], theirs[:, :3])
-            squared = (a * a).sum(axis=2)[:, :, None] + (b * b).sum(axis=2)[:, None] - 2 * a @ b.mT
-            reach = ours[:, 3:] + theirs[:, 3] + slack + self.contact
-            checked &= squared.min(axis=0) <= reach**2
+        checked = self._checked[np.ix_(*covered)]
+        if grid := grid_for(one.body, other.body):
+            margin = levers @ grid.half_steps + self.contact
+            checked &= grid.can_meet(self.spheres[one.spheres], self.spheres[other.spheres], margin)
         sphere_pairs = np.argwhere(checked.T)[:, ::-1] + (one.spheres.start, other.spheres.start)
         return GroupPair((first, second), sphere_pairs, levers) if len(sphere_pairs) else None

@@ -91,6 +91,10 @@ class Kinematics:
             body = self.bodies[body].parent
         return bodies
 
+    def between(self, one: int, other: int) -> list[int]:
+        """The bodies whose joints move one of the two, but not both."""
+        return sorted({*self.chain(one)} ^ {*self.chain(other)})
+
     def spans(self) -> Floats:
         """(joints, 2) The limits, with one turn for a joint that has none."""
         return np.where(np.isinf(self.limits), (-np.pi, np.pi), self.limits)
@@ -106,10 +110,10 @@ class Kinematics:
         carry(self.joints, self.origins, frames, rows, bodies, vectors, placed)
         return placed.reshape(*q.shape[:-1], len(bodies), 3)
 
-    def body_poses(self, q: Floats) -> Floats:
-        """(..., bodies, 4, 4) for configurations of shape (..., joints)."""
-        count = len(self.bodies)
-        columns = self.carried(q, np.arange(count).repeat(4), np.tile(np.eye(4), (count, 1)))
+    def body_poses(self, q: Floats, bodies: Sequence[int] = ()) -> Floats:
+        """(..., bodies, 4, 4) for configurations of shape (..., joints). By default, of all."""
+        count = len(bodies := bodies or range(len(self.bodies)))
+        columns = self.carried(q, np.repeat(bodies, 4), np.tile(np.eye(4), (count, 1)))
         poses = np.empty((*q.shape[:-1], count, 4, 4))
         poses[..., :3, :] = columns.reshape(*poses.shape[:-1], 3).mT
         poses[..., 3, :] = 0, 0, 0, 1

@@ -13,6 +13,7 @@ import numpy as np
 from bellgym.core.arrays import Floats
 from bellgym.core.extras import require
 from bellgym.core.files import PathLike
+from bellgym.robots.shapes import Shape, corners_of, transformed
 from bellgym.robots.xml_files import parse_xml
 
 MAX_MEGABYTES, MAX_TRIANGLES = 64, 1_000_000
@@ -50,7 +51,8 @@ def find_mesh(address: str, folder: Path, packages: Packages) -> Path:
 
 
 @lru_cache(maxsize=64)
-def _triangles(content: bytes, path: Path) -> Floats:
+def _triangles(content: bytes, path: Path) -> tuple[Floats, Floats]:
+    """A file's triangles in metres, and the corners of their hull."""
     require("trimesh", "robots")
     import trimesh
 
@@ -70,18 +72,19 @@ def _triangles(content: bytes, path: Path) -> Floats:
         raise ValueError(f"{path} cannot be read as a mesh: {error!r}.") from None
     if not 0 < (count := sum(len(part.faces) for _, part in parts)) <= MAX_TRIANGLES:
         raise ValueError(f"{path} has {count:,} triangles; a mesh needs 1 to {MAX_TRIANGLES:,}.")
-    triangles = np.concatenate([part.triangles @ x[:3, :3].T + x[:3, 3] for x, part in parts])
+    triangles = np.concatenate([transformed(x, part.vertices)[part.faces] for x, part in parts])
     if not np.isfinite(triangles).all():
         raise ValueError(f"{path} has a vertex that is not a finite number.")
-    return np.asarray(triangles * metres)
+    return triangles * metres, corners_of(triangles.reshape(-1, 3)) * metres
 
 
-def read_mesh(path: Path, scale: Sequence[float]) -> Floats:
-    """(triangles, 3, 3) The corners of a mesh's triangles, scaled along x, y and z."""
+def read_mesh(path: Path, scale: Sequence[float]) -> Shape:
+    """A mesh's convex hull, with its triangles, scaled along x, y and z."""
     if path.suffix.lower() not in FORMATS:
         raise ValueError(f"The mesh {path} must be one of {', '.join(FORMATS)}.")
     if not path.is_file():
         raise ValueError(f"The mesh {path} is missing.")
     if path.stat().st_size > MAX_MEGABYTES * 1e6:
         raise ValueError(f"{path} is too large: the limit for a mesh is {MAX_MEGABYTES} MB.")
-    return _triangles(path.read_bytes(), path) * scale
+    triangles, corners = _triangles(path.read_bytes(), path)
+    return Shape(corners * scale, surface=triangles * scale, file=path)

@@ -67,12 +67,12 @@ def _mesh(key: str, settings: Mapping[str, Any], folder: Path) -> shapes.Shape:
     scale = settings.get("scale", 1)
     scale = scale if fields.is_list(scale) else [scale] * 3
     factors = fields.numbers(f"{key}.scale", scale, 3, "factors", fields.MIN_LENGTH)
-    triangles = read_mesh(folder / file, factors)
-    if len(triangles) > MAX_TRIANGLES:
+    mesh = read_mesh(folder / file, factors)
+    if mesh.n_triangles > MAX_TRIANGLES:
         raise ValueError(
-            f"{key}.file has {len(triangles):,} triangles; an obstacle may have {MAX_TRIANGLES:,}."
+            f"{key}.file has {mesh.n_triangles:,} triangles; the limit is {MAX_TRIANGLES:,}."
         )
-    return shapes.wrapped(triangles, folder / file)
+    return mesh
 
 
 def _shape(key: str, kind: str, settings: Mapping[str, Any], folder: Path) -> shapes.Shape:

@@ -22,8 +22,8 @@ from bellgym.robots.inverse import TOLERANCE
 from bellgym.robots.search import CAPACITY, Trees, distance, grow, new_trees
 from bellgym.robots.shortening import shorten
 
-#: Attempts between two looks at the clock, and before other goals for the tool are first tried.
-_ATTEMPTS, _ATTEMPTS_PER_GOALS = 128, 10_000
+#: Attempts between two looks at the clock, and in the shortest of the searches that begin afresh.
+_ATTEMPTS, _SHORTEST_RUN = 128, 8192
 _BLOCKED_END = -1
 _NO_PROOF = "This is not a proof that there is none: try a longer time_limit or another seed."
 
@@ -90,6 +90,15 @@ def _new_workspace(certifier: Certifier, limits: Floats) -> tuple[_Workspace, An
     path, spare = np.empty((2, 2 * CAPACITY, len(limits)))
     work = _Workspace(new_trees(len(limits)), path, spare, np.zeros(1, np.uint64))
     return work, entry_point(_search, certifier, work, limits, path, 0, True)
+
+
+def _run_length(run: int) -> int:
+    """1, 1, 2, 1, 1, 2, 4, 1, ... for the runs from 1 on (Luby, Sinclair and Zuckerman, 1993).
+
+    Some searches only need more time, and others have grown their trees into a dead end.
+    """
+    half = 1 << (run.bit_length() - 1)
+    return half if run == 2 * half - 1 else _run_length(run - half + 1)
 
 
 class Planner(Collisions):
@@ -189,11 +198,12 @@ class Planner(Collisions):
         work, search = borrowed = idle.pop() if idle else _new_workspace(self.certifier, limits)
         try:
             work.rng[0], deadline = seed, time.monotonic() + time_limit
-            attempts, patience = 0, _ATTEMPTS_PER_GOALS // 2
+            attempts, run, patience = 0, 1, _SHORTEST_RUN
             while True:
-                wants_goals = len(ends) == 1 or attempts >= patience
-                if target and wants_goals and len(goals := target.more_goals(ends[0])):
-                    ends, attempts, patience = np.vstack([ends[0], goals]), 0, 2 * patience
+                if attempts >= patience:
+                    attempts, run, patience = 0, run + 1, _SHORTEST_RUN * _run_length(run + 1)
+                if target and not attempts and len(goals := target.more_goals(ends[0])):
+                    ends = np.vstack([ends[0], goals])
                 if len(ends) > 1:
                     count, length = search(self.certifier, work, limits, ends, attempts, shorten)
                     if count > 0:

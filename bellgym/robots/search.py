@@ -27,8 +27,9 @@ _FIRST_MARGIN, _WIDENING = 1.4, 0.0005
 _WIDEST_LIMITS = 100.0
 #: A node that has failed takes few targets beyond this share of the diagonal of all targets.
 _DOMAIN, _FAR_TARGETS = 0.26, 0.02
-#: After this many attempts, half of the steps are short, to feel a way out of a tight place.
-_PATIENCE = 20_000
+#: After this many attempts, half of the steps are short, and begin at the outermost of so many
+#: random nodes. They feel a way out of a tight place, which the nearest node may not lead out of.
+_PATIENCE, _CANDIDATES = 20_000, 8
 
 
 @inlined
@@ -87,6 +88,17 @@ class Trees(NamedTuple):
                     is_nearer = self.distances[0, lane] < least
                     best = block * WIDTH + lane if is_nearer else best
                     least = self.distances[0, lane] if is_nearer else least
+        return best
+
+    def outlier(self, tree: int, rng: Random) -> int:
+        """Of a few random nodes, the one that has got furthest from the tree's root."""
+        best = root = tree * CAPACITY
+        most = 0.0
+        for _ in range(_CANDIDATES):
+            node = root + int(uniform(rng) * self.sizes[tree])
+            apart = distance(self.nodes[root], self.nodes[node])
+            if apart > most:
+                best, most = node, apart
         return best
 
     def plant(self, ends: Floats) -> None:
@@ -149,9 +161,10 @@ def grow(
             trees.plant(ends)
         tree = int(trees.sizes[1] <= trees.sizes[0])
         diagonal = _draw_target(ends, limits, _FIRST_MARGIN + attempt * _WIDENING, rng, q)
-        near = trees.nearest(tree, q)
+        is_feeling = attempt > _PATIENCE and attempt % 2 == 1
+        near = trees.outlier(tree, rng) if is_feeling else trees.nearest(tree, q)
         apart, step = distance(nodes[near], q), _STEP
-        if attempt > _PATIENCE and attempt % 2:
+        if is_feeling:
             step *= 0.01 ** uniform(rng)
         elif trees.failed[near] and apart > _DOMAIN * diagonal and uniform(rng) > _FAR_TARGETS:
             continue

@@ -57,8 +57,16 @@ def hull_of(points: Floats) -> ConvexHull:
         return ConvexHull(points, qhull_options="QJ")
 
 
+def distinct(points: Floats) -> Floats:
+    """The points, with nearly all repeats left out. Sorting whole rows would be much slower."""
+    ordered = points.take((points @ (1.0, math.pi, math.e)).argsort(), axis=0)
+    x, y, z = (ordered[1:] != ordered[:-1]).T
+    return ordered.compress(np.append(True, x | y | z), axis=0)
+
+
 def corners_of(points: Floats) -> Floats:
     """The points that span the convex hull of all."""
+    points = distinct(points)
     return points if len(points) <= 4 else np.asarray(points[hull_of(points).vertices])
 
 
@@ -88,9 +96,15 @@ class Shape:
     def is_capsule(self) -> bool:
         return len(self.vertices) == 2 and not self.disc
 
+    @property
+    def n_triangles(self) -> int:
+        return 0 if self.surface is None else len(self.surface)
+
     def at(self, pose: Floats) -> "Shape":
         """The shape, moved by a (4, 4) transform."""
-        surface = None if self.surface is None else transformed(pose, self.surface)
+        surface = self.surface
+        if surface is not None:
+            surface = transformed(pose, surface.reshape(-1, 3)).reshape(-1, 3, 3)
         return replace(self, vertices=transformed(pose, self.vertices), surface=surface)
 
     def outline(self, sides: int = 16) -> Floats:
@@ -124,8 +138,3 @@ def cylinder(radius: float, length: float) -> Shape:
 
 def box(size: ArrayLike) -> Shape:
     return Shape(CORNERS * size / 2)
-
-
-def wrapped(triangles: Floats, file: Path) -> Shape:
-    """The convex hull of a mesh."""
-    return Shape(corners_of(triangles.reshape(-1, 3)), surface=triangles, file=file)

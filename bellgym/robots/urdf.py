@@ -86,7 +86,7 @@ def _shape(collision: Element, folder: Path, packages: Packages) -> shapes.Shape
         case "capsule":
             return shapes.capsule(*sizes("radius"), *sizes("length"))
     path = find_mesh(_text(found[0], ".", "filename"), folder, packages)
-    return shapes.wrapped(read_mesh(path, _numbers(found[0], ".", "scale", 3, "1 1 1")), path)
+    return read_mesh(path, _numbers(found[0], ".", "scale", 3, "1 1 1"))
 
 
 def _joint(name: str, element: Element) -> Joint:
@@ -162,7 +162,7 @@ def read_urdf(path: PathLike, srdf: PathLike | None, packages: Packages) -> Desc
             for collision in element.findall("collision"):
                 shape = _shape(collision, path.absolute().parent, packages)
                 links[name].append(shape.at(_origin(collision)))
-                n_triangles += 0 if shape.surface is None else len(shape.surface)
+                n_triangles += shape.n_triangles
                 if n_triangles > MAX_TRIANGLES:
                     raise ValueError(f"The meshes pass the limit of {MAX_TRIANGLES:,} triangles.")
     except ValueError as error:
