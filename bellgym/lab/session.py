@@ -10,12 +10,13 @@ import numpy as np
 from bellgym.core import checks
 from bellgym.core.jit import on_first_compile
 from bellgym.lab import links
+from bellgym.lab.arm.view import ArmView
 from bellgym.lab.grid.view import GridView
 from bellgym.lab.positioning import PositioningView
 from bellgym.lab.view import View
 
 #: The tabs, in order. The page draws each with `page/<name>/view.js`.
-VIEWS: dict[str, type[View]] = {view.name: view for view in (GridView, PositioningView)}
+VIEWS: dict[str, type[View]] = {view.name: view for view in (GridView, ArmView, PositioningView)}
 MOST_REQUEST_BYTES = 2**21
 
 

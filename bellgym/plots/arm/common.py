@@ -11,7 +11,7 @@ from bellgym.envs.arm import drawing
 from bellgym.envs.arm.route import ArmPlan
 from bellgym.envs.arm.sampling import SamplingTask
 from bellgym.envs.arm.task import ArmTask
-from bellgym.plots.figure import Figure
+from bellgym.plots.figure import Figure, ShownAxes
 from bellgym.plots.maps import task_of
 
 PATH, START, GOAL, BLOCKED = (
@@ -39,7 +39,7 @@ def arm_task(env: Any) -> ArmTask:
 
 
 def new_axes() -> Axes:
-    return Figure(figsize=(6, 5.5), layout="constrained").add_subplot()
+    return Figure(figsize=(6, 5.5), layout="constrained").add_subplot(axes_class=ShownAxes)
 
 
 def start_of(task: ArmTask | SamplingTask, plan: ArmPlan | None) -> Floats:

@@ -1,0 +1,1 @@
+"""The Arm view: a planar arm beside its configuration space."""
