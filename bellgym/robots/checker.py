@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellgym.core.arrays import Array
-from bellgym.core.jit import hot_loop, kernel
+from bellgym.core.jit import kernel
 from bellgym.core.lanes import (
-    WIDTH,
     Lanes,
     Singles,
     in_every_lane,
@@ -25,8 +24,9 @@ from bellgym.core.lanes import (
 )
 from bellgym.robots.box_trees import BRANCH, CYLINDER, ITSELF
 from bellgym.robots.capsules import squared_to_axis, squared_to_box, squared_to_solid
-from bellgym.robots.convex import Solids, gap_between
-from bellgym.robots.linkage import Linkage, load_point, point_in_lane, store_point
+from bellgym.robots.convex import Solids
+from bellgym.robots.linkage import Linkage, load_point, store_point
+from bellgym.robots.refining import refine
 from bellgym.robots.vectors import (
     Point,
     along_axes,
@@ -44,8 +44,7 @@ OBSTACLE = -1  # In place of a check's other group.
 _FAR = 1e18
 #: What a group is: spheres that cover some other shape, spheres as such, or one capsule.
 COVER, SPHERES, CAPSULE = range(3)
-#: A gap that is known to be open need not be known more closely than this share of it.
-_ROUGHLY = 0.9
+#: A batch asks the shapes themselves only about gaps below this share of what would be enough.
 _NARROW = 0.06
 
 
@@ -62,39 +61,6 @@ GROUP = np.dtype(
 CHECK = np.dtype(
     [("other", np.int32), *_fields("group first stop sweep", np.uint32), ("overlap", np.float32)]
 )
-
-
-@hot_loop
-def _refine(
-    solids: Solids,
-    linkage: Linkage,
-    ours: tuple[int, int, int],
-    theirs: tuple[int, int, int],
-    notes: Singles,
-    lanes: int,
-    contact: float,
-    is_hasty: bool,
-) -> None:
-    """Replace the gaps in some lanes of notes[3] by those between two runs of shapes.
-
-    Each run is a body, a first shape and a stop. The rows of `notes` are a direction from theirs
-    to ours, the gaps, and the gaps that would be enough.
-    """
-    direction, is_first = (0.0, 0.0, 0.0), True
-    for lane in range(WIDTH):
-        if lanes >> lane & 1:
-            frames = linkage.frame_in_lane(ours[0], lane), linkage.frame_in_lane(theirs[0], lane)
-            if is_first:  # After that, the pose before gives a better guess.
-                direction, is_first = point_in_lane(notes, 0, lane), False
-            gap: float = np.float64(notes[4, lane])
-            for a in range(ours[1], ours[2]):
-                for b in range(theirs[1], theirs[2]):
-                    stops = contact, gap, _ROUGHLY
-                    found, direction = gap_between(solids, (a, b), frames, direction, stops)
-                    gap = min(gap, found)
-            notes[3, lane] = max(notes[3, lane], gap)
-            if is_hasty and notes[3, lane] < contact:
-                return
 
 
 @kernel
@@ -115,7 +81,7 @@ class Checker(NamedTuple):
     contact: float
     is_hasty: bool  # whether a contact in one lane ends the measuring in all
     centers: Singles  # (3 × groups, lanes) of the placed balls
-    notes: Singles  # (5, lanes) see `_refine`
+    notes: Singles  # (5, lanes) see `refine`
 
     def place_balls(self) -> None:
         for group in range(len(self.groups)):
@@ -136,13 +102,12 @@ class Checker(NamedTuple):
         used: int,
     ) -> Lanes:
         """The gap, by the shapes themselves wherever the spheres' is not enough."""
-        # For a wide gap, the poses that the spheres leave to be measured cost less than this does.
         worth_it = enough if self.is_hasty else (enough - self.contact) * _NARROW + self.contact
         store_point(self.notes, 0, direction)
         store(self.notes, 3, gap)
         store(self.notes, 4, enough)
         ours, lanes = self.shapes_of(group), lanes_below(gap, worth_it) & used
-        _refine(
+        refine(
             self.solids, self.linkage, ours, theirs, self.notes, lanes, self.contact, self.is_hasty
         )
         return load(self.notes, 3)

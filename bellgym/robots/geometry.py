@@ -87,7 +87,7 @@ class Geometry:
         group_of = np.array([k for k, group in enumerate(self.groups) for _ in group.shapes])
         candidates = sorted(set(map(tuple, group_of[self.shape_pairs].tolist())))
         grid_for = cache(partial(pose_grid, kinematics))
-        self.pairs = [pair for pair in (self._pair(*x, grid_for) for x in candidates) if pair]
+        self.pairs = [pair for pair in (self._pair(a, b, grid_for) for a, b in candidates) if pair]
         levers = [kinematics.per_joint(group.levers) for group in self.groups]
         self.levers = np.array(levers + [pair.levers for pair in self.pairs])
 
@@ -176,7 +176,7 @@ class Geometry:
         covered = (self._sphere_shapes[x.spheres.start : x.spheres.stop] for x in (one, other))
         checked = self._checked[np.ix_(*covered)]
         if grid := grid_for(one.body, other.body):
-            margin = levers @ grid.half_steps + self.contact
+            margin = float(levers @ grid.half_steps) + self.contact
             checked &= grid.can_meet(self.spheres[one.spheres], self.spheres[other.spheres], margin)
         sphere_pairs = np.argwhere(checked.T)[:, ::-1] + (one.spheres.start, other.spheres.start)
         return GroupPair((first, second), sphere_pairs, levers) if len(sphere_pairs) else None

@@ -80,6 +80,9 @@ class Robot:
 
         Returns:
             The robot.
+
+        Raises:
+            ValueError: If a file is missing or wrong. The message names the link or the joint.
         """
         return cls(read_urdf(path, srdf, packages or ()), joints, locked, tool)
 
@@ -130,6 +133,13 @@ class Robot:
 
         Returns:
             A new robot. This one stays as it is.
+
+        Example:
+            >>> from bellgym.robots import Planner, Robot
+            >>> ball = {"type": "sphere", "center": [0.2, 0, 0], "radius": 0.15}
+            >>> wall = {"type": "box", "center": [1.4, 0, 0], "size": [0.2, 1, 1]}
+            >>> Planner(Robot.planar([1.0]).holding(ball), [wall]).contact([0])
+            'the held object (sphere) touches obstacle 0 (box)'
         """
         link, pose, shape = read_obstacle("thing", "the held object", thing)
         _, links, joints, exempt, *_ = self.description
@@ -192,5 +202,12 @@ class Robot:
         return self.kinematics.body_poses(self.configurations(q))[..., body, :, :] @ mount
 
     def tool_pose(self, q: ArrayLike) -> Floats:
-        """(..., 4, 4) The tool's frame: its axes as columns, and its position in `[:3, 3]`."""
+        """Where the tool is, and how it is turned.
+
+        Args:
+            q: (..., joints) One configuration or many.
+
+        Returns:
+            (..., 4, 4) Its frame, with the axes as columns and the position in `[:3, 3]`.
+        """
         return self.link_pose(q, self.tool)

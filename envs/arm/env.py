@@ -43,9 +43,10 @@ class RobotArmEnv(FiniteEnv):
     no episodes, and `plan` uses the sampling planner.
 
     Args:
-        scene: A preset's name, the path of a TOML file, or the same content as a dict.
+        scene: A preset's name, the path of a TOML file, the same content as a dict, or another
+            env's `scene`.
         resolution: Lattice points per full turn, or one number per joint, in place of the scene's.
-        start: Angles in degrees or "random", in place of the scene's.
+        start: Angles in degrees or "random", in place of the scene's. A slide counts in metres.
         goal: Angles in degrees, in place of the scene's goal.
         goal_position: A place for the tool instead, which it must reach within `goal_tolerance`.
         moves: "all" turns any set of joints at once; "single" turns one.

@@ -21,7 +21,7 @@ class ArmPlan(Plan):
     Attributes:
         angles_deg: (n, joints) Waypoints from the start to the goal, safe to interpolate linearly.
             A joint that turns freely counts on past ±180°, so it may end whole turns away from
-            the goal's angle.
+            the goal's angle. The column of a sliding joint is in metres.
         scene: With the start and the goal that this plan is for.
         method: "lattice", or "sampling", which leaves `path` and `actions` empty.
     """
