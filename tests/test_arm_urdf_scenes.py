@@ -214,3 +214,12 @@ def test_the_view_is_filled_by_the_real_shape_and_a_wide_floor_has_its_number():
     assert np.ptp(rows) > 0.5 * len(pixels)
     (place,) = [text.xy for text in ax.texts if text.get_text() == "1"]
     assert max(map(abs, place)) < ax.get_xlim()[1]
+
+
+def test_links_that_mostly_overlap_point_to_the_srdf():
+    folder = example_robots() / "baxter_description"
+    urdf, srdf = folder / "urdf/baxter.urdf", folder / "srdf/baxter_manipulation.srdf"
+    bare, exempt = (Planner(Robot.from_urdf(urdf, given)) for given in (None, srdf))
+    rest = np.zeros(len(bare.robot.joints))
+    assert "pass the robot's SRDF file" in bare.contact(rest)
+    assert exempt.is_free(rest)

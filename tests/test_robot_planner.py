@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import trimesh
 from arm_judges import Judge, along
-from arm_problems import MESH_ARMS, example_robots
+from arm_problems import FOLDER, MESH_ARMS, example_robots, mesh_problems
+from robot_helpers import link
 
 from bellgym import NoPath
 from bellgym.robots import Planner, Robot
@@ -121,3 +122,34 @@ def test_a_hopeless_search_ends_with_its_time_or_on_ctrl_c():
 def test_a_bad_request_names_the_cause(panda, start, options, cause):
     with pytest.raises(ValueError, match=cause):
         Planner(panda, WALL).plan(start, **options)
+
+
+@pytest.mark.parametrize("gap", [0.01, 1.5e-4])
+def test_a_table_just_below_the_base_blocks_no_motion(gap, tmp_path):
+    """The spheres that cover the base reach into the table, though the base does not."""
+    base, rod = link("a", '<box size="0.4 0.4 0.2"/>'), link("b", '<sphere radius="0.1"/>', "1 0 1")
+    (tmp_path / "arm.urdf").write_text(
+        f'<robot>{base}{rod}<joint name="j" type="continuous"><parent link="a"/><child link="b"/>'
+        '<axis xyz="0 0 1"/></joint></robot>'
+    )
+    table = {"type": "box", "center": [0, 0, -0.2 - gap], "size": [3, 3, 0.2]}
+    planner = Planner(Robot.from_urdf(tmp_path / "arm.urdf"), [table])
+    assert planner.plan([0], [1], time_limit=1).waypoints.tolist() == [[0], [1]]
+
+
+def test_a_search_that_is_stuck_begins_afresh():
+    """The fingers stand round a can in a shelf, and most trees grow into a dead end."""
+    if not FOLDER.exists():
+        pytest.skip("BELLGYM_DATA does not name the folder with the benchmark problems")
+    urdf, srdf, locked = MESH_ARMS["panda"]
+    robot = Robot.from_urdf(example_robots() / urdf, example_robots() / srdf, locked=locked)
+    obstacles, start, goal = mesh_problems("panda")[288]
+    planner = Planner(robot, obstacles)
+    for seed in (0, 1, 288):
+        assert planner.plan(start, goal, seed=seed).waypoints[-1].tolist() == goal
+
+
+def test_a_joint_that_cannot_move_the_tool_stays_still():
+    planner = Planner(Robot.planar([1.0, 0.8, 0.0]))
+    for seed in range(3):
+        assert planner.plan([0, 0, 0.5], position=[-1, 1, 0], seed=seed).waypoints[-1, 2] == 0.5

@@ -66,7 +66,10 @@ class ToolTarget:
         body, mount = robot.kinematics.links[robot.tool]
         if not body:
             raise ValueError(f"No joint moves the tool, {robot.tool}. Name another, with tool=.")
-        _, center, reach = robot.kinematics.envelope(body, mount[None, :3, 3], 0.0)
+        levers, center, reach = robot.kinematics.envelope(body, mount[None, :3, 3], 0.0)
+        if pose is not None:  # Even a joint whose axis passes through the tool turns it.
+            levers[robot.kinematics.chain(body)] = 1.0
+        self.matters = robot.kinematics.per_joint(levers) > 1e-9
         if (beyond := math.dist(place, center) - reach) > tolerance:
             raise NoPath(f"No path: the goal is at least {beyond:.3g} beyond the tool's reach.")
 
@@ -75,9 +78,7 @@ class ToolTarget:
         robot, kinematics = self.collisions.robot, self.collisions.robot.kinematics
         guesses = kinematics.random_configurations(self.rng, _GUESSES)
         if self.least_error == math.inf:  # At first, joints that do not move the tool stay still.
-            chain = kinematics.chain(kinematics.links[robot.tool][0])
-            columns = [kinematics.bodies[body].column for body in chain]
-            guesses = np.where(np.isin(range(len(start)), columns), guesses, start)
+            guesses = np.where(self.matters, guesses, start)
             guesses[0] = start
         found, errors = descend(kinematics, robot.tool, self.target, guesses)
         self.least_error = min(self.least_error, errors.min())

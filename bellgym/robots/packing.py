@@ -4,6 +4,7 @@ import numpy as np
 
 from bellgym.core.lanes import new_rows
 from bellgym.robots.checker import CAPSULE, CHECK, COVER, GROUP, OBSTACLE, SPHERES, Checker
+from bellgym.robots.convex import gaps_of
 from bellgym.robots.geometry import Geometry
 from bellgym.robots.linkage import linkage_of
 from bellgym.robots.scenery import Scenery
@@ -35,11 +36,19 @@ def checker_for(geometry: Geometry) -> Checker:
         np.array(np.concatenate(all_pairs), np.uint32, order="C"),
         np.array(checks, CHECK),
         *nothing.arrays,
-        geometry.contact,
+        float(np.float32(geometry.contact)),  # Lanes and plain numbers must agree on it.
         False,
         new_rows(0),
         new_rows(0),
     )
+
+
+def _touches(geometry: Geometry, group: int, scenery: Scenery, obstacle: int) -> bool:
+    """Whether a group that never moves is in contact, or nearly. If not, it needs no check."""
+    solids, enough = scenery.arrays.solids, 2 * geometry.contact
+    shapes = np.meshgrid(geometry.groups[group].shapes, scenery.shape_ranges[obstacle])
+    pairs, bodies = np.dstack(shapes).reshape(-1, 2), np.zeros(len(solids.radii), int)
+    return bool(gaps_of(solids, bodies, pairs, np.eye(4)[None, None], enough).min() < enough)
 
 
 def among(alone: Checker, geometry: Geometry, scenery: Scenery) -> Checker:
@@ -48,6 +57,7 @@ def among(alone: Checker, geometry: Geometry, scenery: Scenery) -> Checker:
     checks = [
         (OBSTACLE, group, nodes[obstacle].start, nodes[obstacle].stop, group, 0.0)
         for group, obstacle in scenery.reached_by(geometry.territories)
+        if geometry.groups[group].body or _touches(geometry, group, scenery, obstacle)
     ]
     every = np.array(checks + alone.checks.tolist(), CHECK)
     return alone._replace(checks=every, **scenery.arrays._asdict())

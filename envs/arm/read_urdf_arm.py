@@ -24,7 +24,7 @@ _KEYS = (
 
 
 def _path(key: str, value: object, folder: Path) -> Path:
-    if not isinstance(value, str | os.PathLike):
+    if not isinstance(value, str | os.PathLike) or not value:
         raise ValueError(f"{key} must be a path; got {value!r}.")
     return folder / value
 

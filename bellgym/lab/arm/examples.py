@@ -18,7 +18,7 @@ EXAMPLES: dict[str, Setup] = {
         "goal_0": 115,
         "goal_1": 35,
     },
-    "The short way is off the edge": {
+    "The only way is off the edge": {
         "obstacles": [{"type": "circle", "center": [0.7, 0.0], "radius": 0.2}],
         "start_0": 60,
         "start_1": 40,

@@ -10,22 +10,22 @@ _MOVES = {"all": "Both joints", "single": "One joint"}
 
 def _ask_arm(form: Form) -> dict[str, Any]:
     links = [
-        form.number(f"length_{k}", f"Length of link {k}", usual, low=0.1, high=10)
+        form.number(f"length_{k}", f"Link {k} length", usual, low=0.1, high=10)
         for k, usual in enumerate((1.0, 0.8))
     ]
     radius = form.number("radius", "Link radius", 0.04, low=0, high=1)
     ranges: list[Any] = []
     for k in range(2):
         meaning = "The joint stays within so many degrees of 0. Without a limit, it turns freely."
-        limit = form.number(f"limit_{k}", f"Joint {k} limit (°)", low=5, high=180, help=meaning)
-        form.explain_blank(f"limit_{k}", "none")
+        limit = form.number(f"limit_{k}", f"Joint {k} limit", low=5, high=180, help=meaning)
+        form.explain_blank(f"limit_{k}", "none, or degrees")
         ranges.append("free" if limit is None else [-limit, limit])
     return {"links": links, "radius": radius, "limits_deg": ranges}
 
 
 def _ask_pose(form: Form, end: str) -> list[float]:
     return [
-        form.number(f"{end}_{k}", f"{end.capitalize()}, joint {k} (°)", 0, low=-180, high=180)
+        form.number(f"{end}_{k}", f"{end.capitalize()}, joint {k}", 0, low=-180, high=180)
         for k in range(2)
     ]
 
@@ -34,7 +34,7 @@ def ask_scene(form: Form, obstacles: list[Obstacle]) -> tuple[dict[str, Any], st
     """A scene as `RobotArm-v0` takes it, the env's `moves`, and whether to shorten the path."""
     form.section = "Arm"
     arm = _ask_arm(form)
-    form.section = "Poses"
+    form.section = "Poses, in degrees"
     scene: dict[str, Any] = {f"{end}_deg": _ask_pose(form, end) for end in ("start", "goal")}
     form.section = "Planning"
     meaning = "The lattice has so many poses in a full turn of each joint."

@@ -75,6 +75,7 @@ export function mapPainter() {
     );
     within(pen, plot, () => {
       if (scene.lattice_step) drawLattice(pen, plot, scene.lattice_step);
+      pen.imageSmoothingQuality = "high";
       for (const { picture } of [...stencils, stencils[marked]].filter(Boolean))
         pen.drawImage(picture, left, top, size, size);
       drawLimits(pen, plot, scene.limits);
