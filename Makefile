@@ -55,5 +55,5 @@ docs: .venv/docs-installed
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python .ci/floors.py > $(@D)/floors.txt
 	$(@D)/bin/pip install --quiet torch==2.13.0
-	$(@D)/bin/pip install --quiet --constraint $(@D)/floors.txt --editable ".[dev]"
+	$(@D)/bin/pip install --quiet --requirement $(@D)/floors.txt --editable ".[dev]"
 	touch $@
