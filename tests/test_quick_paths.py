@@ -13,6 +13,7 @@ from bellgym.agents import LSPI, DynaQ
 from bellgym.agents.methods.planning.models import BATCH
 from bellgym.agents.parts.learned_models import ACTION, COUNT, NEXT_STATE, STATE
 from bellgym.agents.parts.lstdq import LSTDQ, TableLSTDQ
+from bellgym.agents.parts.step_sizes import KestenSteps
 from bellgym.agents.runtime.record import Record
 from bellgym.wrappers import BackstepPunishment, RewardDistanceReduction, vector
 
@@ -87,3 +88,11 @@ def test_the_record_keeps_what_it_has_shown():
     everything = np.concatenate([np.arange(n) for n in range(20)])
     assert [part.tolist() for part in shown] == [everything[: len(x)].tolist() for x in shown]
     assert copy.deepcopy(record).returns.tolist() == (everything / 2).tolist()
+
+
+@pytest.mark.parametrize("is_scattered", [False, True])
+def test_kestens_rule_counts_runs_of_one_sign(is_scattered):
+    steps = KestenSteps(10.0, np.zeros((1, 1)), is_scattered)
+    changes = [steps.record(0, 0, error) for error in (0.0, 2.0, 1.0, -3.0, 0.0, -1.0, 0.5)]
+    assert changes == [False, True, True, True, False, True, True]
+    assert steps.size(0, 0, 0) == 10 / 12

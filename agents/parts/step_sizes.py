@@ -11,6 +11,7 @@ from bellgym.agents.parts.settings import Part
 from bellgym.agents.runtime.memory import Memory
 from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
+from bellgym.core.inlining import keep_branch
 from bellgym.core.jit import kernel
 
 
@@ -49,14 +50,19 @@ class VisitSteps(NamedTuple):
 class KestenSteps(NamedTuple):
     patience: float
     runs: Floats  # how many runs of one sign the errors have had, with the sign of the latest
+    is_scattered: bool = False  # whether updates come in random order, and need not wait in turn
 
     def record(self, state: int, action: int, error: float) -> bool:
         if error == 0:
             return False
         pair = np.uint64(state), np.uint64(action)
-        # A sum and not an `if`: under noise the processor could not guess the sign.
-        n_runs = abs(self.runs[pair]) + (self.runs[pair] * error <= 0)
-        self.runs[pair] = math.copysign(n_runs, error)
+        runs = self.runs[pair]
+        begins_run = runs * error <= 0
+        if self.is_scattered:  # The same, without an `if` that the processor could not guess.
+            self.runs[pair] = math.copysign(abs(runs) + begins_run, error)
+        elif begins_run:
+            keep_branch()
+            self.runs[pair] = math.copysign(abs(runs) + 1, error)
         return True
 
     def size(self, state: int, action: int, time: int) -> float:

@@ -16,8 +16,9 @@ from bellgym.agents.methods.planning.models import (
 from bellgym.agents.parts.experiences import Experiences
 from bellgym.agents.parts.exploration import Exploration
 from bellgym.agents.parts.replay import Replay
-from bellgym.agents.parts.step_sizes import LearningRate
+from bellgym.agents.parts.step_sizes import KestenSteps, LearningRate
 from bellgym.agents.protocols import Experience, Policy, Rule, Update, Values
+from bellgym.agents.values.table import Table
 from bellgym.core import checks
 from bellgym.core.jit import kernel
 from bellgym.core.prefetch import prefetch
@@ -98,6 +99,12 @@ class DynaQ(QLearning):
         super().__init__(*shared, trace_decay=trace_decay, initial_q=initial_q)
         self.planning_steps = checks.integer("planning_steps", planning_steps, 0, 100_000)
         self.model = checks.one_of("model", model, _MODELS)
+
+    def value_store(self) -> Values:
+        values = super().value_store()
+        if isinstance(values, Table) and isinstance(values.steps, KestenSteps):
+            return values._replace(steps=values.steps._replace(is_scattered=True))
+        return values
 
     def model_of_pairs(self) -> PairModel:
         """What the `model` argument comes to."""
