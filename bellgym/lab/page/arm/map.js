@@ -3,16 +3,22 @@
 import { disc, stroke } from "../surface.js";
 import { drawAxes, drawMark, drawNumber, tints, within } from "./marks.js";
 
-/** A region's bits as a picture in one colour. */
-function stencil(bits, side, color) {
-  const [bytes, image] = [atob(bits), new ImageData(side, side)];
-  for (let i = 0; i < side * side; i++)
-    if ((bytes.charCodeAt(i >> 3) << (i & 7)) & 128) image.data[4 * i + 3] = 255;
-  const pen = new OffscreenCanvas(side, side).getContext("2d");
-  pen.putImageData(image, 0, 0);
-  Object.assign(pen, { globalCompositeOperation: "source-in", fillStyle: color });
-  pen.fillRect(0, 0, side, side);
-  return pen.canvas;
+/** All the regions as one picture, with the marked one on top. Each region has a bit a pixel. */
+function regionsPicture({ obstacles, pixels: side }, marked) {
+  const image = new ImageData(side, side);
+  const words = new Uint32Array(image.data.buffer);
+  const paint = ({ bits }, color) => {
+    const channels = color.match(/\w\w/g).map((digits) => parseInt(digits, 16));
+    const [[word], bytes] = [new Uint32Array(Uint8Array.of(...channels, 255).buffer), atob(bits)];
+    for (let i = 0; i < bytes.length; i++)
+      for (let rest = bytes.charCodeAt(i), bit = 7; rest; rest >>= 1, bit--)
+        if (rest & 1) words[8 * i + bit] = word;
+  };
+  for (const one of obstacles) paint(one, tints.obstacle);
+  if (obstacles[marked]) paint(obstacles[marked], tints.chosen);
+  const canvas = new OffscreenCanvas(side, side);
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
 }
 
 function drawLimits(pen, plot, limits) {
@@ -55,17 +61,14 @@ function drawPath(pen, { at, em }, { poses, waypoints }) {
   for (const pose of waypoints) disc(pen, at(pose), 0.2 * em, tints.path);
 }
 
-/** Returns a function like `drawWorkspace`. It keeps the regions' pictures while they last. */
+/** Returns a function like `drawWorkspace`. It keeps the regions' picture while that lasts. */
 export function mapPainter() {
-  let stencils = [];
+  let kept = {};
   return (pen, plot, { scene, chosen, hovered, pointed, moment }) => {
     const { left, top, size, at, em } = plot;
     const marked = hovered ?? chosen;
-    stencils = scene.obstacles.map(({ bits }, i) => {
-      const [old, color] = [stencils[i], i === marked ? tints.chosen : tints.obstacle];
-      const isSame = old?.bits === bits && old.color === color;
-      return isSame ? old : { bits, color, picture: stencil(bits, scene.pixels, color) };
-    });
+    if (kept.scene !== scene || kept.marked !== marked)
+      kept = { scene, marked, picture: regionsPicture(scene, marked) };
     drawAxes(
       pen,
       plot,
@@ -75,9 +78,7 @@ export function mapPainter() {
     );
     within(pen, plot, () => {
       if (scene.lattice_step) drawLattice(pen, plot, scene.lattice_step);
-      pen.imageSmoothingQuality = "high";
-      for (const { picture } of [...stencils, stencils[marked]].filter(Boolean))
-        pen.drawImage(picture, left, top, size, size);
+      pen.drawImage(kept.picture, left, top, size, size);
       drawLimits(pen, plot, scene.limits);
       scene.obstacles.forEach(({ label }, i) => label && drawNumber(pen, at(label), i, em));
       if (scene.path?.poses) drawPath(pen, plot, scene.path);
