@@ -16,7 +16,7 @@ import pinocchio as pin
 from arm_judges import Judge, along
 from arm_problems import FOLDER, MESH_ARMS, example_robots, mesh_problems, problems, sphere_robot
 from ompl import base, geometric, util
-from timing import Row, print_rows
+from timing import Row, print_rows, public_data
 
 from bellgym import NoPath
 from bellgym.robots import Planner, Robot
@@ -108,6 +108,7 @@ def with_meshes(name, judges):
 
 
 def rows(judges=False):
+    public_data()  # Says how to supply the problems, if they are missing.
     for measure in (with_spheres, with_meshes):
         for name in VAMP:
             yield from measure(name, judges)
