@@ -11,10 +11,13 @@ LOWEST := kernels numba_versions packaging console cli robot_planner solvers urd
 	arm_pictures sb3 standard_vectors stored_agents study_folders study_clusters results tuning \
 	vision_features lab_notebook lab_server notebooks
 
-.PHONY: run test quick test-lowest lint docs
+.PHONY: run lab test quick test-lowest lint docs
 
 run: .venv/core-installed
 	$(BIN)/bellgym train GridWorld-v0 --layout four-rooms --out runs/four-rooms
+
+lab: .venv/lab-installed
+	$(BIN)/bellgym lab
 
 test: .venv/dev-installed
 	$(BIN)/$(PYTEST)
@@ -47,8 +50,8 @@ docs: .venv/docs-installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
 
-.venv/docs-installed: .venv/core-installed
-	$(BIN)/pip install --quiet --editable ".[docs]"
+.venv/docs-installed .venv/lab-installed: .venv/%-installed: .venv/core-installed
+	$(BIN)/pip install --quiet --editable ".[$*]"
 	touch $@
 
 .venv-lowest/installed: pyproject.toml
