@@ -181,7 +181,7 @@ def _audit(
         shaped = replace(model, table=model.table._replace(rewards=_custom_rewards(model, reward)))
     if any(layer.recipe.remembers for layer, _ in shapers):
         true, previous, current = _with_previous_state(model)
-        shaped = _with_previous_state(shaped)[0]
+        shaped = _with_previous_state(shaped)[0] if reward else true
     table = shaped.table
     rewards = table.rewards + sum(x.bonuses(seen, table, previous, current) for x, seen in shapers)
     shaped = replace(shaped, table=table._replace(rewards=rewards), shaping=None)
