@@ -95,15 +95,6 @@ def ties(bellman: Bellman, values: Floats, relative: float, slack: float = 0.0) 
     return tied
 
 
-def unrivalled_policy(model: Model, gamma: float, values: Floats, bound: float) -> Ints | None:
-    """The greedy policy, if no error of up to `bound` in the values could make another one best."""
-    if not np.isfinite(values).all():
-        return None
-    rivals = ties(bellman_of(model, gamma), values, 1e-12, 2 * bound)
-    is_sure = np.count_nonzero(rivals) == np.count_nonzero(~model.terminal)
-    return rivals.argmax(axis=1) if is_sure else None
-
-
 def relative_rounding(model: Model) -> float:
     """The share by which rounding, in the stored probabilities too, can put one backup off."""
     return (model.most_outcomes + 3) * EPSILON

@@ -8,7 +8,6 @@ from bellgym.core.arrays import Bools, Floats, Ints
 from bellgym.core.world import FAILS, SUCCEEDS
 from bellgym.planning import graph
 from bellgym.planning.model import Model
-from bellgym.planning.solvers.bellman import unrivalled_policy
 from bellgym.planning.solvers.engine.iteration import fixed_point
 from bellgym.planning.solvers.engine.precision import Residuals, refined, residuals_of
 from bellgym.planning.solvers.engine.problem import Problem, problem_of
@@ -34,8 +33,18 @@ def solve_by_components(model: Model, gamma: float, tolerance: float | None) -> 
     values, bound = (
         (loops.lifted(found.high), bound + loops.error) if loops else (found.high, bound)
     )
-    obvious = partial(unrivalled_policy, model, gamma, values, bound)
+    obvious = None if loops else partial(_if_unrivalled, model, problem, found, bound)
     return Optimum(values.copy(), bound, "components", n_policies + 1, choose, obvious)
+
+
+def _if_unrivalled(model: Model, problem: Problem, found: Residuals, bound: float) -> Ints | None:
+    """The greedy policy, if in each state only one action is within the values' error of V."""
+    rivals = np.flatnonzero(found.advantages + found.noise >= -2 * bound)
+    if not np.array_equal(rivals, found.best):
+        return None
+    policy = np.zeros(model.n_states, np.int64)
+    policy[found.states] = problem.origin[rivals] % model.n_actions
+    return policy
 
 
 def choices_near(model: Model, gamma: float, values: Floats) -> Choices:

@@ -8,12 +8,7 @@ import numpy as np
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import compiled, hot_loop, kernel
 from bellgym.planning.model import Model
-from bellgym.planning.solvers.bellman import (
-    Bellman,
-    bellman_of,
-    relative_rounding,
-    unrivalled_policy,
-)
+from bellgym.planning.solvers.bellman import Bellman, bellman_of, relative_rounding, ties
 from bellgym.planning.solvers.general import choices_near
 from bellgym.planning.solvers.optimum import Optimum, default_aim
 
@@ -142,7 +137,7 @@ def solve_if_mixing(model: Model, gamma: float, tolerance: float | None) -> Opti
             break
         if (bound := horizon * (high - low) / 2 + noise) <= enough:
             choose = partial(choices_near, model, gamma, values)
-            obvious = partial(unrivalled_policy, model, gamma, values, bound)
+            obvious = partial(_if_unrivalled, bellman, values, bound, policy.actions)
             return Optimum(
                 values, float(bound), "modified_policy_iteration", iteration, choose, obvious
             )
@@ -150,3 +145,11 @@ def solve_if_mixing(model: Model, gamma: float, tolerance: float | None) -> Opti
         aim = 1.5 * (enough - noise) * (1 - gamma) if nearly_stable else 0.03 * (high - low)
         values, mixes = _follow(policy.chain, values, aim)
     return None
+
+
+def _if_unrivalled(bellman: Bellman, values: Floats, bound: float, policy: Ints) -> Ints | None:
+    rivals = ties(bellman, values, 1e-12, 2 * bound)
+    is_sure = (
+        np.count_nonzero(rivals) == len(policy) and rivals[np.arange(len(policy)), policy].all()
+    )
+    return policy if is_sure else None
