@@ -82,9 +82,9 @@ class Exploration:
         rehearsal, runner.time = self._rehearsal, 0
         self._sandbox.chance.most_ways = MOST_WAYS
         runner.adopt(rehearsal.roles)
+        self._try_near_one_start()
         rehearsal.require_fresh_starts(rehearsal.endings)
 
-        self._try_near_one_start()
         search = Search(runner, problem.is_success)
         self._enumerating_reset(lambda: search.find_starts(problem.seeds))
         with ExitStack() as bars:

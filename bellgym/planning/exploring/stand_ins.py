@@ -3,6 +3,7 @@
 import random
 import threading
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -95,22 +96,22 @@ class Generators:
     def __init__(self, chance: Chance) -> None:
         self._chance, self._thread = chance, threading.get_ident()
         self._scripted = {kind: form(chance) for kind, (_, form) in KINDS.items()}
-        self._in_charge = self._scripted
+        self._in_charge: Callable[[type], Any] = self._scripted.__getitem__
         self.stand_ins = {kind: StandIn(kind, self._generator) for kind in KINDS}
 
     def _generator(self, kind: type) -> Any:
-        return self._in_charge[kind]
+        return self._in_charge(kind)
 
-    def draw_really(self, seed: int) -> None:
-        self._in_charge = {kind: make(seed) for kind, (make, _) in KINDS.items()}
+    def draw_really(self, seed: int | None) -> None:
+        self._in_charge = cache(lambda kind: KINDS[kind][0](seed))  # Most envs use one kind only.
 
     def draw_by_script(self) -> None:
-        self._in_charge = self._scripted
+        self._in_charge = self._scripted.__getitem__
 
     def close(self) -> None:
         """Let a stand-in work on if someone still holds it, as a module just imported may."""
         self._thread = 0
-        self._in_charge = {kind: make() for kind, (make, _) in KINDS.items()}
+        self.draw_really(None)
 
     def choose(self, chances: Sequence[float]) -> int:
         return int(self.stand_ins[np.random.Generator].choice(len(chances), p=chances))
