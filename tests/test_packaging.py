@@ -105,10 +105,11 @@ def test_the_main_job_needs_no_extra_and_a_missing_one_is_named(tmp_path):
     assert 'pip install "stable-baselines3>=' in refusal
 
 
-def test_the_main_job_loads_no_optional_library_that_is_installed(tmp_path):
+def test_the_main_job_loads_neither_the_robots_nor_an_optional_library(tmp_path):
+    unneeded = [*OPTIONAL, "bellgym.robots", "scipy.spatial"]
     code = (
         "import atexit, sys; "
-        f"atexit.register(lambda: print(set({OPTIONAL}) & set(sys.modules))); "
+        f"atexit.register(lambda: print(set({unneeded}) & set(sys.modules))); "
         "import bellgym.__main__"
     )
     output = python("-c", code, "train", "--layout", "four-rooms", cwd=tmp_path).stdout

@@ -1,6 +1,8 @@
 """Pictures. Each function returns a Matplotlib `Figure`, or draws on the axes that it is given."""
 
-from bellgym.plots import arm
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from bellgym.plots.cascade import cascade_figure
 from bellgym.plots.curves import learning_curve
 from bellgym.plots.errors import q_figure
@@ -10,6 +12,9 @@ from bellgym.plots.policies import policy_figure
 from bellgym.plots.prediction import v_figure
 from bellgym.plots.training import training_figure
 from bellgym.plots.vision import feature_images
+
+if TYPE_CHECKING:
+    from bellgym.plots import arm
 
 __all__ = [
     "arm",
@@ -25,3 +30,9 @@ __all__ = [
     "training_figure",
     "v_figure",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "arm":  # It loads on first use, since it needs all the robots' code.
+        return import_module("bellgym.plots.arm")
+    raise AttributeError(f"module 'bellgym.plots' has no attribute {name!r}")

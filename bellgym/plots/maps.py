@@ -1,5 +1,6 @@
 """The envs whose states can be laid out as a map."""
 
+import sys
 from types import MethodType
 from typing import Any, NamedTuple
 
@@ -10,7 +11,6 @@ from matplotlib.ticker import MaxNLocator
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.support import single_envs
 from bellgym.core.world import SUCCEEDS
-from bellgym.envs.arm.task import ArmTask
 from bellgym.envs.grid.env import GridWorldEnv
 from bellgym.envs.grid.layout import CLIFF, GOAL, HOLE, WALL
 from bellgym.envs.grid.rules import MOVES, Rules
@@ -57,13 +57,19 @@ def task_of(env: Any) -> Any:
     return getattr(base, "task", None)
 
 
+def count_joints(task: Any) -> int:
+    """Those of an arm's lattice; 0 for any other task, which need not wait for the arms to load."""
+    arms = sys.modules.get("bellgym.envs.arm.task")
+    return len(task.axes.shape) if arms and isinstance(task, arms.ArmTask) else 0
+
+
 def map_of(env: Any) -> Map | None:
     """The map of a GridWorld, an arm with two joints, FrozenLake or CliffWalking."""
     base: Any = env if isinstance(env, Model) else single_envs(env)[0].unwrapped
     task = task_of(base)
     if isinstance(task, GridTask):
         return Map(task.tiles, task.axes.moves, rules=task.rules)
-    if isinstance(task, ArmTask) and len(task.axes.shape) == 2:
+    if count_joints(task) == 2:
         tiles = np.select([task.dynamics.endings == SUCCEEDS, task.terminal], [GOAL, WALL])
         moves = task.axes.moves[:, ::-1] * [-1, 1]
         arm = task.scene.arm

@@ -6,16 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from bellgym.core.arrays import Floats
-from bellgym.envs.arm.task import ArmTask
 from bellgym.envs.textbook.problem import Problem
 from bellgym.planning import Evaluation, Model, Solution, evaluate
 from bellgym.planning.solvers.chain import one_hot
 from bellgym.planning.solvers.solution import AverageSolution, follow
-from bellgym.plots import arm, grid
+from bellgym.plots import grid
 from bellgym.plots.curves import plain_axes
 from bellgym.plots.figure import Figure
 from bellgym.plots.learned import is_table, unlearned
-from bellgym.plots.maps import map_of, task_of
+from bellgym.plots.maps import count_joints, map_of, task_of
 from bellgym.plots.problems import Shown, draw_problem
 from bellgym.plots.tiles import add_key
 
@@ -39,7 +38,7 @@ def _draw_by_state(ax: Axes, model: Model, shown: Shown) -> None:
 
 
 def _shows_motion(env: Any) -> bool:
-    return isinstance(task := task_of(env), ArmTask) and len(task.axes.shape) != 2
+    return count_joints(task_of(env)) not in (0, 2)
 
 
 def _draw(ax: Axes, env: Any, model: Model, shown: Shown) -> None:
@@ -57,7 +56,9 @@ def _draw(ax: Axes, env: Any, model: Model, shown: Shown) -> None:
             grid.draw_route(ax, found, path, arrives)
         add_key(ax)
     elif _shows_motion(env):
-        arm.workspace(env, task.motion_through(path), ax)
+        from bellgym.plots.arm import workspace
+
+        workspace(env, task.motion_through(path), ax)
     else:
         _draw_by_state(ax, model, shown)
 
