@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -70,6 +71,13 @@ def outputs(out):
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tuning")
     return tuned(study_file(folder), folder / "out")
+
+
+def test_winners_of_a_newer_format_are_refused(results, tmp_path):
+    shutil.copy(results.folder / "results.sqlite", tmp_path)
+    (tmp_path / "winners.json").write_text('{"version": 2, "winners": []}')
+    with pytest.raises(ValueError, match="version 2, which needs a newer bellgym"):
+        _ = load_results(tmp_path).winners
 
 
 def test_each_method_wins_with_its_own_best_trial(results):

@@ -36,7 +36,10 @@ def read_winners(folder: Path) -> list[Winner]:
     """An empty list for the folder of an ordinary study."""
     if not (path := folder / WINNERS).is_file():
         return []
-    return [Winner(**one) for one in json.loads(path.read_bytes())["winners"]]
+    content = json.loads(path.read_bytes())
+    if (version := content["version"]) > _VERSION:
+        raise ValueError(f"{path} has format version {version}, which needs a newer bellgym.")
+    return [Winner(**one) for one in content["winners"]]
 
 
 def write_winners(folder: Path, winners: list[Winner]) -> None:
