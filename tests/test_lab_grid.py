@@ -65,7 +65,8 @@ def test_every_option_of_a_method_can_be_chosen_and_explained(method):
     page = Page("grid", setup)
     for one in page.shown["controls"]:
         values = [value for value, _ in one["options"]] or [True] * (one["kind"] == "flag")
-        for value in values if one["key"].startswith("agent.") else []:
+        is_offered = one["key"] != "agent.average_rate"  # That needs a map without an end.
+        for value in values if one["key"].startswith("agent.") and is_offered else []:
             page.view.apply(setup | {one["key"]: value})
             rule = type(own_rule(page.view.contestants["agent"].agent.learner))
             assert rule in TARGETS or method in ("actor-critic", "lspi", "psrl", "r-max", "ucbvi")
@@ -125,6 +126,27 @@ def test_python_repeats_a_race_of_planners():
     assert variables["sweep"].values == pytest.approx(sides[1]["values"], abs=1e-4)
 
 
+def test_q_iteration_shows_its_own_table_and_its_own_update():
+    setup = {"drawing": ["S.G"], "agent": "q_iteration", "step_reward": -1, "gamma": 0.5}
+    page = Page("grid", setup)
+    (side,) = learn(page, 1)
+    assert side["scores"] == [-1, -1, -1, -1]
+    (side,) = learn(page, 1)
+    assert side["scores"] == [-1.5, -1.5, -1.5, 49]
+    (line,) = side["explanation"]["equations"]
+    assert (line["subject"], line["numbers"]) == ("Q(s, a) ←", "1 × (−1 + 0.5 × 100)")
+    assert "s = (0, 0), a = →" in side["explanation"]["event"]
+    assert page.run_python()["agent_gap"] == side["gap"]
+
+
+def test_a_cell_is_blank_while_its_best_action_is_untried():
+    page = Page("grid", {"drawing": ROOM, "step_reward": -1, "agent.initial_q": 0})
+    (side,) = learn(page, 1)
+    assert 0 in side["blank"]
+    assert side["arrows"][0].bit_count() == 3
+    assert 0 not in learn(page, 5000)[0]["blank"]
+
+
 def test_the_optimum_follows_a_maze_that_changes_by_itself():
     page = Page("grid", {"layout": "shortcut-maze"})
     before = page.shown["scene"]["optimal"]["value"]
@@ -143,10 +165,35 @@ def test_some_changes_begin_the_run_again(key, value):
     assert {side["steps"] for side in page.set(key, value)["frame"]["contestants"]} == {0}
 
 
-def test_another_preset_of_the_same_size_begins_the_run_again():
-    page = Page("grid", {"layout": "dyna-maze"})
+@pytest.mark.parametrize(
+    ("layout", "key", "value"),
+    [
+        ("dyna-maze", "layout", "shortcut-maze"),
+        ("random", "layout_seed", 1),
+        ("random", "wall_density", 0.1),
+        ("shortcut-maze", "goal_reward", 2),
+    ],
+)
+def test_another_maze_of_the_same_size_begins_the_run_again(layout, key, value):
+    page = Page("grid", {"layout": layout})
     learn(page, 50)
-    assert page.set("layout", "shortcut-maze")["frame"]["contestants"][0]["steps"] == 0
+    assert page.set(key, value)["frame"]["contestants"][0]["steps"] == 0
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "words"),
+    [("r-max", "max_reward", "can pay 100"), ("actor-critic", "average_rate", "never end")],
+)
+def test_a_setting_that_would_fail_on_this_map_is_refused_at_once(method, name, words):
+    page = Page("grid", {"drawing": ROOM, "agent": method})
+    assert words in page.refusal("set", key=f"agent.{name}", value=0.1)
+
+
+def test_a_learner_that_has_failed_begins_again():
+    setup = {"drawing": ROOM, "agent": "r-max", "agent.bp": True, "agent.max_reward": 1}
+    page = Page("grid", setup)
+    assert any("max_reward" in page.ask("advance", steps=500).get("error", "") for _ in range(99))
+    assert page.set("agent.max_reward", "")["frame"]["contestants"][0]["steps"] == 0
 
 
 def test_another_method_keeps_the_settings_that_suit_it():
@@ -155,6 +202,12 @@ def test_another_method_keeps_the_settings_that_suit_it():
     assert page.view.setup == {"agent": "monte-carlo", "agent.learning_rate": "VisitDecay"}
     page.set("agent", "reinforce")
     assert page.view.setup == {"agent": "reinforce"}
+    page.set("agent", "value_iteration")
+    page.set("agent", "sarsa")
+    assert page.view.setup["agent.learning_rate"] == "VisitDecay"
+    page.set("agent.n_steps", "")
+    page.set("agent", "q-learning")
+    assert page.view.setup == {"agent": "q-learning", "agent.learning_rate": "VisitDecay"}
 
 
 @pytest.mark.parametrize("layout", LAYOUT_NAMES)
@@ -180,6 +233,7 @@ def test_values_learned_under_a_potential_compare_with_the_optimum():
     free = [letter in "S." for letter in "".join(ROOM)]
     optimal = np.compress(free, page.shown["scene"]["optimal"]["values"])
     assert np.compress(free, side["values"]) == pytest.approx(optimal)
+    assert side["scores"] == pytest.approx(page.shown["frame"]["optimal_scores"])
 
 
 @pytest.mark.parametrize(

@@ -174,3 +174,13 @@ def test_all_of_the_page_fits_the_screen(page, expect, size):
     expect(page.locator(".board")).to_have_count(3)
     for part in page.locator(".card, .toolbar button, .top button").all():
         expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_long_update_is_shown_whole(page, expect):
+    page.set_viewport_size({"width": 1024, "height": 768})
+    page.get_by_label("Method").first.select_option(label="ExpectedSarsa")
+    expect(page.locator(".board").first).to_contain_text("ExpectedSarsa")
+    for count in range(1, 6):
+        press(page, "Step")
+        expect(page.locator(".tally").first).to_contain_text(f"{count} step")
+        expect(page.locator(".equations tr").last).to_be_in_viewport(ratio=0.99)

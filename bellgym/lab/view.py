@@ -37,6 +37,7 @@ class View(ABC):
     def __init__(self) -> None:
         self.form = Form({})
         self.has_new_scene = True
+        self._put_aside: Setup = {}  # the values of controls that went with an earlier choice
 
     @abstractmethod
     def build(self, form: Form, *, afresh: bool) -> None:
@@ -64,6 +65,8 @@ class View(ABC):
         form = Form(setup)
         self.build(form, afresh=afresh)
         self.form, self.has_new_scene = form, True
+        if afresh:
+            self._put_aside = {}
 
     def call(self, name: str, given: Mapping[str, Any]) -> Any:
         """Do what the page asks, if that is an `action`."""
@@ -95,15 +98,23 @@ class View(ABC):
 
     @action
     def set(self, key: str, value: str | float | bool | None) -> None:
-        """Change one control. Those that belong to it keep their values if these still suit."""
+        """Change one control. Those that belong to it keep their values if these still suit.
+
+        So do those that went away, when they come back.
+        """
         setup = self.setup_with(checks.one_of("key", key, self.form.controls), value)
+        own = {
+            name: x for name, x in (self._put_aside | setup).items() if name.startswith(f"{key}.")
+        }
+        bare = {name: x for name, x in setup.items() if name not in own}
         try:
-            self.apply(setup)
+            self.apply(bare | own)
         except ValueError:
-            bare = {name: x for name, x in setup.items() if not name.startswith(f"{key}.")}
-            if bare == setup:
+            if not own:
                 raise
             self.apply(bare)
+        aside = (self._put_aside | own).items()
+        self._put_aside = {name: x for name, x in aside if name != key and name not in self.setup}
 
     def setup_with(self, key: str, value: Any) -> Setup:
         """The set-up after one control has changed."""

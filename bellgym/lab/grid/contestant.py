@@ -82,12 +82,16 @@ class Contestant(ABC):
         return {"title": self.title, "unit": self.unit}
 
     def picture(self, inspected: int) -> dict[str, Any]:
-        """Its values and arrows. A state has no arrow while all of its actions look the same."""
+        """Its values and arrows. A state has no arrow while all of its actions look the same.
+
+        It is blank while its best action is one that has never been tried.
+        """
         (values, scores), problem = self.beliefs(), self.problem
         best = problem.preferred(scores == scores.max(axis=1, keepdims=True))
         policy = scores.argmax(axis=1)
         route, gap = problem.route(policy), problem.gap(policy)
-        is_blank = ~best.any(axis=1) & (scores[:, 0] == self.initial_score)
+        is_first_guess = ~best.any(axis=1) | ~np.isclose(values, problem.optimum.values)
+        is_blank = is_first_guess & (scores.max(axis=1) == self.initial_score)
         undecided = [i for i, state in enumerate(route) if not best[state].any()]
         return {
             "steps": self.steps,

@@ -16,7 +16,7 @@ EXAMPLES: dict[str, Setup] = {
         "drawing": _YARD,
         "step_reward": -1,
         "goal_reward": 50,
-        "hole_reward": -20,
+        "hole_reward": -30,
         **_learner("agent", "q-learning"),
         "agent.exploration.epsilon": 0.3,
     },

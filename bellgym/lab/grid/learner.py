@@ -25,6 +25,7 @@ class Learner(Contestant):
 
     def __init__(self, problem: Problem, recipe: Recipe, title: str) -> None:
         super().__init__(problem)
+        recipe.require_suitable(problem.model)
         self.recipe, self.title = recipe, title
         self.agent = recipe.method(
             recipe.shaped(GridWorldEnv(**problem.options)), **recipe.settings
@@ -33,7 +34,7 @@ class Learner(Contestant):
         self._beginning = problem.options, recipe
         #: After so many steps, the agent's attribute of this name was given this value.
         self._history: list[tuple[int, str, Any]] = []
-        self._episodes, self._episode_is_under_way = 0, False
+        self._episodes, self._episode_is_under_way, self._has_failed = 0, False, False
 
     @property
     def env(self) -> GridWorldEnv:
@@ -44,7 +45,9 @@ class Learner(Contestant):
         """Whether it has learned something that it could keep with another's map and settings."""
         spaces = [(x.problem.maze.tiles.shape, x.agent.n_actions) for x in (self, fresh)]
         is_assignable = self.recipe.changes_to(fresh.recipe) is not None
-        return self.steps > 0 and is_assignable and spaces[0] == spaces[1]
+        if fresh.env.model_changes and fresh.problem.options != self.problem.options:
+            return False  # A new env would go back to the first of its mazes.
+        return self.steps > 0 and not self._has_failed and is_assignable and spaces[0] == spaces[1]
 
     def turn_into(self, fresh: "Learner") -> "Learner":
         """Take on the map and settings of a learner that it `can_become`."""
@@ -79,6 +82,9 @@ class Learner(Contestant):
                 self.explanation = step_and_explain(self.agent, self.problem)
             else:
                 self.agent.learn(steps)
+        except ValueError:
+            self._has_failed = True  # No program could go on from here.
+            raise
         finally:
             self.steps, self._episode_is_under_way = self.agent.num_timesteps, True
             self._episodes += len(take_episode_lengths(self.agent))
@@ -117,6 +123,12 @@ class Learner(Contestant):
             "symbol": "Q" if isinstance(self.agent, ActionValueAgent) else "θ",
             "adds_potential": self._potential is not None,
         }
+
+    def picture(self, inspected: int) -> dict[str, Any]:
+        shown = super().picture(inspected)
+        if shown["adds_potential"] and isinstance(self.agent, ActionValueAgent):
+            shown |= {"symbol": "Q+Φ", "scores": shown["scores"] + self._potential[inspected]}
+        return shown
 
     def script(self, name: str) -> Script:
         script, (options, first), done = Script(), self._beginning, 0

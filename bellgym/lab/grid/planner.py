@@ -12,6 +12,12 @@ from bellgym.lab.script import Call, Name, Script, making_env
 from bellgym.planning import Iterate, sweeps
 from bellgym.planning.solvers.solution import q_values
 
+_UPDATES = {
+    "value_iteration": ("V(s) ←", "max Σ p·(r + γ·V(s′))"),
+    "q_iteration": ("Q(s, a) ←", "Σ p·(r + γ·max Q(s′, ·))"),
+    "policy_iteration": ("V(s) ←", "Σ p·(r + γ·V(s′))"),
+}
+
 
 class Planner(Contestant):
     """A textbook method that is given the problem's model.
@@ -50,6 +56,8 @@ class Planner(Contestant):
             return Beliefs(latest.values, np.zeros((model.n_states, model.n_actions)))
         if self.method == "policy_iteration":
             return Beliefs(latest.values, np.eye(model.n_actions)[latest.policy])
+        if latest.q is not None:
+            return Beliefs(latest.values, latest.q)
         return Beliefs(latest.values, q_values(model, self.problem.gamma, latest.values))
 
     def details(self) -> dict[str, Any]:
@@ -61,22 +69,27 @@ class Planner(Contestant):
         problem, is_evaluating = self.problem, self.method == "policy_iteration"
         if problem.gamma == 1 and self.steps == 1:  # It may not have begun from V = 0.
             return Explanation("The first sweep is done.", [], "", None, [])
-        finite = np.isfinite(after.values)
-        changes = abs(np.subtract(after.values, before.values, where=finite, out=finite * 0.0))
-        if not changes[state := int(changes.argmax())] or after.policy is None:
+        old, new = before.values[:, None], after.values[:, None]
+        if after.q is not None:
+            old, new = np.zeros_like(after.q) if before.q is None else before.q, after.q
+        finite = np.isfinite(new)
+        changes = abs(np.subtract(new, old, where=finite, out=finite * 0.0))
+        state, action = divmod(int(changes.argmax()), new.shape[1])
+        if not changes.any() or after.policy is None:
             return Explanation(f"Sweep {self.steps:,} changed no value.", [], "", None, [])
 
-        action = int(after.policy[state])
-        formula = "Σ p·(r + γ·V(s′))" if is_evaluating else "max Σ p·(r + γ·V(s′))"
-        backup = self._backup(before.values, state, action)
-        whose = "The policy's" if is_evaluating else "The best"
-        note = f"{whose} action there is {ARROWS[action]}. "
-        note += f"This sweep changed {np.count_nonzero(changes):,} of the values."
+        value, place = float(new[state, action]), f"s = {problem.cell(state)}"
+        note = f"This sweep changed {np.count_nonzero(changes):,} of the values."
+        if after.q is None:
+            action, whose = int(after.policy[state]), "policy's" if is_evaluating else "best"
+            note = f"The {whose} action there is {ARROWS[action]}. {note}"
+        else:
+            place += f", a = {ARROWS[action]}"
         turned = 0 if before.policy is None else np.count_nonzero(before.policy != after.policy)
         if is_evaluating and turned:
             note += f" Before it, the policy was improved in {turned:,} of the cells."
-        event = f"The largest change of this sweep was in s = {problem.cell(state)}."
-        line = equation("V(s) ←", formula, backup, float(after.values[state]))
+        line = equation(*_UPDATES[self.method], self._backup(before.values, state, action), value)
+        event = f"The largest change of this sweep was in {place}."
         return Explanation(event, [line], note, state, [])
 
     def _backup(self, values: Floats, state: int, action: int) -> Term:
@@ -89,9 +102,10 @@ class Planner(Contestant):
 
     def script(self, name: str) -> Script:
         script, gamma = Script(), self.problem.gamma
-        script.needs("bellgym.planning", "sweeps", "policy_improvement")
+        script.needs("bellgym.planning", "sweeps")
         policy = "sweep.policy"
-        if self.method != "policy_iteration":
+        if self.method == "value_iteration":
+            script.needs("bellgym.planning", "policy_improvement")
             policy = str(Call("policy_improvement", Name("sweep.values"), Name("env"), gamma))
         stop = [f"    if count == {self.steps}:", "        break"] if self.steps else []
         script.lines += [

@@ -1,13 +1,16 @@
 """How a learner is made: its method, its settings and its shaping."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bellgym.agents import ActorCritic
 from bellgym.agents.bases.action_values import ActionValueAgent
 from bellgym.agents.bases.policy_gradient import PolicyGradientAgent
 from bellgym.core.world import Env
 from bellgym.lab.script import Call, Name
 from bellgym.lab.signatures import arguments_of
+from bellgym.planning import Model
 
 GridAgent = ActionValueAgent | PolicyGradientAgent
 
@@ -19,6 +22,14 @@ class Recipe:
     method: type[GridAgent]
     settings: dict[str, Any]
     shaping: list[tuple[type, dict[str, Any]]]
+
+    def require_suitable(self, model: Model) -> None:
+        """Refuse at once what the agent could only find out by learning, since we know the map."""
+        if "average_rate" in self.settings and self.method is ActorCritic and model.is_episodic:
+            raise ValueError("average_rate is for tasks that never end, but this one has an end.")
+        bound, highest = self.settings.get("max_reward", math.inf), model.table.rewards.max()
+        if bound < highest and not self.shaping:
+            raise ValueError(f"max_reward is {bound:g}, but this map can pay {highest:g}.")
 
     def shaped(self, env: Env) -> Env:
         """An env inside the wrappers."""

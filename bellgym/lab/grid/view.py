@@ -19,6 +19,7 @@ from bellgym.lab.signatures import explain_defaults
 from bellgym.lab.view import View, action
 
 _OF_THE_MAP = ("drawing", "slip", *maps.REWARDS)
+_OF_A_MAZE = ("layout_seed", "wall_density")
 
 
 def _learners(contestants: dict[str, Contestant]) -> dict[str, Learner]:
@@ -44,7 +45,7 @@ class GridView(View):
 
     def build(self, form: Form, *, afresh: bool) -> None:
         options, preset = maps.ask_world(form), form.setup.get("layout", "empty")
-        afresh = afresh or preset != self._preset
+        afresh = afresh or preset != self._preset or self._is_another_maze(options)
         form.section = "World"
         gamma = form.number("gamma", "Discount γ", 0.95, low=0, high=1)
         seed = form.number("seed", "Seed", 0, help="The same seed gives the same run.")
@@ -60,6 +61,10 @@ class GridView(View):
         if afresh or self._inspected >= problem.model.n_states:
             self._inspected = problem.model.likeliest_start
         self._follow_maze()
+
+    def _is_another_maze(self, options: dict[str, Any]) -> bool:
+        old = self.problem.options
+        return "layout_seed" in options and any(options.get(x) != old.get(x) for x in _OF_A_MAZE)
 
     def _ask_contestants(self, form: Form, problem: Problem, seed: int) -> dict[str, Contestant]:
         contestants: dict[str, Contestant] = {}

@@ -56,7 +56,7 @@ export function drawBoard(pen, grid, scene, side) {
     const isKnown = !TILE_COLORS[letter] && !blank.has(state);
     const color = isKnown ? colorOf(side.values[state], scene.levels) : TILE_COLORS[letter];
     fillCell(pen, grid, state, color ?? colors.blank);
-    if (isKnown) known.push(state);
+    if (isKnown || side.arrows[state]) known.push(state);
   });
   stroke(pen, side.route.map(middle), "#ffffffb8", Math.max(4, 0.42 * size));
   for (const line of scene.wind) stroke(pen, line.map(point), colors.wind, 0.5 + size / 30);

@@ -17,7 +17,7 @@ function tallyOf(side) {
     count(side.steps, side.unit),
     side.episodes != null && count(side.episodes, "episode"),
   ];
-  return [...counts, side.adds_potential && "values with Φ added back"].filter(Boolean).join(" · ");
+  return [...counts, side.is_finished && "converged"].filter(Boolean).join(" · ");
 }
 
 function verdictOf({ gap, steps, mistakes }) {
@@ -41,7 +41,8 @@ function auditOf(audit) {
 /** What stands around a contestant's map. */
 export function wordsFor(side, index) {
   const title = sideName(side.title, index);
-  return { title, tally: tallyOf(side), verdict: verdictOf(side), audit: auditOf(side.audit) };
+  const audit = auditOf(side.audit) + (side.adds_potential ? " The map adds Φ back." : "");
+  return { title, tally: tallyOf(side), verdict: verdictOf(side), audit };
 }
 
 function equation({ subject, formula, numbers, result }) {
@@ -116,7 +117,7 @@ export function legend(levels) {
       bar,
       element("b", {}, number(levels.at(-1))),
     ),
-    key("blank", "Nothing learned"),
+    key("blank", "Not learned yet"),
     key("arrow", "Best action"),
     key("mistake", "Mistake"),
     key("route", "Greedy route"),

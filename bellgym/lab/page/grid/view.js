@@ -18,7 +18,7 @@ function usualGap(lines) {
 }
 
 export function create(lab) {
-  let [scene, sides, explained] = [null, [], 0];
+  let [scene, sides, explained, extra] = [null, [], 0, 0];
   const edits = editor(lab);
   const boards = ["The learner's map", "The rival's map"].map((name) => newBoard(name, edits));
   const optimum = newBoard("The optimal map", edits);
@@ -57,6 +57,9 @@ export function create(lab) {
   function showUpdate(index) {
     explained = index;
     update.replaceChildren(...updateOf(sides[index]));
+    // The card grows to hold a long update. Shrinking again would make the maps jump at each step.
+    const missing = sides[index].explanation ? update.scrollHeight - update.clientHeight : 0;
+    if (missing > 0) below.style.setProperty("--extra", `${(extra += missing)}px`);
   }
 
   function showScene() {
@@ -71,6 +74,7 @@ export function create(lab) {
     optimum.show(scene, scene.optimal, { title: "Optimal", tally });
     units.textContent = `by ${[...new Set(sides.map(({ unit }) => `${unit}s`))].join(" or ")}`;
     key.replaceChildren(...legend(scene.levels));
+    if (!sides[0].steps) below.style.setProperty("--extra", `${(extra = 0)}px`);
     edits.setMap(scene.rows);
     arrangeBoards();
   }
