@@ -115,8 +115,11 @@ def test_each_sweep_adds_up_and_the_last_is_optimal(method, gamma):
         side = page.do("advance", steps=1)["frame"]["contestants"][0]
         for line in side["explanation"]["equations"]:
             assert_adds_up(line)
-            value = side["values"][side["explanation"]["state"]]
-            assert line["value"] == pytest.approx(value, abs=1e-5)
+            state = side["explanation"]["state"]
+            shown = [side["values"][state]]
+            if method == "q_iteration":
+                shown = page.do("inspect", state=state)["frame"]["contestants"][0]["scores"]
+            assert pytest.approx(line["value"], abs=1e-5) in shown
             n_lines += 1
     assert n_lines > 10
     assert side["values"] == pytest.approx(page.shown["scene"]["optimal"]["values"], abs=1e-5)

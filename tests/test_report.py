@@ -198,3 +198,18 @@ def test_the_interval_of_many_seeds_is_students():
     samples = np.random.default_rng(0).exponential(size=3000)
     interval = stats.ttest_1samp(samples, 0).confidence_interval()
     assert statistics.mean_estimate(samples)[1:] == pytest.approx(tuple(interval), abs=1e-4)
+
+
+@pytest.mark.parametrize("n_failed", [2, 4])
+def test_settings_whose_runs_all_failed_are_named_and_marked(tmp_path, n_failed):
+    results = made_up(tmp_path, [{"learning_rate": over(*RATES)}])
+    for index in range(len(RATES) - n_failed, len(RATES)):
+        results.add(index, [(seed, [], "Diverged", []) for seed in range(5)])
+    text = text_of(results)
+    assert f"The best of 5 settings is learning_rate={RATES[-n_failed - 1]}" in text
+    assert f"Every run failed with learning_rate={RATES[-n_failed]}; " in text
+    assert "largest value tried" not in text
+    (ax,) = sensitivity_figure(results, "learning_rate", "gap").axes
+    (crosses,) = (line for line in ax.lines if line.get_marker() == r"$\times$")
+    assert list(crosses.get_xdata()) == RATES[-n_failed:]
+    assert ax.get_xlim()[1] > RATES[-1]

@@ -73,6 +73,16 @@ def results(tmp_path_factory):
     return tuned(study_file(folder), folder / "out")
 
 
+def test_a_swept_value_keeps_its_column_among_the_winners(tmp_path):
+    study = small(epsilon={"choices": [0.1, 0.5]})
+    study["env"]["slip"] = {"sweep": [0.0, 0.2]}
+    results = tuned(study, tmp_path / "tuned")
+    assert [one.label for one in results.winners] == results.labels
+    assert sorted(set(results.to_frame()["env.slip"])) == [0.0, 0.2]
+    run(tmp_path / "tuned" / "best.toml", tmp_path / "again")
+    assert tables(tmp_path / "again") == tables(tmp_path / "tuned")
+
+
 def test_winners_of_a_newer_format_are_refused(results, tmp_path):
     shutil.copy(results.folder / "results.sqlite", tmp_path)
     (tmp_path / "winners.json").write_text('{"version": 2, "winners": []}')
@@ -176,7 +186,7 @@ def test_each_swept_value_gets_a_winner_and_the_command_prints_them(tmp_path):
     words = ["tune", str(study), "--out", str(tmp_path / "out"), "--workers", "1", "--json"]
     printed = json.loads(CliRunner().invoke(app, words).stdout)["winners"]
     written = tomllib.loads((tmp_path / "out/best.toml").read_text())["variants"]
-    assert [one["env"]["slip"] for one in written] == [0, 0.2]
+    assert [one["env"]["slip"]["sweep"] for one in written] == [[0], [0.2]]
     for winner, variant in zip(printed, written, strict=True):
         own = [row for row in rows(tmp_path / "out/runs.csv") if row["label"] == winner["label"]]
         assert winner["parameters"].items() <= variant.items()

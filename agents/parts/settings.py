@@ -41,8 +41,8 @@ def to_data(value: Any) -> Any:
 
 def from_data(data: Any) -> Any:
     """The inverse of `to_data`."""
-    if isinstance(data, list):
-        return [from_data(item) for item in data]
+    if type(data) in (list, tuple):
+        return type(data)(map(from_data, data))
     if not isinstance(data, dict):
         return data
     fields = {key: from_data(item) for key, item in data.items() if key != "type"}

@@ -12,6 +12,8 @@ from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_ty
 
 import numpy as np
 
+from bellgym.experiments.originals import restored
+
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 _FLAG_WORDS = {
     **dict.fromkeys([*_YES, "y", "t", "1", "enabled"], True),
@@ -119,3 +121,17 @@ def read_arguments(given: Mapping[str, Any], expected: Mapping[str, Expected]) -
     return {
         name: _read(name, value, expected.get(name, Expected())) for name, value in given.items()
     }
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def arguments_for(given: Mapping[str, Any], expected: Mapping[str, Expected]) -> dict[str, Any]:
+    """As `read_arguments`, in the types to call with. A file can write a tuple only as a list."""
+    arguments = restored(read_arguments(given, expected))
+    for name, value in arguments.items():
+        types = expected.get(name, Expected()).types
+        if tuple in types and not _allows(types, value):
+            arguments[name] = _as_tuples(value)
+    return dict(arguments)

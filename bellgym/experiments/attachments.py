@@ -121,7 +121,7 @@ class Files:
             return path
         if Path(name).is_file():
             raise ValueError(
-                f"{dotted(place)} {name!r} must be given relative to the study file, in "
-                f"{self._folder}."
+                f"{dotted(place)} {name!r} is not in {self._folder}. A path starts from the study "
+                "file's folder, or from the one that its key files_from names."
             )
         return None

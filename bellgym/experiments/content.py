@@ -12,9 +12,11 @@ import numpy as np
 from bellgym.agents.parts.settings import Part, to_data
 from bellgym.core.files import PathLike, read_toml
 from bellgym.experiments.env_makers import EnvMaker, EnvNames
+from bellgym.experiments.originals import as_key, listed_like
 from bellgym.planning import Model
 
 MAX_DEPTH = 12
+_OWN_LISTS = ("variants", "wrappers", "sweep")  # They are handed to no one as an argument.
 #: The keys and the list positions that lead to a value.
 Place: TypeAlias = tuple[Any, ...]
 
@@ -39,12 +41,14 @@ def _plain(data: Any, names: EnvNames, place: Place = ()) -> Any:
         )
     if _is_env(place) and (isinstance(data, Model) or callable(data)):
         return names.maker(data)
+    original = data
     if isinstance(data, Part | np.ndarray | np.generic):
         data = to_data(data)
     if isinstance(data, dict):
-        return {str(key): _plain(item, names, (*place, key)) for key, item in data.items()}
+        return {as_key(key): _plain(item, names, (*place, key)) for key, item in data.items()}
     if isinstance(data, list | tuple | range):
-        return [_plain(item, names, (*place, key)) for key, item in enumerate(data)]
+        items = [_plain(item, names, (*place, key)) for key, item in enumerate(data)]
+        return items if place[-1] in _OWN_LISTS else listed_like(original, items)
     if isinstance(data, Path):
         return str(data)
     if isinstance(data, str | int | type | EnvMaker | None):
@@ -109,5 +113,5 @@ def filled(data: Any, values: dict[Place, Any], place: Place = ()) -> Any:
     if isinstance(data, dict):
         return {key: filled(item, values, (*place, key)) for key, item in data.items()}
     if isinstance(data, list):
-        return [filled(item, values, (*place, key)) for key, item in enumerate(data)]
+        return listed_like(data, (filled(x, values, (*place, k)) for k, x in enumerate(data)))
     return data

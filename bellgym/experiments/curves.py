@@ -107,5 +107,8 @@ class Curves(NamedTuple):
             return self.first_steps(self.solved)
         if measure == "episodes_to_solve":
             return self._first(self.solved, self.episodes)
+        if measure == "regret":  # A run that never ends an episode has not lost nothing.
+            final = self.regret[:, -1]
+            return np.where((final == 0) & (self.episodes[:, -1] == 0), np.nan, final)
         curves: Floats = getattr(self, measure.removesuffix("_area"))
         return self.area(curves) if measure.endswith("_area") else curves[:, -1].copy()

@@ -11,7 +11,7 @@ from bellgym.experiments.results import Results
 from bellgym.experiments.setting import Setting
 
 OUTPUTS = ("runs.csv", "curves.csv", "settings.json", "report.html", "curves.pdf")
-_SINCE_VERSION_2 = ("task", "eval_gamma", "provenance")
+_SINCE_VERSION_2 = ("task", "eval_gamma", "provenance", "kinds")
 
 #: For a state in which a sweep left the user's code, the state in which that sweep found it.
 _found_as: dict[str, str] = {}

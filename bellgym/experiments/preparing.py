@@ -1,13 +1,17 @@
 """Before any run starts: building each setting once, and choosing the γ that judges it."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gymnasium.wrappers import TimeLimit
+
 from bellgym.agents import Predictor
 from bellgym.experiments.arguments import parameters, read_arguments
+from bellgym.experiments.content import as_json
 from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.measuring import Found, Judge
 from bellgym.experiments.names import agent_class
@@ -16,6 +20,7 @@ from bellgym.experiments.regret import never_ends
 from bellgym.experiments.run import Run, env_parameters
 from bellgym.experiments.setting import Setting, with_seed
 from bellgym.experiments.study import Study
+from bellgym.planning import solve
 
 #: These options change how an agent sees a task or acts in it, but not what is asked of it.
 _INTERFACE_OPTIONS = {"observation", "actions", "render_mode"}
@@ -56,13 +61,33 @@ def task_name(env_id: str, options: dict[str, Any]) -> str:
     return ", ".join([env_id.rpartition(":")[2], *shown])
 
 
-def _task(setting: Setting, judge: Judge) -> str:
+def _wrappers_change_task(setting: Setting, run: Run, judge: Judge) -> bool:
+    """Whether they set another time limit or another optimum than the bare env has."""
+    acting = setting.acting_wrappers()
+    if judge.moves_differ or any(issubclass(cls, TimeLimit) for cls in acting.values()):
+        return True
+    with suppress(ValueError):  # The arguments for exploring it may not suit the bare env.
+        if acting and judge.model:
+            bare = judge_of(setting, replace(run, wrappers=[]), judge.gamma).model or judge.model
+            ours, theirs = (solve(x, min(judge.gamma, 0.999)).value for x in (judge.model, bare))
+            is_alike = math.isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-5)
+            return bare.max_steps != judge.model.max_steps or not is_alike
+    return False
+
+
+def _as_call(wrapper: Any) -> str:
+    given = dict(wrapper) if isinstance(wrapper, dict) else {"name": wrapper}
+    return f"{given.pop('name')}({', '.join(f'{key}={x}' for key, x in given.items())})"
+
+
+def _task(setting: Setting, judge: Judge, by_wrappers: bool) -> str:
     run = setting.run
     expected = env_parameters(run.env_id)
     seeded = {key: x for key, x in run.env_options.items() if x == "seed"}
     options = read_arguments(with_seed(run, 0).env_options, expected) | seeded
-    if judge.moves_differ:
-        options["wrappers"] = run.wrappers
+    if by_wrappers:
+        acting = (as_json(run.wrappers[place]) for place in setting.acting_wrappers())
+        options["wrappers"] = " ".join(map(_as_call, acting))
     unusual = {
         key: value
         for key, value in options.items()
@@ -147,6 +172,7 @@ def prepare(study: Study) -> list[Prepared]:
     """
     built: list[tuple[Setting, str, float, Found | None]] = []
     explored: dict[str, Found | None] = {}
+    changing: dict[str, bool] = {}
     for setting in study.settings:
         with _built(setting) as (run, gamma):
             env = repr([setting.run.env_id, setting.run.env_options, run.wrappers, setting.explore])
@@ -155,7 +181,9 @@ def prepare(study: Study) -> list[Prepared]:
             if setting.explore:
                 explored[env] = judge.found
             found = None if setting.depends_on_seed else judge.found
-            built.append((setting, _task(setting, judge), gamma, found))
+            if env not in changing:
+                changing[env] = _wrappers_change_task(setting, run, judge)
+            built.append((setting, _task(setting, judge, changing[env]), gamma, found))
     eval_gammas = {}
     for setting, task, gamma, found in sorted(built, key=lambda one: -one[2]):
         if task not in eval_gammas:

@@ -47,7 +47,7 @@ class Standings:
         n_runs, standings = len(curves.seeds) + record.count(True, label), {}
         for name, measure in MEASURES.items():
             scores = curves.score(name)
-            if np.isnan(scores).all():
+            if np.isnan(curves.regret if name == "regret" else scores).all():
                 self._unknown.add(name)
             else:
                 self._known.add(name)
@@ -66,6 +66,8 @@ class Standings:
     def measures(self, first: str | None = None) -> list[str]:
         """The measure that ranks the settings, and those that then break ties."""
         usual = [name for name in _IN_ORDER if name not in self._unknown | self._incomparable()]
+        if "gap_area" in usual:  # At γ = 1 that area is infinite for nearly every setting.
+            usual.insert(usual.index("gap_area") + 1, "solved_area")
         if first is None:
             if not usual:
                 raise ValueError(

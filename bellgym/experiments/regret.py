@@ -8,10 +8,11 @@ import numpy as np
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.errors import UnboundedValues
-from bellgym.planning import Model, solve
+from bellgym.planning import Model, evaluate, solve
 from bellgym.planning.model import what_defines
 from bellgym.planning.solvers.auto import find_optimum
 from bellgym.planning.solvers.horizon import solve_within
+from bellgym.planning.solvers.look_alike import all_look_alike
 
 _MOST_REMEMBERED = 10_000
 #: Every job builds its env anew, and a long horizon can take seconds to solve.
@@ -26,9 +27,12 @@ def never_ends(model: Model) -> bool:
 def _solved(model: Model) -> float:
     if never_ends(model):
         return solve(model, criterion="average").value
-    if model.max_steps is not None:
-        return solve_within(model, 1.0, model.max_steps).value
     try:
+        if all_look_alike(model):  # No agent can do better than the best way to draw actions.
+            best = solve(model, 1.0)
+            return evaluate(best, model, deterministic=False, horizon=model.max_steps).value
+        if model.max_steps is not None:
+            return solve_within(model, 1.0, model.max_steps).value
         values = find_optimum(model, 1.0, None).choices.values
     except UnboundedValues:
         return np.nan

@@ -15,7 +15,7 @@ from bellgym.agents.parts.settings import from_data
 from bellgym.core import checks
 from bellgym.core.signatures import keywords
 from bellgym.core.world import Env
-from bellgym.experiments.arguments import Expected, parameters, read_arguments
+from bellgym.experiments.arguments import Expected, arguments_for, parameters
 from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.names import agent_class, is_users_own, wrapper_class
 from bellgym.experiments.task_returns import TaskReturns
@@ -68,7 +68,7 @@ def make_env(env_id: str | EnvMaker, options: dict[str, Any]) -> Env:
     """`gym.make`, with a `ValueError` and a suggestion for every mistake."""
     if (known := env_keywords(env_id)) is not None:
         checks.known_keys(str(env_id), options, known)
-    options = read_arguments(options, env_parameters(env_id))
+    options = arguments_for(options, env_parameters(env_id))
     with _blaming(str(env_id)):
         if isinstance(env_id, EnvMaker):
             return env_id.make(options)
@@ -80,7 +80,7 @@ def shorthands(cls: type) -> list[str]:
     return [name for name in _SHORTHANDS if issubclass(cls, Agent) and name not in parameters(cls)]
 
 
-def _only_changes_rewards(wrapper: Any) -> bool:
+def only_changes_rewards(wrapper: Any) -> bool:
     by_design = issubclass(wrapper, ShapingWrapper | gym.wrappers.NormalizeReward)
     return by_design or wrapper.step is gym.RewardWrapper.step
 
@@ -136,8 +136,8 @@ class Run:
             cls = wrapper_class(options.pop("name", None))
             if (known := keywords(cls)) is not None:
                 checks.known_keys(cls.__name__, options, known)
-            options = read_arguments(options, parameters(cls))
-            if not shaped and _only_changes_rewards(cls):
+            options = arguments_for(options, parameters(cls))
+            if not shaped and only_changes_rewards(cls):
                 continue
             if issubclass(cls, ShapingWrapper) and "gamma" in parameters(cls):
                 options.setdefault("gamma", self.gamma)
@@ -161,7 +161,7 @@ class Run:
         if (taken := keywords(cls)) is not None:
             known = [name for name in taken if name != "seed"]
             checks.known_keys(cls.__name__, self.settings, known + shorthands(cls))
-        settings = from_data(read_arguments(self.settings, parameters(cls)))
+        settings = from_data(arguments_for(self.settings, parameters(cls)))
         for shorthand in settings.keys() & shorthands(cls):
             if "exploration" in settings:
                 raise ValueError("Give only one of exploration, epsilon and temperature.")
@@ -175,4 +175,11 @@ class Run:
 def _sb3_policy(space: spaces.Space[Any]) -> str:
     if isinstance(space, spaces.Dict):
         return "MultiInputPolicy"
-    return "CnnPolicy" if len(space.shape or ()) == 3 else "MlpPolicy"
+    return "CnnPolicy" if _suits_a_cnn(space) else "MlpPolicy"
+
+
+def _suits_a_cnn(space: spaces.Space[Any]) -> bool:
+    """SB3's network takes only images of bytes, with at least 36 pixels to a side."""
+    from stable_baselines3.common.preprocessing import is_image_space
+
+    return is_image_space(space) and sorted(space.shape or ())[1] >= 36

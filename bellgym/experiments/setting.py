@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from bellgym import ENV_IDS
 from bellgym.core.users_code import fingerprint
 from bellgym.experiments.attachments import Attachment, FileContent
 from bellgym.experiments.content import Place, as_json, dotted, filled
 from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.names import agent_class, is_users_own, wrapper_class
+from bellgym.experiments.originals import hidden_kinds
 from bellgym.experiments.provenance import Provenance, trace
-from bellgym.experiments.run import Run, env_parameters
+from bellgym.experiments.run import Run, env_parameters, only_changes_rewards
 
 #: A study's seeds lie below this. `tune` searches with those above.
 MAX_SEEDS = 10**7
@@ -57,11 +59,25 @@ class Setting:
         """Whether each seed has an env of its own."""
         return "seed" in self.run.env_options.values()
 
+    def _wrapper_names(self) -> list[Any]:
+        return [one.get("name") if isinstance(one, dict) else one for one in self.run.wrappers]
+
     def users_classes(self) -> list[type]:
         """Its agent and wrappers, as far as they are the user's own."""
-        wrappers = [one.get("name") if isinstance(one, dict) else one for one in self.run.wrappers]
         classes = [agent_class(self.run.agent)] if is_users_own(self.run.agent) else []
-        return classes + [wrapper_class(name) for name in wrappers if is_users_own(name)]
+        return classes + [wrapper_class(x) for x in self._wrapper_names() if is_users_own(x)]
+
+    def acting_wrappers(self) -> dict[int, Any]:
+        """The classes of the wrappers that do more than change rewards, by their places."""
+        classes = enumerate(map(wrapper_class, self._wrapper_names()))
+        return {place: cls for place, cls in classes if not only_changes_rewards(cls)}
+
+    @property
+    def python_kinds(self) -> list[str]:
+        """The kinds of its arguments that a file cannot hold, as far as they may matter."""
+        kinds = list(hidden_kinds(vars(self.run)))
+        is_ours = self.run.env_id in ENV_IDS and not self.users_classes()
+        return [kind for kind in kinds if kind == "tuple key" or not is_ours]
 
     def provenance(self) -> Provenance:
         """What it takes from the user's program, as that stands now."""
@@ -86,6 +102,7 @@ class Setting:
         unless_empty = {
             "unit": self.unit != "steps" and self.unit,
             "explore": self.explore,
+            "kinds": self.python_kinds,
             "code": list(map(fingerprint, self.users_classes())),
         }
         return dict(as_json(always | {key: x for key, x in unless_empty.items() if x}))

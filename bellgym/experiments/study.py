@@ -54,6 +54,7 @@ class Expanded(NamedTuple):
 
     variant: dict[str, Any]
     swept: dict[str, Any]
+    places: tuple[Place, ...] = ()  # where each of those values stands in the variant
 
 
 def _sweeps(variant: dict[str, Any]) -> Iterator[tuple[Place, list[Any]]]:
@@ -90,7 +91,7 @@ def _expanded(study: dict[str, Any], variant: Any) -> Iterator[Expanded]:
     sweeps = dict(_sweeps(merged))
     for values in product(*sweeps.values()):
         swept = dict(zip(map(dotted, sweeps), values, strict=True))
-        yield Expanded(filled(merged, dict(zip(sweeps, values, strict=True))), swept)
+        yield Expanded(filled(merged, dict(zip(sweeps, values, strict=True))), swept, tuple(sweeps))
 
 
 def expand(study: dict[str, Any]) -> list[Expanded]:

@@ -7,6 +7,8 @@ from bellgym.experiments.report.sensitivity import in_order, is_grid, lines_alon
 from bellgym.experiments.report.summaries import Group, Summary
 from bellgym.experiments.report.wording import is_number, number, value_text
 
+_MOST_NAMED = 4
+
 
 def _stated(group: Group, setting: Summary, measure: str) -> str:
     value, low, high = map(number, group.score(setting, measure))
@@ -27,9 +29,9 @@ def _winner(group: Group) -> str:
     best = group.best
     first, second = (f"{MEASURES[x].title} is {_stated(group, best, x)}" for x in group.deciding)
     numbers = f"{first}, and its {second}."
-    if len(group.settings) == 1:
+    if (n_settings := len(group.settings) + len(group.failed)) == 1:
         return f"The setting is {best.variant}. Its {numbers}"
-    return f"The best of {len(group.settings):,} settings is {group.name(best)}. Its {numbers}"
+    return f"The best of {n_settings:,} settings is {group.name(best)}. Its {numbers}"
 
 
 def _is_ahead(group: Group, rival: Summary) -> bool:
@@ -81,16 +83,22 @@ def _effect(group: Group, key: str) -> str:
         for one in (low, high)
     )
     sentence = f"{key} matters{whose}: the {MEASURES[area].title} is {good}, but {bad}."
-    values = in_order(one.parameters[key] for one in line)
+    values = in_order([*(one.parameters[key] for one in line), *group.failed_along(low, key)])
     if len(values) > 2 and all(map(is_number, values)):
         for edge, word in ((values[0], "smallest"), (values[-1], "largest")):
             sentence += f" The former is the {word} value tried." * (low.parameters[key] == edge)
     return sentence
 
 
+def _failures(group: Group) -> str:
+    names = "; ".join(map(group.name, group.failed[:_MOST_NAMED]))
+    more = f"; and {len(group.failed) - _MOST_NAMED:,} more" * (len(group.failed) > _MOST_NAMED)
+    return names and f"Every run failed with {names}{more}."
+
+
 def findings(group: Group) -> list[str]:
     """The first sentence names the best setting."""
-    sentences = [_winner(group)]
+    sentences = [_winner(group), _failures(group)]
     if len(group.settings) > 1 and group.best.n_runs == 1:
         sentences.append(
             "One seed cannot tell a better setting from a luckier one. Run more seeds."

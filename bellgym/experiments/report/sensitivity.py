@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -82,19 +83,19 @@ def _scores(group: Group, settings: list[Summary], measure: str) -> Floats:
     return np.transpose([group.score(one, measure) for one in settings])
 
 
-def _mark_infinite(ax: Axes, places: Floats, style: Style, is_upright: bool) -> None:
-    """An ∞ at the far edge of the measure's axis."""
+def _mark_edge(ax: Axes, places: Floats, style: Style, is_upright: bool, marker: str) -> None:
+    """A sign at the far edge of the measure's axis."""
     if len(places):
         ends = np.ones(len(places))
         edge = ax.get_xaxis_transform() if is_upright else ax.get_yaxis_transform()
-        look: dict[str, Any] = {"marker": r"$\infty$", "ms": 9, "mew": 0.2, "clip_on": False}
+        look: dict[str, Any] = {"marker": marker, "ms": 9, "mew": 0.2, "clip_on": False}
         x, y = (places, ends) if is_upright else (ends, places)
         ax.plot(x, y, linestyle="", color=style.color, transform=edge, **look)
 
 
 def _draw_intervals(ax: Axes, places: Floats, scores: Floats, style: Style, upright: bool) -> None:
     """An interval without an end is drawn as far as the finite numbers go."""
-    _mark_infinite(ax, places[np.isinf(scores[0])], style, upright)
+    _mark_edge(ax, places[np.isinf(scores[0])], style, upright, r"$\infty$")
     if (known := np.isfinite(scores[0])).any():
         finite = scores[np.isfinite(scores)]
         low, high = scores[1:, known].clip(finite.min(), finite.max())
@@ -116,17 +117,23 @@ def number_axis(ax: Axes, name: str, key: str, values: list[float]) -> None:
         axis.set_ticks(values, [brief_number(value) for value in values])
 
 
+def _failed_numbers(group: Group, series: Series, key: str) -> list[float]:
+    return list(filter(is_number, group.failed_along(series.settings[0], key)))
+
+
 def _draw_numbers(
     group: Group, key: str, found: list[Series], faint: list[list[Summary]], measure: str, ax: Axes
 ) -> None:
     every = [one for line in [*(x.settings for x in found), *faint] for one in line]
-    number_axis(ax, "x", key, in_order(one.parameters[key] for one in every))
+    failed = [_failed_numbers(group, series, key) for series in found]
+    number_axis(ax, "x", key, in_order(chain((one.parameters[key] for one in every), *failed)))
     charts.measure_axis(ax, "y", measure, group.title(measure), _scores(group, every, measure)[0])
     if faint:
         lines = (_along(group, line, key, measure) for line in faint)
         broken = np.hstack([np.c_[np.array([x, y[0]]), [np.nan] * 2] for x, y in lines])
         ax.plot(*np.ma.masked_invalid(broken), color="0.78", linewidth=0.8)
-    for series in found:
+    for series, places in zip(found, failed, strict=True):
+        _mark_edge(ax, np.array(places, float), series.style, True, r"$\times$")
         (x, scores), style = _along(group, series.settings, key, measure), series.style
         look: dict[str, Any] = {
             "linestyle": "-" * series.is_joined,
@@ -174,6 +181,8 @@ def parameter_row(group: Group, key: str, measures: list[str]) -> Row:
     if all(map(is_number, values)):
         draw = partial(_draw_numbers, group, key, found, faint)
         caption += " Their other values are drawn in grey." * bool(faint)
+        if any(_failed_numbers(group, series, key) for series in found):
+            caption += " A cross marks a value at which every run failed."
     else:
         if len(values) > _MOST_CATEGORIES:
             caption += f" Of its {len(values):,} values, only the best are drawn."

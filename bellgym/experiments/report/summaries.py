@@ -55,6 +55,7 @@ class Group:
         settings: On one task, they are ranked with the best first.
         final: The measure that ranks them by default. Its area breaks ties.
         chosen: The measure that ranks them instead, if a search was told to use one.
+        failed: The settings of which every run has failed. They have no numbers.
     """
 
     task: str
@@ -63,6 +64,7 @@ class Group:
     final: str
     unit: str
     chosen: str | None = None
+    failed: Sequence[Summary] = ()
 
     @property
     def best(self) -> Summary:
@@ -77,7 +79,7 @@ class Group:
 
     @cached_property
     def parameters(self) -> list[str]:
-        return varied(self.settings)
+        return varied([*self.settings, *self.failed])
 
     @cached_property
     def area(self) -> str:
@@ -128,7 +130,14 @@ class Group:
 
     @cached_property
     def _varied_by_variant(self) -> dict[str, list[str]]:
-        return {variant: varied(settings) for variant, settings in self.variants.items()}
+        every = [*self.settings, *self.failed]
+        names = {one.variant for one in every}
+        return {name: varied([one for one in every if one.variant == name]) for name in names}
+
+    def failed_along(self, setting: Summary, key: str) -> list[Any]:
+        """The values of one parameter at which a setting that is otherwise like this one fails."""
+        alike = (one for one in self.failed if one.apart_from(key) == setting.apart_from(key))
+        return [one.parameters[key] for one in alike]
 
     def values_text(self, setting: Summary, *left_out: str) -> str:
         """The values that tell a setting from the others of its variant."""
@@ -163,8 +172,12 @@ def _with_equal_keys(settings: list[Summary]) -> list[Summary]:
 
 def _summary(results: Results, setting: dict[str, Any], variant: str) -> Summary | None:
     curves = results.curves(label := setting["label"])
+    parameters = results.parameters(label)
+    if "method" in setting:  # It is a trial of a search.
+        del parameters["trial"]
     if not len(curves.seeds):
-        return None
+        has_failed = results.count(failed=True, label=label)
+        return Summary(label, variant, parameters, 0, {}, {}, set()) if has_failed else None
     scores = {name: x for name in MEASURES if not np.isnan(x := curves.score(name)).all()}
     table = np.column_stack(list(scores.values()))
     means, medians = (
@@ -172,9 +185,6 @@ def _summary(results: Results, setting: dict[str, Any], variant: str) -> Summary
         for estimate in (mean_estimate(table), median_estimate(table))
     )
     infinite = {name for name, x in scores.items() if np.isinf(x).any()}
-    parameters = results.parameters(label)
-    if "method" in setting:  # It is a trial of a search.
-        del parameters["trial"]
     return Summary(label, variant, parameters, len(table), means, medians, infinite)
 
 
@@ -195,12 +205,15 @@ def groups(
         if task in (None, setting["task"]) and (summary := _summary(results, setting, variant)):
             by_task[setting["task"], setting["eval_gamma"]].append(summary)
     for (name, gamma), settings in by_task.items():
-        for part in _comparable(_with_equal_keys(settings)):
+        every = _with_equal_keys(settings)
+        failed = [one for one in every if not one.n_runs]
+        for part in filter(None, _comparable([one for one in every if one.n_runs])):
             by_label = {one.label: one for one in part}
             standings = Standings(results, by_label)
             chosen = measure if all(measure in one.means for one in part) else None
             ranked = [by_label[label] for label in standings.ranked(chosen)]
-            yield Group(name, gamma, ranked, standings.measures()[0], results.unit, chosen)
+            own = [one for one in failed if one.variant in {x.variant for x in part}]
+            yield Group(name, gamma, ranked, standings.measures()[0], results.unit, chosen, own)
 
 
 def across_tasks(found: Sequence[Group]) -> Group | None:

@@ -3,20 +3,22 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from bellgym.core.files import new_folder, write_atomically
-from bellgym.experiments.content import as_json, dotted, filled
+from bellgym.experiments.content import Place, as_json, dotted, filled, ranges_in, sweeps_in
 from bellgym.experiments.env_makers import EnvMaker
 from bellgym.experiments.folder import OUTPUTS
 from bellgym.experiments.record import FILE
 from bellgym.experiments.results import Results
+from bellgym.experiments.setting import Setting
 from bellgym.experiments.study import INHERITED
 from bellgym.experiments.tables import plain_value, write_csv
-from bellgym.experiments.tuning.plan import Plan
+from bellgym.experiments.tuning.plan import Method, Plan
 from bellgym.experiments.tuning.search import Contest, mean_score
 from bellgym.experiments.winners import (
     MODELS,
@@ -69,16 +71,25 @@ def write_trials(out: Path, contests: list[Contest], search: Results, measure: s
     write_csv(out / TRIALS, header, rows())
 
 
+def _variant(method: Method, values: dict[Place, Any]) -> dict[str, Any]:
+    """A method with these values. A swept value stays a sweep of one, and so keeps its column."""
+    swept = {place: method.swept[dotted(place)] for place in method.places}
+    name, sweeps = method.name, {place: {"sweep": [value]} for place, value in swept.items()}
+    if any(isinstance(x, EnvMaker) or ranges_in(x) for x in swept.values()) or ("name",) in swept:
+        name, sweeps = method.label, {}  # A file would not spell these in the same way.
+    return {"name": None} | dict(filled(method.space.template, values | sweeps)) | {"name": name}
+
+
 def winners_study(plan: Plan, contests: list[Contest], eval_gamma: float) -> dict[str, Any]:
     """The content of an ordinary study, in which each range has given way to its best value."""
     best = {one.method.label: one.ranked(plan.measure)[0].values for one in contests}
     variants = []
     for method in plan.methods:
-        variant = filled(method.space.template, best.get(method.label, {}))
-        variants.append({"name": None} | variant | {"name": method.label})
+        variants.append(_variant(method, best.get(method.label, {})))
     content = {key: x for key, x in plan.content.items() if key not in (*INHERITED, "env")}
     for key in (*INHERITED, "env"):
-        if all(key in one and one[key] == variants[0][key] for one in variants):
+        is_shared = all(key in one and one[key] == variants[0][key] for one in variants)
+        if is_shared and not sweeps_in(variants[0][key]):
             for variant in variants:
                 content[key] = variant.pop(key)
     return content | {"eval_gamma": eval_gamma, "variants": variants}
@@ -106,18 +117,27 @@ def _relative(path: Path, start: Path) -> str:
         return path.resolve().as_posix()
 
 
-def study_text(content: dict[str, Any], out: Path, files_from: Path | None) -> str | None:
-    """The winners' study as a file in `out`; None if it holds what only Python can."""
-    start = {"files_from": _relative(files_from, out)} if files_from else {}
-    try:
-        return _HEADING + tomli_w.dumps(start | _named(content, out, files_from or out))
-    except (TypeError, ValueError):
-        print(
-            f"There is no {STUDY}, since a file cannot hold a function, a script's class or None. "
-            "The results' `winners` have the values to put in your study.",
-            file=sys.stderr,
-        )
-        return None
+def study_text(
+    content: dict[str, Any], out: Path, folder: Path, samples: list[Setting]
+) -> str | None:
+    """The winners' study as a file in `out`; None if it holds what only Python can.
+
+    Args:
+        folder: Where the paths of the study's files start.
+        samples: Settings of each method.
+    """
+    has_files = any(one.attachments for one in samples)
+    start = {"files_from": _relative(folder, out)} if has_files else {}
+    if not any(one.python_kinds for one in samples):
+        with suppress(TypeError, ValueError):
+            named = _named(content, out, folder if has_files else out)
+            return _HEADING + tomli_w.dumps(start | named)
+    print(
+        f"There is no {STUDY}, since a file cannot hold a function, a script's class, a tuple or "
+        "None. The results' `winners` have the values to put in your study.",
+        file=sys.stderr,
+    )
+    return None
 
 
 def put_in_place(out: Path, winners: list[Winner], text: str | None) -> None:

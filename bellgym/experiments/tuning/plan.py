@@ -22,6 +22,8 @@ class Method(NamedTuple):
     label: str
     space: Space
     swept: dict[str, Any]
+    name: str  # its variant's
+    places: list[Place]  # of the swept values
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +72,8 @@ def _method(content: dict[str, Any], expanded: Expanded, files: Files) -> tuple[
         swept.pop("agent", None)
     first = Expanded(filled(expanded.variant, next(space.extremes())), swept)
     setting = setting_of(content, first, files)
-    return Method(setting.label, space, swept), setting
+    places = [place for place in expanded.places if dotted(place) in swept]
+    return Method(setting.label, space, swept, setting.variant, places), setting
 
 
 def load_plan(source: PathLike | dict[str, Any]) -> Plan:

@@ -138,8 +138,7 @@ def tune(
                 search.run(workforce, advance)
         winners = [outcome.winner_of(one, search.results, plan.measure) for one in contests]
         content = outcome.winners_study(plan, contests, contests[0].sample.eval_gamma)
-        files_from = plan.folder if any(one.attachments for one in extremes) else None
-        outcome.put_in_place(out, winners, outcome.study_text(content, out, files_from))
+        outcome.put_in_place(out, winners, outcome.study_text(content, out, plan.folder, extremes))
         outcome.write_trials(out, contests, search.results, plan.measure)
         results = complete(study_from(content, plan.folder), out, workforce, progress_bar)
     write_outputs(results, report)
