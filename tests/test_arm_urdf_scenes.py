@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import trimesh
@@ -11,12 +12,13 @@ from arm_judges import Judge, along
 from arm_oracles import densely, make, random_scene, touches
 from arm_problems import example_robots
 from PIL import Image
-from robot_helpers import crane_file, link
+from robot_helpers import crane_file, joint, link
 from typer.testing import CliRunner
 
 import bellgym
 from bellgym.agents import QLearning
 from bellgym.cli import app
+from bellgym.envs.arm.drawing import backdrop
 from bellgym.envs.arm.presets import SCENES
 from bellgym.envs.arm.sampling import sampled_plan
 from bellgym.envs.arm.scene import load_scene
@@ -223,3 +225,46 @@ def test_links_that_mostly_overlap_point_to_the_srdf():
     rest = np.zeros(len(bare.robot.joints))
     assert "pass the robot's SRDF file" in bare.contact(rest)
     assert exempt.is_free(rest)
+
+
+def test_a_geared_joint_needs_limits_and_then_reaches_its_goal(tmp_path):
+    mimic = '<mimic joint="j" multiplier="0.5"/>'
+    parts = [link("base"), link("a"), link("b", '<box size="0.3 0.02 0.02"/>', "0.15 0 0")]
+    parts += [joint("j", "continuous", "base", "a")]
+    parts += [joint("k", "continuous", "a", "b", "0.3 0 0", more=mimic)]
+    (path := tmp_path / "gear.urdf").write_text(f"<robot>{''.join(parts)}</robot>")
+    scene = {"arm": {"urdf": path}, "start_deg": [170], "goal_deg": [-170]}
+    with pytest.raises(ValueError, match=r"A whole turn of j .* arm\.limits_deg"):
+        load_scene(scene)
+    scene["arm"]["limits_deg"] = [[-360, 360]]
+    assert bellgym.plan(make(scene)).angles_deg[-1].tolist() == [-170]
+
+
+def test_sampling_can_be_asked_for_where_a_lattice_would_fit():
+    ends = {"goal_position": [0.913, 0.877], "goal_tolerance": 1e-5}
+    with pytest.raises(bellgym.NoPath, match='method="sampling"'):
+        bellgym.plan(make("two-link", **ends))
+    found = bellgym.plan(make("two-link", method="sampling", **ends))
+    tool = found.scene.arm.tool_position(found.angles_deg[-1])
+    assert (found.method, tool) == ("sampling", pytest.approx([0.913, 0.877], abs=1e-5))
+
+
+def test_reaching_needs_neither_a_start_nor_a_goal_in_its_scene():
+    env = gym.make("ArmReach-v0", scene={"arm": {"links": [1, 1]}})
+    assert env.reset(seed=0)[0] in env.observation_space
+    with pytest.raises(ValueError, match="needs the key 'start_deg'"):
+        make({"arm": {"links": [1, 1]}})
+
+
+def test_a_sliding_joint_has_numbers_on_either_axis(tmp_path):
+    arm = {"urdf": crane_file(tmp_path), "locked_deg": {"grip": 20}}
+    env = make({"arm": arm, "start_deg": [0, 0, 0], "goal_deg": [90, 0, 0.3], "resolution": 12})
+    assert len(plots.configuration_space(env, joints=[0, 2]).get_yticks()) > 1
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_wall_is_seen_behind_the_arm(side):
+    wall = {"type": "box", "center": [1.2 * side, 0, 0.5], "size": [0.02, 1, 1]}
+    canvas = backdrop(load_scene(REACHING | {"obstacles": [wall]}))
+    origin, along_x = canvas.in_view(np.array([[0, 0, 0], [side, 0, 0]]))
+    assert along_x[1] > origin[1]  # What lies further away appears higher up.

@@ -14,6 +14,8 @@ from robot_helpers import link
 
 from bellgym import NoPath
 from bellgym.robots import Planner, Robot
+from bellgym.robots.convex import packed
+from bellgym.robots.shapes import Shape
 
 URDF, SRDF = (example_robots() / name for name in MESH_ARMS["panda"][:2])
 WALL = [{"type": "box", "name": "wall", "center": [0.55, 0, 0.4], "size": [0.5, 0.02, 0.8]}]
@@ -153,3 +155,14 @@ def test_a_joint_that_cannot_move_the_tool_stays_still():
     planner = Planner(Robot.planar([1.0, 0.8, 0.0]))
     for seed in range(3):
         assert planner.plan([0, 0, 0.5], position=[-1, 1, 0], seed=seed).waypoints[-1, 2] == 0.5
+
+
+def test_clusters_find_the_furthest_corner_of_a_large_hull():
+    rng = np.random.default_rng(0)
+    sizes = 3, 128, 40, 159, 1000
+    hulls = [Shape(rng.normal(size=(n, 3)) * rng.uniform(0.1, 2, 3)) for n in sizes]
+    solids, frame = packed(hulls), ((1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, 0))
+    for number, hull in enumerate(hulls):
+        for direction in rng.normal(size=(50, 3)) * 10:
+            expected = hull.vertices[(hull.vertices @ direction).argmax()]
+            assert solids.furthest(number, frame, tuple(direction)) == tuple(expected)

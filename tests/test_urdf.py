@@ -55,6 +55,8 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path):
     clean = Robot.from_urdf(crane_file(tmp_path))
     text = "\n" + CRANE.replace('xyz="0 0 0.1"', 'xyz=" 0\t0  1e-1 "').replace("fixed", "Fixed")
     text = text.replace("</robot>", "<!-- <xacro:stairs/> --></robot>")
+    text = text.replace("</robot>", "<!-- --- end --- --><gazebo><sensor:ray/></gazebo></robot>")
+    text = text.replace("<robot ", '<robot xmlns="http://www.ros.org" ')
     (path := tmp_path / "saved.urdf").write_text(text, "utf-8-sig", newline="\r\n")
     assert (Robot.from_urdf(path).tool_pose([1, 1, 0, 0]) == clean.tool_pose([1, 1, 0, 0])).all()
 
@@ -78,7 +80,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path):
         ("</robot>", "", "not valid XML"),
         ("<robot", '<!DOCTYPE robot [<!ENTITY a "b">]><robot', "never expanded"),
         ('"continuous"', '"floating"', "joint 'slew': type must be one of"),
-        ('lower="-1.2" upper="1.2"', 'lower="-70" upper="70"', "look like degrees"),
+        ('lower="-1.2" upper="1.2"', 'lower="-66" upper="66"', "look like degrees"),
         ('joint="grip"', 'joint="twin"', "mimic each other"),
         ('joint="grip"', 'joint="grasp"', "'grasp', which is missing"),
         pytest.param("</robot>", " " * 9_000_000 + "</robot>", "too large", id="huge"),

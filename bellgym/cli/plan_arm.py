@@ -55,7 +55,9 @@ def export_motion(env: Any, motion: Any, table: Path) -> tuple[dict[str, Any], d
     )
     tool = arm.tool_position(angles[-1]).tolist()
     data = {"joints": arm.joints, "angles_deg": angles, "tool": tool, "planner": motion.method}
-    lines = {"Planner": "sampling (RRT-Connect), since the lattice does not fit in memory"}
+    is_asked = env.spec.kwargs.get("method") == "sampling"
+    cause = "as asked" if is_asked else "since the lattice does not fit in memory"
+    lines = {"Planner": f"sampling (RRT-Connect), {cause}"}
     if motion.method == "lattice":
         space = env.get_wrapper_attr("configuration_space")
         steps = ", ".join(dict.fromkeys(map("{:g}{}".format, space.steps, arm.units)))

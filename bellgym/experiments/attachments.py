@@ -49,11 +49,11 @@ def _whole_file(path: Path) -> Attachment:
     return Attachment(FileContent(path.name, content), _sha256(content))
 
 
-def _scene(source: Path | dict[str, Any], folder: Path) -> Attachment:
+def _scene(source: Path | dict[str, Any], folder: Path, needs_ends: bool) -> Attachment:
     """A scene may name a URDF file, and that its meshes, so it too travels loaded."""
     from bellgym.envs.arm.scene import load_scene  # Most studies need none of the robotics.
 
-    scene = load_scene(source, folder=folder)
+    scene = load_scene(source, folder=folder, needs_ends=needs_ends)
     files = [source, *scene.files] if isinstance(source, Path) else scene.files
     return Attachment(scene, _sha256(b"".join(file.read_bytes() for file in files)))
 
@@ -88,7 +88,9 @@ class Files:
             legend=options.get("legend"),
             with_unknown="unknown" in options,
         )
-        read_scene = partial(_scene, folder=self._folder)
+        read_scene = partial(
+            _scene, folder=self._folder, needs_ends=options.get("id") != "ArmReach-v0"
+        )
         maps = [(("layout",), first), *_later_layouts(options.get("changes"))]
         wanted: list[tuple[Place, Any, Callable[[Path], Attachment]]] = [
             *((place, name, read_map) for place, name in maps),

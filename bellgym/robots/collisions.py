@@ -118,7 +118,9 @@ class Collisions:
         Returns:
             Such as "link 1 touches obstacle 0 (box)", or None if nothing touches.
         """
-        q = self.robot.configurations(q).reshape(1, len(self.robot.joints))
+        q = self.robot.configurations(q).reshape(-1, len(self.robot.joints))
+        if len(q) != 1:
+            raise ValueError(f"q must be one configuration; got {len(q):,}. is_free takes many.")
         if self.batches.measure(q)[0][0]:
             return self._buried(q[0]) if self.scenery.closed_meshes else None
         return first_contact(self.robot.geometry, self.scenery, self.obstacles, q)

@@ -31,11 +31,11 @@ def _share_touching(geometry: Geometry, scenery: Scenery, pair: tuple[int, int])
 
 def _between_links(geometry: Geometry, scenery: Scenery, pair: tuple[int, int]) -> str:
     one, other, contact = *(geometry.owners[shape] for shape in pair), geometry.contact
-    words = f"{other} touches {one}"
+    words, is_held = f"{other} touches {one}", not geometry.held.isdisjoint((one, other))
     if pair in geometry.overlaps:
         if geometry.lines.widest_gap(pair, contact) <= contact:
             words += ", as in every pose: if they can pass each other, set self_collision = false"
-    elif (share := _share_touching(geometry, scenery, pair)) >= _SUSPICIOUS:
+    elif (share := _share_touching(geometry, scenery, pair)) >= _SUSPICIOUS and not is_held:
         words += (
             f", as in {share:.0%} of random poses. If their shapes are meant to overlap, pass the "
             f'robot\'s SRDF file, or one with <disable_collisions link1="{one}" link2="{other}"/>'

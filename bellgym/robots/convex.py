@@ -6,9 +6,11 @@ can understate a distance, but never overstate it.
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.jit import hot_loop, inlined, kernel
@@ -28,6 +30,8 @@ from bellgym.robots.vectors import (
 )
 
 _MOST_STEPS = 64
+#: A hull of many corners has them in clusters of this size. Its last cluster takes the rest too.
+_CLUSTER, _FEWEST_CLUSTERS = 32, 4
 
 
 @kernel
@@ -37,15 +41,45 @@ class Solids(NamedTuple):
     vertices: Floats  # (n, 3)
     firsts: Ints  # (shapes + 1,) where each shape's vertices begin
     radii: Floats  # (shapes, 2) `radius` and `disc`
+    clusters: Floats  # (n / _CLUSTER, 4) a ball round each
+
+    def highest(self, first: int, stop: int, along: Point) -> tuple[int, float]:
+        """Of some vertices, the one that lies furthest in a direction, and how far that is."""
+        best, height = first, -math.inf
+        for row in range(first, stop):
+            candidate = dot(point(self.vertices, row), along)
+            if candidate > height:
+                best, height = row, candidate
+        return best, height
+
+    def highest_by_clusters(self, first: int, stop: int, along: Point) -> int:
+        """The same, without looking into the clusters that cannot reach as far as a known one."""
+        base, count = first // _CLUSTER, (stop - first) // _CLUSTER
+        best, height = first, -math.inf
+        for k in range(count):
+            candidate = dot(point(self.vertices, first + k * _CLUSTER), along)
+            if candidate > height:
+                best, height = first + k * _CLUSTER, candidate
+        length = math.sqrt(dot(along, along))
+        for k in range(count):
+            ball, begin = base + k, first + k * _CLUSTER
+            if dot(point(self.clusters, ball), along) + length * self.clusters[ball, 3] > height:
+                row, top = self.highest(begin, stop if k == count - 1 else begin + _CLUSTER, along)
+                if top > height:
+                    best, height = row, top
+        return best
 
     def furthest(self, shape: int, frame: Frame, direction: Point) -> Point:
         """The point of a placed shape that lies furthest in a direction, its radius aside."""
-        local, first = along_axes(frame, direction), self.firsts[shape]
-        best, height = first, -math.inf
-        for row in range(first, self.firsts[shape + 1]):
-            candidate = dot(point(self.vertices, row), local)
-            if candidate > height:
-                best, height = row, candidate
+        local, first, stop = (
+            along_axes(frame, direction),
+            self.firsts[shape],
+            self.firsts[shape + 1],
+        )
+        if stop - first < _FEWEST_CLUSTERS * _CLUSTER:
+            best = self.highest(first, stop, local)[0]
+        else:
+            best = self.highest_by_clusters(first, stop, local)
         vertex = point(self.vertices, best)
         if self.radii[shape, 1]:
             axis = minus(point(self.vertices, first + 1), point(self.vertices, first))
@@ -56,12 +90,25 @@ class Solids(NamedTuple):
         return placed(frame, vertex)
 
 
+def _cluster(vertices: Floats, balls: Floats) -> None:
+    """Put near vertices next to each other, and write a ball round each cluster to `balls`."""
+    vertices[:] = vertices[KDTree(vertices, leafsize=4).indices]
+    starts = np.arange(count := len(vertices) // _CLUSTER) * _CLUSTER
+    centers = (np.minimum.reduceat(vertices, starts) + np.maximum.reduceat(vertices, starts)) / 2
+    offsets = vertices - np.repeat(centers, np.diff(starts, append=len(vertices)), axis=0)
+    balls[:count, :3] = centers
+    balls[:count, 3] = np.maximum.reduceat(np.linalg.norm(offsets, axis=1), starts)
+
+
 def packed(shapes: Sequence[Shape]) -> Solids:
-    return Solids(
-        np.concatenate([np.zeros((0, 3)), *(shape.vertices for shape in shapes)]),
-        np.cumsum([0, *(len(shape.vertices) for shape in shapes)], dtype=np.int64),
-        np.array([(shape.radius, shape.disc) for shape in shapes], np.float64).reshape(-1, 2),
-    )
+    vertices = np.concatenate([np.zeros((0, 3)), *(shape.vertices for shape in shapes)])
+    firsts = np.cumsum([0, *(len(shape.vertices) for shape in shapes)], dtype=np.int64)
+    clusters = np.zeros((len(vertices) // _CLUSTER, 4))
+    for first, stop in pairwise(firsts.tolist()):
+        if stop - first >= _FEWEST_CLUSTERS * _CLUSTER:
+            _cluster(vertices[first:stop], clusters[first // _CLUSTER :])
+    radii = np.array([(shape.radius, shape.disc) for shape in shapes], np.float64).reshape(-1, 2)
+    return Solids(vertices, firsts, radii, clusters)
 
 
 @inlined

@@ -47,6 +47,7 @@ class Description(NamedTuple):
     contact: float = CONTACT  # the gap that counts as contact
     is_schematic: bool = False  # whether its capsules only stand for links: see `overlaps`
     files: tuple[Path, ...] = ()  # that it was read from, meshes aside
+    held: tuple[str, ...] = ()  # the links that are objects in the tool
 
     @property
     def root(self) -> str:
@@ -56,6 +57,13 @@ class Description(NamedTuple):
         """The same robot, whose links may pass through each other."""
         pairs = map(frozenset, combinations(self.links, 2))
         return self._replace(exempt=dict.fromkeys(pairs, "self_collision is off"))
+
+    def joints_before(self) -> dict[str, tuple[str, ...]]:
+        """For each link, the joints that are not fixed on the way to it from the root."""
+        ways: dict[str, tuple[str, ...]] = {self.root: ()}
+        for joint in self.joints:
+            ways[joint.child] = ways[joint.parent] + (joint.name,) * (joint.kind != "fixed")
+        return ways
 
     def neighbours(self) -> set[frozenset[str]]:
         """The pairs of links that meet at a joint, or across links that have no shape."""

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bellgym.core.arrays import Bools, Floats, Ints
-from bellgym.robots.convex import gaps_of, packed
+from bellgym.core.arrays import Floats, Ints
+from bellgym.robots.convex import packed
 from bellgym.robots.covers import ball_around, cover, principal_axes
 from bellgym.robots.description import Description
+from bellgym.robots.exemptions import Exemptions
 from bellgym.robots.kinematics import Kinematics
 from bellgym.robots.overlaps import CentreLines
 from bellgym.robots.pose_grids import PoseGrid, pose_grid
@@ -24,7 +25,6 @@ from bellgym.robots.shapes import Shape
 #: On a huge robot, a gap of this share of its reach counts as contact.
 _CONTACT_SHARE = 1e-5
 _MOST_IN_GROUP = 12
-_TRIAL_POSES = 4, 1000
 
 
 class Group(NamedTuple):
@@ -65,7 +65,7 @@ class Geometry:
     """
 
     def __init__(self, description: Description, kinematics: Kinematics) -> None:
-        self.kinematics = kinematics
+        self.kinematics, self.held = kinematics, set(description.held)
         self.shapes: list[Shape] = []
         self.owners: list[str] = []
         self.groups: list[Group] = []
@@ -129,36 +129,18 @@ class Geometry:
         )
 
     def _choose_pairs(self, description: Description) -> None:
-        self.exempt = dict.fromkeys(description.neighbours(), "they meet at a joint")
-        self.exempt |= description.exempt
         # A table's links are checked even across locked joints, and whether or not they can part.
         is_line = np.array([description.is_schematic and x.is_capsule for x in self.shapes])
         lines = np.triu(is_line[:, None] & is_line, 1)
-        others = (self.bodies[:, None] < self.bodies) & ~lines
-        if len(pairs := self._not_exempt(others)):
-            self.exempt |= dict.fromkeys(self._always_touching(pairs), "they touch in every pose")
-        self.shape_pairs = self._not_exempt(others | lines)
+        of_lines = {frozenset((self.owners[a], self.owners[b])) for a, b in np.argwhere(lines)}
+        search = Exemptions(description, self.kinematics, self.solids, self.owners, self.contact)
+        self.exempt = search.find(always_checked=of_lines)
+        checked = lines | (self.bodies[:, None] < self.bodies)
+        checked[*search.shape_pairs(set(self.exempt)).T] = False
+        self.shape_pairs = np.argwhere(checked)
         self.lines = CentreLines(self.kinematics, self.shapes, self.bodies)
         pairs_of_lines = [(a, b) for a, b in self.shape_pairs.tolist() if lines[a, b]]
         self.overlaps = {x: self.lines.allowed_overlap(x, self.contact) for x in pairs_of_lines}
-
-    def _not_exempt(self, candidates: Bools) -> Ints:
-        links, owner = np.unique(self.owners, return_inverse=True)
-        exempt = np.array([[frozenset((a, b)) in self.exempt for a in links] for b in links])
-        return np.argwhere(candidates & ~exempt[owner[:, None], owner])
-
-    def _always_touching(self, pairs: Ints) -> set[frozenset[str]]:
-        """The pairs of links that touch in each of a thousand random poses."""
-        solids, rng = self.solids, np.random.default_rng(0)
-        links, owner = np.unique(self.owners, return_inverse=True)
-        for count in _TRIAL_POSES:
-            poses = self.kinematics.body_poses(self.kinematics.random_configurations(rng, count))
-            gaps = gaps_of(solids, self.bodies, pairs, poses, self.contact)
-            kinds, kind = np.unique(owner[pairs] @ (len(links), 1), return_inverse=True)
-            touch = np.zeros((len(kinds), count), bool)
-            np.logical_or.at(touch, kind, self.contact >= gaps.T)
-            pairs = pairs[touch[kind].all(axis=1)]
-        return {frozenset((self.owners[a], self.owners[b])) for a, b in pairs}
 
     def _pair(
         self, first: int, second: int, grid_for: Callable[[int, int], PoseGrid | None]

@@ -20,7 +20,10 @@ _GUESSES, _MOST_GOALS = 48, 16
 
 def _checked_pose(pose: ArrayLike) -> Floats:
     """`pose` as a (4, 4) rigid transform."""
-    matrix = np.array(pose, np.float64)
+    try:
+        matrix = np.array(pose, np.float64)
+    except (TypeError, ValueError):
+        matrix = np.zeros(0)
     if matrix.shape == (4, 4) and np.isfinite(matrix).all():
         axes = matrix[:3, :3]
         is_rigid = abs(axes @ axes.T - np.eye(3)).max() < 0.01 and np.linalg.det(axes) > 0

@@ -52,6 +52,7 @@ class Kinematics:
     def __init__(
         self, description: Description, moving: Sequence[str], locked: Mapping[str, float]
     ) -> None:
+        self._given = description, moving, locked
         joints = {joint.name: joint for joint in description.joints}
         self.limits = np.array([joints[name].limits for name in moving], np.float64)
         #: Whether a whole turn of each joint leaves the robot as it was.
@@ -82,6 +83,12 @@ class Kinematics:
         self.wraps = self.repeats & np.isinf(self.limits[:, 0])
         if any(x.slides and np.isinf(self.limits[x.column]).any() for x in self.bodies):
             raise ValueError("A prismatic joint mimics a continuous one, and so has no limits.")
+
+    def with_locks_at_rest(self) -> "Kinematics":
+        """The same with each locked joint as near to 0 as it can be: itself, if they all are."""
+        description, moving, locked = self._given
+        rest = {x.name: np.clip(0, *x.limits) for x in description.joints if x.name in locked}
+        return self if rest == locked else Kinematics(description, moving, rest)
 
     def chain(self, body: int) -> list[int]:
         """The bodies whose joints move this one, from itself back toward the base."""

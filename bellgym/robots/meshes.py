@@ -59,7 +59,7 @@ def _triangles(content: bytes, path: Path) -> tuple[Floats, Floats]:
     kind, unit = path.suffix.lower()[1:], "1"
     if kind == "dae":
         require("collada", "robots")
-        declared = parse_xml(content, path).find("{*}asset/{*}unit")
+        declared = parse_xml(content, path).find("asset/unit")
         unit = unit if declared is None else declared.get("meter", unit)
     try:
         # Given only the bytes, trimesh opens no other file that they may name.

@@ -145,11 +145,13 @@ class Robot:
         _, links, joints, exempt, *_ = self.description
         while link in links:
             link += "'"
+        touching = [touching] if isinstance(touching, str) else touching
         allowed = {frozenset((link, checks.one_of("touching", x, links))) for x in touching}
         description = self.description._replace(
             links={**links, link: [shape]},
             joints=[*joints, Joint(link, "fixed", self.tool, link, pose)],
             exempt={**exempt, **dict.fromkeys(allowed, "it holds the object")},
+            held=(*self.description.held, link),
         )
         return Robot(description, self.joint_names, self.locked, self.tool)
 

@@ -55,7 +55,7 @@ class Scenery:
         # Plain lists are much quicker than arrays for the few numbers of a simple obstacle.
         self._nodes: list[tuple[int, int, int]] = []
         self._boxes: list[float] = []  # for each node three axes, a centre, half sizes and a radius
-        self._vertices, self._firsts, self._radii = (part.tolist() for part in solids)
+        self._vertices, self._firsts, self._radii = (part.tolist() for part in solids[:3])
         meshes = {}
         for number, one in enumerate(obstacles):
             first_node, first_shape = len(self._nodes), len(self._radii)
@@ -77,7 +77,9 @@ class Scenery:
         nodes["kind"][(blur > contact / 16) & (nodes["kind"] != BRANCH)] = WRAPPER
         self._roots = boxes[[nodes.start for nodes in self.node_ranges.values()]]
         frames, sizes = boxes[:, :12].astype(np.float32), boxes[:, 12:].astype(np.float32)
-        self.arrays = SceneryArrays(Solids(*packed), nodes, frames.reshape(-1, 3), sizes)
+        self.arrays = SceneryArrays(
+            Solids._make([*packed, solids.clusters]), nodes, frames.reshape(-1, 3), sizes
+        )
 
     def _add_leaf(self, kind: int, vertices: list[list[float]], radius: float, disc: float) -> None:
         self._nodes.append((kind, len(self._radii), len(self._nodes) + 1))
@@ -109,7 +111,7 @@ class Scenery:
             self._add_leaf(ITSELF, [a, b], radius, 0.0)
 
     def _as_arrays(self) -> tuple[Array, ...]:
-        """The nodes, their boxes, and the three arrays of `Solids`."""
+        """The nodes, their boxes, and the first three arrays of `Solids`."""
         boxes = np.array(self._boxes, np.float64).reshape(-1, 16)
         solids = np.array(self._vertices), np.array(self._firsts, np.int64), np.array(self._radii)
         return np.array(self._nodes, NODE), boxes, *solids

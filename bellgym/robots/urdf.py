@@ -1,6 +1,7 @@
 """Reading URDF and SRDF files."""
 
 import math
+import re
 from collections import Counter
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -16,6 +17,8 @@ from bellgym.robots.xml_files import parse_xml
 MAX_MEGABYTES, MAX_LINKS, MAX_SHAPES, MAX_TRIANGLES = 8, 500, 2000, 4_000_000
 _JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 _THINNEST = 1e-9
+#: Comments, which ROS lets hold "--", and the line that names an encoding which is already undone.
+_ASIDES = re.compile(r"<!--.*?(?:-->|\Z)|<\?xml.*?(?:\?>|\Z)", re.DOTALL)
 
 
 def _has_macros(root: Element) -> bool:
@@ -27,17 +30,12 @@ def _has_macros(root: Element) -> bool:
 
 
 def _robot_element(path: Path) -> Element:
-    text = read_text(path, MAX_MEGABYTES)
-    is_xacro = ValueError(
-        f"{path} is a xacro file, which is a program and is not run here. Expand it first: "
-        f"xacro {path.name} > robot.urdf"
-    )
-    try:
-        root = parse_xml(text, path)
-    except ValueError as error:  # A xacro file need not declare its prefix, as XML must.
-        raise is_xacro if "<xacro:" in text else error from None
-    if _has_macros(root):
-        raise is_xacro
+    text = _ASIDES.sub(lambda aside: "\n" * aside[0].count("\n"), read_text(path, MAX_MEGABYTES))
+    if _has_macros(root := parse_xml(text.encode(), path)):
+        raise ValueError(
+            f"{path} is a xacro file, which is a program and is not run here. Expand it first: "
+            f"xacro {path.name} > robot.urdf"
+        )
     if root.tag != "robot":
         raise ValueError(f"{path} must hold a <robot> element; it holds <{root.tag}>.")
     return root
@@ -109,7 +107,7 @@ def _joint(name: str, element: Element) -> Joint:
         (low,), (high,) = (_numbers(element, "limit", end, 1, "0") for end in ("lower", "upper"))
         if low > high:
             raise ValueError(f"Its lower limit, {low:g}, is above its upper limit, {high:g}.")
-        if kind == "revolute" and all(x % 5 == 0 for x in (low, high)) and 30 <= high - low <= 720:
+        if kind == "revolute" and all(x % 1 == 0 for x in (low, high)) and 30 <= high - low <= 720:
             raise ValueError(f"Its limits, {low:g} to {high:g}, look like degrees. Give radians.")
         limits = low, high
     kind = "revolute" if kind == "continuous" else kind

@@ -11,47 +11,58 @@ from bellgym.envs.arm.raster import paint_triangles
 
 Color: TypeAlias = tuple[int, int, int]
 
-BACKGROUND = (255, 255, 255)
+BACKGROUND, _EDGE = (255, 255, 255), (84, 91, 103)
 _OVERSAMPLING = 2  # Shapes have hard edges, which shrinking a larger picture smooths.
-_AZIMUTH_DEG, _ELEVATION_DEG = -35.0, 28.0  # where a spatial scene is seen from
+_AZIMUTH_DEG, _ELEVATION_DEG = -35.0, 28.0  # where a spatial scene is usually seen from
 _SHOWING_THROUGH = 0.45
 _LIGHT = np.array([-0.3, -0.8, 0.52])  # from the upper left, in the picture's own directions
 
 
-def _camera(dims: int) -> Floats:
-    """The directions that point right, up and at the viewer, as rows."""
-    if dims == 2:
-        return np.eye(3)
+def camera_facing(direction: Floats) -> Floats:
+    """The directions that point right, up and at the viewer, as rows.
+
+    The viewer goes round to the far side if the (3,) direction would otherwise point at them.
+    """
     around, up = np.radians([_AZIMUTH_DEG, _ELEVATION_DEG])
+    if direction[:2] @ (np.cos(around), np.sin(around)) > 0.5 * np.linalg.norm(direction):
+        around += np.pi
     right = np.array([-np.sin(around), np.cos(around), 0])
     out = np.array([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
     return np.array([right, np.cross(out, right), out])
 
 
-def view_of(points: Floats) -> tuple[Floats, float]:
+def view_of(points: Floats, camera: Floats) -> tuple[Floats, float]:
     """The centre and radius of the smallest view of a spatial scene that shows (n, 3) points."""
-    seen = points @ _camera(3).T
+    seen = points @ camera.T
     low, high = seen.min(axis=0), seen.max(axis=0)
-    return (low + high) / 2 @ _camera(3), float((high - low)[:2].max() / 2)
+    return (low + high) / 2 @ camera, float((high - low)[:2].max() / 2)
 
 
 class Canvas:
     """A square view of the ball with the given `center` and `radius`, `size` pixels wide."""
 
-    def __init__(self, dims: int, center: Floats, radius: float, size: int) -> None:
-        self.dims, self.center, self.radius = dims, center, radius
+    def __init__(self, dims: int, center: Floats, radius: float, size: int, camera: Floats) -> None:
+        self.dims, self.center, self.radius, self._camera = dims, center, radius, camera
         self.pixel = 2 * radius / size  # in the scene's units
         self._side, self._scale = size * _OVERSAMPLING, _OVERSAMPLING / self.pixel
-        self._camera = _camera(dims)
         self._colors = np.full((self._side, self._side, 3), BACKGROUND, np.uint8)
         self._depths = np.full((self._side, self._side), -np.inf)
 
     def copy(self) -> Self:
         return copy.deepcopy(self)
 
-    def blank(self) -> "Canvas":
-        """The same view, with nothing in it."""
-        return Canvas(self.dims, self.center, self.radius, self._side // _OVERSAMPLING)
+    def blank(self, share: float = 1.0, size: int | None = None) -> "Canvas":
+        """The same view or a share of its width, with nothing in it."""
+        size = size or self._side // _OVERSAMPLING
+        return Canvas(self.dims, self.center, share * self.radius, size, self._camera)
+
+    def outline(self) -> None:
+        """Darken the edges at which one surface ends in front of another."""
+        depths = np.maximum(self._depths, -1e9)
+        for axis in range(2):
+            is_step = abs(np.diff(depths, 2, axis)) > 0.01 * self._side
+            edges = np.pad(is_step, [(1 - axis,) * 2, (axis,) * 2])
+            self._colors[edges] = _EDGE
 
     def add_layer(self, layer: "Canvas") -> None:
         """Add what another canvas of this view holds. Where it is hidden, it shows faintly."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from bellgym.core.arrays import Array, Floats
 from bellgym.envs.arm.arm import Arm
-from bellgym.envs.arm.canvas import Canvas, Color, view_of
+from bellgym.envs.arm.canvas import Canvas, Color, camera_facing, view_of
 from bellgym.envs.arm.outlines import outline_of, surface_of, triangles_of
 from bellgym.envs.arm.scene import Scene, ToolGoal
 from bellgym.robots import Robot
@@ -15,7 +15,7 @@ from bellgym.robots.obstacles import Obstacle, circle
 from bellgym.robots.polygons import Polygon
 from bellgym.robots.shapes import transformed
 
-OBSTACLE_COLOR = (135, 144, 158)
+OBSTACLE_COLOR, _FLOOR_COLOR = (135, 144, 158), (192, 196, 203)
 PATH_COLOR = (230, 120, 30)
 #: For the links, then for the joints.
 ARM_COLORS = (31, 105, 200), (20, 60, 120)
@@ -77,7 +77,25 @@ def _width(obstacle: Obstacle | Polygon) -> float:
     return float(np.ptp(obstacle.shape.outline(), axis=0).max() + 2 * obstacle.shape.radius)
 
 
-def _close_view(scene: Scene, poses: Floats) -> tuple[Floats, float]:
+def is_vast(obstacle: Obstacle | Polygon, arm: Arm) -> bool:
+    """Whether it is a floor or a wall in space, which would dwarf the arm."""
+    return arm.dims == 3 and _width(obstacle) >= 1.4 * arm.extent[1]
+
+
+def _camera(scene: Scene) -> Floats:
+    """It looks past the arm into a shelf, and not at the shelf's back."""
+    if scene.arm.dims == 2:
+        return np.eye(3)
+    bulk = np.zeros(3)
+    for one in scene.obstacles:
+        if isinstance(one, Obstacle):
+            corners = one.shape.at(one.pose).outline()
+            height = np.ptp(corners[:, 2]) + 2 * one.shape.radius
+            bulk += height * _width(one) * (corners.mean(axis=0) - scene.arm.hub) * (1, 1, 0)
+    return camera_facing(bulk)
+
+
+def _close_view(scene: Scene, poses: Floats, camera: Floats) -> tuple[Floats, float]:
     """A view of the arm in some poses, and of the obstacles as far as they are near it."""
     center, reach = scene.arm.extent
     joints = scene.arm.points(poses).reshape(-1, 3)
@@ -85,23 +103,27 @@ def _close_view(scene: Scene, poses: Floats) -> tuple[Floats, float]:
     if isinstance(scene.goal, ToolGoal):
         points.append(scene.goal.position[None].clip(center - reach, center + reach))
     for obstacle in scene.obstacles:
-        # A floor or a wall would dwarf the arm.
-        if isinstance(obstacle, Obstacle) and _width(obstacle) < 1.4 * reach:
+        if isinstance(obstacle, Obstacle) and not is_vast(obstacle, scene.arm):
             corners = obstacle.shape.at(obstacle.pose).outline()
             near = corners[np.linalg.norm(corners - center, axis=1) < 1.3 * reach]
             points += [near + obstacle.shape.radius * step for step in _SIDES]
-    return view_of(np.concatenate(points))
+    return view_of(np.concatenate(points), camera)
 
 
 def backdrop(scene: Scene, size: int = 480, poses: Floats | None = None) -> Canvas:
     """The obstacles and the goal. The view holds the arm in all poses, or in space in `poses`."""
-    arm = scene.arm
-    center, radius = arm.extent if poses is None or arm.dims == 2 else _close_view(scene, poses)
-    canvas = Canvas(arm.dims, center, 1.08 * radius, size)
+    arm, camera = scene.arm, _camera(scene)
+    center, radius = arm.extent
+    if poses is not None and arm.dims == 3:
+        center, radius = _close_view(scene, poses, camera)
+    canvas = Canvas(arm.dims, center, 1.08 * radius, size, camera)
     small = canvas.blank()  # Things on a shelf show through it.
     for obstacle in scene.obstacles:
         is_small = arm.dims == 3 and _width(obstacle) < 0.4 * radius
-        add_obstacle(small if is_small else canvas, obstacle, OBSTACLE_COLOR)
+        color = _FLOOR_COLOR if is_vast(obstacle, arm) else OBSTACLE_COLOR
+        add_obstacle(small if is_small else canvas, obstacle, color)
+    if arm.dims == 3:
+        canvas.outline()
     canvas.add_layer(small)
     layer = canvas.blank()
     if isinstance(scene.goal, ToolGoal):

@@ -113,8 +113,8 @@ def _obstruction(scene: Scene, space: ConfigurationSpace, has_start: bool, has_g
         return f"No path: goal_position lies inside {inside}."
     return (
         f"No path: no free lattice pose puts the tool within {goal.tolerance:g} of goal_position; "
-        f"the nearest is {space.tool_distances(goal.position).min():.3g} away. {advice}, or a "
-        "larger goal_tolerance."
+        f"the nearest is {space.tool_distances(goal.position).min():.3g} away. {advice}, a "
+        'larger goal_tolerance, or the env\'s method="sampling".'
     )
 
 

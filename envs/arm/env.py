@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bellgym.core import checks
 from bellgym.core.arrays import Floats, Ints
 from bellgym.core.world import known_layer
 from bellgym.envs.arm.joint_axes import NoRoom
@@ -55,6 +56,7 @@ class RobotArmEnv(FiniteEnv):
         observation: "coordinates", "index" or "features".
         max_steps: The episode limit, or None. "auto" is enough for ten full turns of each joint,
             and at least 1,000.
+        method: "sampling" builds no lattice, even if one would fit. That is quicker for one plan.
 
     Example:
         >>> import bellgym
@@ -79,12 +81,15 @@ class RobotArmEnv(FiniteEnv):
         goal_reward: float = 100.0,
         observation: str = "coordinates",
         max_steps: int | str | None = "auto",
+        method: str = "auto",
         render_mode: str | None = None,
     ) -> None:
         ends = {"start": start, "goal": goal}
         ends |= {"goal_position": goal_position, "goal_tolerance": goal_tolerance}
         loaded = load_scene(scene, resolution).with_ends(ends)
         try:
+            if checks.one_of("method", method, ["auto", "sampling"]) == "sampling":
+                raise NoRoom('With method="sampling", there is no lattice.')
             task: Task = ArmTask(loaded, moves, step_reward, goal_reward, observation, max_steps)
         except NoRoom as refusal:
             task = SamplingTask(loaded, str(refusal))

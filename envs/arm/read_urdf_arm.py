@@ -18,7 +18,7 @@ from bellgym.robots.obstacles import read_obstacle
 from bellgym.robots.urdf import read_urdf
 
 _KEYS = (
-    *("srdf", "packages", "tool", "held"),
+    *("srdf", "packages", "tool", "held", "touching"),
     *("joints", "limits_deg", "locked_deg", "locked_m", "self_collision"),
 )
 
@@ -102,6 +102,14 @@ def read_urdf_arm(settings: Mapping[str, Any], folder: Path) -> Arm:
     )
     if "held" in settings:
         thing = read_obstacle("arm.held", "the held object", settings["held"], folder)
-        robot = robot.holding(thing)
+        robot = robot.holding(
+            thing, fields.items("arm.touching", settings.get("touching", []), "links", 0, 500)
+        )
+    if (is_geared := np.isinf(robot.limits[:, 0]) & ~robot.kinematics.wraps).any():
+        name = robot.joint_names[is_geared.argmax()]
+        raise ValueError(
+            f"A whole turn of {name} leaves a joint that mimics it somewhere else, "
+            "so it cannot turn freely in a scene. Give it a range in arm.limits_deg."
+        )
     locks |= {k: robot.locked[names[k]] for k in sliding if k not in moving}
     return _arm_of(robot, moving, locks, limits[list(moving)])

@@ -1,4 +1,4 @@
-"""A scene whose lattice does not fit in memory: it has no episodes, but plans by sampling."""
+"""A scene without a lattice. It has no episodes, but plans by sampling."""
 
 from typing import Any, NoReturn
 

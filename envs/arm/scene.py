@@ -178,7 +178,9 @@ def _settings(source: object, folder: Path) -> tuple[Mapping[str, Any], Path]:
     return read_toml(source, max_megabytes=2), Path(source).parent
 
 
-def load_scene(source: object, resolution: object = None, folder: Path = Path()) -> Scene:
+def load_scene(
+    source: object, resolution: object = None, folder: Path = Path(), *, needs_ends: bool = True
+) -> Scene:
     """Read and check a scene.
 
     Args:
@@ -186,6 +188,7 @@ def load_scene(source: object, resolution: object = None, folder: Path = Path())
             scene that is already loaded.
         resolution: In place of the scene's own.
         folder: Where the paths in a dict start from.
+        needs_ends: False lets it lack a start or a goal. They are then anywhere.
 
     Returns:
         The scene.
@@ -203,12 +206,15 @@ def load_scene(source: object, resolution: object = None, folder: Path = Path())
     for key in (*optional, "start_deg"):
         if isinstance(settings.get("arm"), Mapping) and key in settings["arm"]:
             raise ValueError(f"{key} is not a key of the arm. Move it above [arm].")
+    if not needs_ends:
+        settings = {"start_deg": "random", **settings}
     fields.table("The scene", settings, ("arm", "start_deg"), optional)
     arm = read_arm(settings["arm"], folder)
     obstacles = read_obstacles(settings.get("obstacles", ()), arm.dims, folder)
+    has_goal = needs_ends or any(key in settings for key in _GOAL_KEYS)
     return Scene(
         Layout(arm, obstacles, fields.length("clearance", settings.get("clearance", 0), 0)),
         _resolution(settings.get("resolution", 72) if resolution is None else resolution, arm),
         _start(settings["start_deg"], arm),
-        _goal(settings, arm),
+        _goal(settings, arm) if has_goal else ToolGoal(arm.hub[: arm.dims], arm.reach),
     )

@@ -78,7 +78,7 @@ class ArmReachEnv(AimingEnv):
         render_mode: str | None = None,
     ) -> None:
         task = ReachTask(
-            load_scene(scene),
+            load_scene(scene, needs_ends=False),
             {"start": start, "goal": goal, "goal_position": goal_position},
             tolerance=tolerance,
             max_step=max_step,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from bellgym.core import checks
@@ -137,7 +138,7 @@ def configuration_space(
     for axis, name, k in zip((ax.xaxis, ax.yaxis), "xy", pair, strict=False):
         label = f"joint {arm.joints[k]} ({arm.units[k].strip()})"
         ax.set(**{f"{name}lim": _ranges(task)[k], f"{name}label": label})
-        if not arm.slides[k]:
-            axis.set_major_locator(degree_ticks(8 if len(arm.joints) <= 2 else 4))
+        most = 8 if len(arm.joints) <= 2 else 4
+        axis.set_major_locator(MaxNLocator(most - 1) if arm.slides[k] else degree_ticks(most))
     ax.set_box_aspect(1 if len(pair) == 2 else 0.15)
     return ax

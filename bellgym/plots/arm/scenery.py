@@ -15,6 +15,7 @@ from bellgym.plots.arm.common import any_arm_task, new_axes, start_of
 from bellgym.robots.polygons import Polygon
 
 _WORKSPACE_PIXELS, _MOST_NUMBERED = 640, 30
+_INNER = 0.92  # the share of the view in which a number has room
 _SMALL_PRINT: dict[str, Any] = {"fontsize": 8, "ha": "center", "va": "center"}
 _TAG = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
 
@@ -39,29 +40,29 @@ def workspace_backdrop(scene: Scene, start: Floats, plan: ArmPlan | None) -> Can
 
 def _number_obstacles(ax: Axes, scene: Scene, backdrop: Canvas) -> None:
     """Errors name them by these numbers. One that reaches out of view gets it on what shows."""
-    edge = 0.92 * backdrop.radius
+    edge = _INNER * backdrop.radius
     for number, one in enumerate(scene.obstacles[:_MOST_NUMBERED]):
         if isinstance(one, Polygon):
             place = backdrop.in_view(one.vertices[0])
         else:
             corners = one.shape.at(one.pose).vertices
             place = backdrop.in_view((corners.min(axis=0) + corners.max(axis=0)) / 2)
-        if abs(place).max() > edge:
-            alone = Canvas(backdrop.dims, backdrop.center, edge, 80)
-            drawing.add_obstacle(alone, one, drawing.OBSTACLE_COLOR)
+        if (is_vast := drawing.is_vast(one, scene.arm)) or abs(place).max() > edge:
+            drawing.add_obstacle(alone := backdrop.blank(_INNER, 80), one, drawing.OBSTACLE_COLOR)
             if not len(shown := alone.painted()):
                 continue
-            place = shown[((shown - shown.mean(axis=0)) ** 2).sum(axis=1).argmin()]
+            # The middle of a floor is under the robot.
+            wanted = (0.8 * edge, -0.8 * edge) if is_vast else shown.mean(axis=0)
+            place = shown[((shown - wanted) ** 2).sum(axis=1).argmin()]
         ax.annotate(str(number), tuple(place), bbox=_TAG, **_SMALL_PRINT)
 
 
 def _show_compass(ax: Axes, backdrop: Canvas, corner: Floats) -> None:
     """The directions of x, y and z and a length to measure by, in the lower left corner."""
     length = float(f"{backdrop.radius / 5:.1g}")
-    origin = corner + np.array([0.8, 1.0]) * length
-    for name, step in zip(
-        "xyz", backdrop.in_view(backdrop.center + length * np.eye(3)), strict=True
-    ):
+    steps = backdrop.in_view(backdrop.center + length * np.eye(3))
+    origin = corner + np.array([0.8, 0.5]) * length - steps.min(axis=0).clip(max=0)
+    for name, step in zip("xyz", steps, strict=True):
         ax.plot(*np.transpose([origin, origin + step]), color="0.2", linewidth=0.8)
         label = f"z, {length:g} long" if name == "z" else name
         ax.annotate(label, tuple(origin + 1.2 * step), annotation_clip=False, **_SMALL_PRINT)
