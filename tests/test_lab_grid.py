@@ -137,6 +137,10 @@ def test_q_iteration_shows_its_own_table_and_its_own_update():
     assert (line["subject"], line["numbers"]) == ("Q(s, a) ←", "1 × (−1 + 0.5 × 100)")
     assert "s = (0, 0), a = →" in side["explanation"]["event"]
     assert page.run_python()["agent_gap"] == side["gap"]
+    frame = page.do("advance", steps=10)["frame"]
+    while not frame["is_finished"]:
+        frame = page.do("advance", steps=10)["frame"]
+    assert frame["contestants"][0]["scores"] == frame["optimal_scores"]
 
 
 def test_a_cell_is_blank_while_its_best_action_is_untried():

@@ -98,10 +98,13 @@ def sweeps(
 def _until_near(iterates: Iterator[Iterate], best: Floats) -> Iterator[Iterate]:
     finite = np.isfinite(best)
     noise = 1e-12 * (float(abs(best[finite]).max(initial=0)) or 1.0)
+    was_near = False
     for step in iterates:
         yield step._replace(values=np.where(finite, step.values, -np.inf))
-        if np.allclose(step.values[finite], best[finite], rtol=1e-6, atol=noise):
+        is_near = np.allclose(step.values[finite], best[finite], rtol=1e-6, atol=noise)
+        if is_near and (step.q is None or was_near):  # Q comes from the values of the sweep before.
             return
+        was_near = is_near
 
 
 def converge(
