@@ -27,10 +27,11 @@ class Doubling(gym.Wrapper):
 
 
 @pytest.mark.parametrize(
-    ("env", "value"), [({"id": "Walk-v0"}, -3.439), ({"id": "GridWorld-v0", "layout": ["S.G"]}, 90)]
+    ("env", "value", "searches"),  # The walk is explored with the wrapper and without it.
+    [({"id": "Walk-v0"}, -3.439, 2), ({"id": "GridWorld-v0", "layout": ["S.G"]}, 90, 1)],
 )
-def test_a_study_explores_once_and_judges_by_the_tasks_own_rewards(
-    env, value, tmp_path, monkeypatch
+def test_a_study_explores_once_for_all_seeds_and_judges_by_the_tasks_own_rewards(
+    env, value, searches, tmp_path, monkeypatch
 ):
     monkeypatch.setitem(gym.registry, "Walk-v0", gym.envs.registration.EnvSpec("Walk-v0", Walk))
     explored, explore = [], Exploration.model
@@ -38,7 +39,7 @@ def test_a_study_explores_once_and_judges_by_the_tasks_own_rewards(
     variant = {"name": "doubled", "wrappers": [Doubling], "gamma": 0.9}
     study = {"seeds": 3, "steps": 2000, "env": env, "variants": [variant]}
     curves = sweep(study, tmp_path, workers=1, progress_bar=False, report=False).curves("doubled")
-    assert (curves.value[:, -1], len(explored)) == (approx([value] * 3), 1)
+    assert (curves.value[:, -1], len(explored)) == (approx([value] * 3), searches)
 
 
 def test_the_command_line_reports_states_that_look_alike(tmp_path):

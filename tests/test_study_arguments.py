@@ -1,5 +1,7 @@
 """A study hands each argument on as it was given, and keeps tasks apart that wrappers change."""
 
+from collections import Counter
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -85,6 +87,33 @@ def test_no_file_is_written_that_would_turn_a_tuple_into_a_list(tmp_path, capsys
 def test_wrappers_make_another_task_if_they_change_the_optimum(tmp_path, wrapper, n_tasks):
     study = small(wrappers=[wrapper]) | {"env": {"id": "GridWorld-v0", "layout": ["S.", ".G"]}}
     assert len(run(study, tmp_path).tasks) == n_tasks
+
+
+class Reluctant(gym.ActionWrapper):
+    def __init__(self, env, banned):
+        super().__init__(env)
+        self.banned = banned
+
+    def action(self, action):
+        return 0 if action == self.banned else action
+
+
+def test_a_users_wrapper_is_part_of_the_task_only_where_it_changes_the_optimum(tmp_path):
+    variant = {"wrappers": [{"name": Reluctant, "banned": {"sweep": [0, 2, 3]}}]}
+    study = small(**variant, gamma={"sweep": [0, 0.9]})
+    results = run(study | {"env": {"id": "GridWorld-v0", "layout": ["S.", ".G"]}}, tmp_path)
+    assert sorted(map(len, results.tasks.values())) == [2, 4]  # It cannot do without going right.
+
+
+def test_a_time_limit_does_not_make_the_other_wrappers_part_of_the_task(tmp_path):
+    bins = {"name": "DiscretizeObservation", "bins": {"sweep": [3, 5]}}
+    study = small(wrappers=[{"name": "TimeLimit", "max_episode_steps": 20}, bins])
+    assert len(run(study | {"env": "MountainCar-v0", "test_episodes": 1}, tmp_path).tasks) == 1
+
+
+def test_a_dict_with_defaults_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="plain dicts"):
+        run(walking(pay=Counter({1: 5})), tmp_path)
 
 
 def test_a_run_that_ends_no_episode_does_not_win_by_its_regret(tmp_path):

@@ -83,6 +83,12 @@ def test_a_swept_value_keeps_its_column_among_the_winners(tmp_path):
     assert tables(tmp_path / "again") == tables(tmp_path / "tuned")
 
 
+def test_a_sweep_within_a_range_gives_a_winner_for_each_value(tmp_path):
+    results = tuned(small(epsilon={"choices": [0.05, {"sweep": [0.1, 0.5]}]}), tmp_path)
+    assert [one.label for one in results.winners] == results.labels
+    assert len(results.labels) == 2
+
+
 def test_winners_of_a_newer_format_are_refused(results, tmp_path):
     shutil.copy(results.folder / "results.sqlite", tmp_path)
     (tmp_path / "winners.json").write_text('{"version": 2, "winners": []}')

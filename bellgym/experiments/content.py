@@ -1,6 +1,7 @@
 """A study's content as nested tables and lists, and the places in it."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from reprlib import repr as brief
@@ -44,7 +45,7 @@ def _plain(data: Any, names: EnvNames, place: Place = ()) -> Any:
     original = data
     if isinstance(data, Part | np.ndarray | np.generic):
         data = to_data(data)
-    if isinstance(data, dict):
+    if isinstance(data, dict) and not isinstance(data, Counter | defaultdict):
         return {as_key(key): _plain(item, names, (*place, key)) for key, item in data.items()}
     if isinstance(data, list | tuple | range):
         items = [_plain(item, names, (*place, key)) for key, item in enumerate(data)]
@@ -56,8 +57,8 @@ def _plain(data: Any, names: EnvNames, place: Place = ()) -> Any:
     if type(data) is float and math.isfinite(data):
         return data
     raise ValueError(
-        "A study holds only text, finite numbers, lists, tables and classes, and for its env a "
-        f"Model or a function; got {brief(data)}."
+        "A study holds only text, finite numbers, lists, plain dicts and classes, and for its env "
+        f"a Model or a function; got {brief(data)}."
     )
 
 

@@ -29,12 +29,18 @@ def as_key(original: Any) -> str:
     return key
 
 
+def _array(dtype: Any, shape: tuple[int, ...], items: list[Any]) -> Any:
+    return np.array(items, dtype).reshape(shape)
+
+
 def listed_like(original: Any, items: Iterable[Any]) -> list[Any]:
     """The items as a list, from which `restored` makes another of the original's kind."""
     if isinstance(original, Items):
         return Items(items, original.kind, original.rebuild)
     if isinstance(original, np.ndarray):
-        return Items(items, f"{original.dtype} array", partial(np.array, dtype=original.dtype))
+        return Items(
+            items, f"{original.dtype} array", partial(_array, original.dtype, original.shape)
+        )
     if isinstance(original, tuple):
         return Items(items, "tuple", getattr(type(original), "_make", tuple))
     return list(items)

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gymnasium.wrappers import TimeLimit
+from gymnasium import ObservationWrapper
+from gymnasium.wrappers import MaxAndSkipObservation, StickyAction, TimeLimit
 
 from bellgym.agents import Predictor
 from bellgym.experiments.arguments import parameters, read_arguments
@@ -24,6 +25,7 @@ from bellgym.planning import solve
 
 #: These options change how an agent sees a task or acts in it, but not what is asked of it.
 _INTERFACE_OPTIONS = {"observation", "actions", "render_mode"}
+_CHANGING_THE_TASK = MaxAndSkipObservation, StickyAction, TimeLimit
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Prepared:
 
 
 def _short(value: Any) -> str:
+    value = dict(sorted(value.items(), key=str)) if isinstance(value, dict) else value
     text = f"{value:.15g}" if isinstance(value, float) else str(value)
     digest = hashlib.sha256(text.encode()).hexdigest()[:8]
     return text if len(text) <= 40 else f"{text[:30]}… {digest}"
@@ -61,18 +64,20 @@ def task_name(env_id: str, options: dict[str, Any]) -> str:
     return ", ".join([env_id.rpartition(":")[2], *shown])
 
 
-def _wrappers_change_task(setting: Setting, run: Run, judge: Judge) -> bool:
-    """Whether they set another time limit or another optimum than the bare env has."""
+def _wrappers_of_the_task(setting: Setting, run: Run, judge: Judge) -> list[int]:
+    """The places of the wrappers that change what is asked, and not just how it is learned."""
     acting = setting.acting_wrappers()
-    if judge.moves_differ or any(issubclass(cls, TimeLimit) for cls in acting.values()):
-        return True
-    with suppress(ValueError):  # The arguments for exploring it may not suit the bare env.
-        if acting and judge.model:
-            bare = judge_of(setting, replace(run, wrappers=[]), judge.gamma).model or judge.model
-            ours, theirs = (solve(x, min(judge.gamma, 0.999)).value for x in (judge.model, bare))
+    known = [place for place, cls in acting.items() if issubclass(cls, _CHANGING_THE_TASK)]
+    others = [k for k in acting if k not in known and not issubclass(acting[k], ObservationWrapper)]
+    do_others = judge.moves_differ
+    with suppress(ValueError):  # The rest may not build or be explored without them.
+        if others and judge.model and not do_others:
+            rest = replace(run, wrappers=[x for k, x in enumerate(run.wrappers) if k not in others])
+            models = judge.model, judge_of(setting, rest, judge.gamma).model or judge.model
+            ours, theirs = (solve(model).value for model in models)
             is_alike = math.isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-5)
-            return bare.max_steps != judge.model.max_steps or not is_alike
-    return False
+            do_others = models[0].max_steps != models[1].max_steps or not is_alike
+    return sorted(known + others * do_others)
 
 
 def _as_call(wrapper: Any) -> str:
@@ -80,13 +85,13 @@ def _as_call(wrapper: Any) -> str:
     return f"{given.pop('name')}({', '.join(f'{key}={x}' for key, x in given.items())})"
 
 
-def _task(setting: Setting, judge: Judge, by_wrappers: bool) -> str:
+def _task(setting: Setting, judge: Judge, wrappers: list[int]) -> str:
     run = setting.run
     expected = env_parameters(run.env_id)
     seeded = {key: x for key, x in run.env_options.items() if x == "seed"}
     options = read_arguments(with_seed(run, 0).env_options, expected) | seeded
-    if by_wrappers:
-        acting = (as_json(run.wrappers[place]) for place in setting.acting_wrappers())
+    if wrappers:
+        acting = (as_json(run.wrappers[place]) for place in wrappers)
         options["wrappers"] = " ".join(map(_as_call, acting))
     unusual = {
         key: value
@@ -172,7 +177,7 @@ def prepare(study: Study) -> list[Prepared]:
     """
     built: list[tuple[Setting, str, float, Found | None]] = []
     explored: dict[str, Found | None] = {}
-    changing: dict[str, bool] = {}
+    changing: dict[str, list[int]] = {}
     for setting in study.settings:
         with _built(setting) as (run, gamma):
             env = repr([setting.run.env_id, setting.run.env_options, run.wrappers, setting.explore])
@@ -182,7 +187,7 @@ def prepare(study: Study) -> list[Prepared]:
                 explored[env] = judge.found
             found = None if setting.depends_on_seed else judge.found
             if env not in changing:
-                changing[env] = _wrappers_change_task(setting, run, judge)
+                changing[env] = _wrappers_of_the_task(setting, run, judge)
             built.append((setting, _task(setting, judge, changing[env]), gamma, found))
     eval_gammas = {}
     for setting, task, gamma, found in sorted(built, key=lambda one: -one[2]):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bellgym import ENV_IDS
-from bellgym.core.users_code import fingerprint
+from bellgym.core.users_code import fingerprint, is_ours
 from bellgym.experiments.attachments import Attachment, FileContent
 from bellgym.experiments.content import Place, as_json, dotted, filled
 from bellgym.experiments.env_makers import EnvMaker
@@ -76,8 +76,9 @@ class Setting:
     def python_kinds(self) -> list[str]:
         """The kinds of its arguments that a file cannot hold, as far as they may matter."""
         kinds = list(hidden_kinds(vars(self.run)))
-        is_ours = self.run.env_id in ENV_IDS and not self.users_classes()
-        return [kind for kind in kinds if kind == "tuple key" or not is_ours]
+        is_all_ours = self.run.env_id in ENV_IDS and not self.users_classes()
+        is_all_ours &= all(is_ours(wrapper_class(name)) for name in self._wrapper_names())
+        return [kind for kind in kinds if kind == "tuple key" or not is_all_ours]
 
     def provenance(self) -> Provenance:
         """What it takes from the user's program, as that stands now."""

@@ -75,8 +75,10 @@ def _variant(method: Method, values: dict[Place, Any]) -> dict[str, Any]:
     """A method with these values. A swept value stays a sweep of one, and so keeps its column."""
     swept = {place: method.swept[dotted(place)] for place in method.places}
     name, sweeps = method.name, {place: {"sweep": [value]} for place, value in swept.items()}
-    if any(isinstance(x, EnvMaker) or ranges_in(x) for x in swept.values()) or ("name",) in swept:
-        name, sweeps = method.label, {}  # A file would not spell these in the same way.
+    is_in_range = any(place[: len(tuned)] == tuned for place in swept for tuned in values)
+    is_plain = not any(isinstance(x, EnvMaker) or ranges_in(x) for x in swept.values())
+    if is_in_range or not is_plain or ("name",) in swept:
+        name, sweeps = method.label, {}  # As sweeps, these would give it another label.
     return {"name": None} | dict(filled(method.space.template, values | sweeps)) | {"name": name}
 
 
