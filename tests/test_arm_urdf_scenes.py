@@ -268,3 +268,12 @@ def test_a_wall_is_seen_behind_the_arm(side):
     canvas = backdrop(load_scene(REACHING | {"obstacles": [wall]}))
     origin, along_x = canvas.in_view(np.array([[0, 0, 0], [side, 0, 0]]))
     assert along_x[1] > origin[1]  # What lies further away appears higher up.
+
+
+@pytest.mark.parametrize("excuse", [{"touching": ["panda_link6"]}, {"self_collision": False}])
+def test_a_scene_can_let_a_held_object_touch_the_arm(excuse):
+    rod = {"type": "cylinder", "center": [0, 0, 0], "radius": 0.01, "length": 0.6}
+    arm = {"urdf": PANDA, "tool": "panda_hand", "held": rod}
+    with pytest.raises(ValueError, match="touches panda_link6"):
+        make(REACHING | {"arm": arm, "obstacles": []})
+    assert bellgym.plan(make(REACHING | {"arm": arm | excuse, "obstacles": []})).length > 0

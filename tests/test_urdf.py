@@ -1,5 +1,7 @@
 """Reading robots: kinematics against Pinocchio, and bad input."""
 
+import re
+
 import numpy as np
 import pytest
 import trimesh
@@ -56,7 +58,10 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path):
     text = "\n" + CRANE.replace('xyz="0 0 0.1"', 'xyz=" 0\t0  1e-1 "').replace("fixed", "Fixed")
     text = text.replace("</robot>", "<!-- <xacro:stairs/> --></robot>")
     text = text.replace("</robot>", "<!-- --- end --- --><gazebo><sensor:ray/></gazebo></robot>")
-    text = text.replace("<robot ", '<robot xmlns="http://www.ros.org" ')
+    text = text.replace("<link", "<note><![CDATA[ <!-- ]]></note><link", 1)
+    text = text.replace(
+        "<robot ", '<!DOCTYPE robot SYSTEM "urdf.dtd"><robot xmlns="http://www.ros.org" '
+    )
     (path := tmp_path / "saved.urdf").write_text(text, "utf-8-sig", newline="\r\n")
     assert (Robot.from_urdf(path).tool_pose([1, 1, 0, 0]) == clean.tool_pose([1, 1, 0, 0])).all()
 
@@ -70,6 +75,7 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path):
         (BALL, '<sphere radius="${size}"/>', "xacro file"),
         (BALL, '<xacro:palm size="1"/>', "xacro file"),
         ('"crane">', '"crane" xmlns:xacro="xacro"><xacro:arm/>', "xacro file"),
+        ('"crane">', '"crane" xmlns:x="ros.org/wiki/xacro"><x:arm/>', "xacro file"),
         (BALL, '<sphere radius="-1"/>', "radius must be"),
         (BALL, '<sphere radius="nan"/>', "must be a finite number"),
         (BALL, "<cone/>", "must be one of"),
@@ -121,6 +127,17 @@ def test_meshes_are_found_scaled_and_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(meshes, "MAX_MEGABYTES", 1e-6)
     with pytest.raises(ValueError, match="too large"):
         Robot.from_urdf(path, packages=folder)
+
+
+@pytest.mark.parametrize("prefix", ["", "c:"])
+def test_a_collada_mesh_is_read_in_its_own_unit(tmp_path, prefix):
+    text = trimesh.exchange.dae.export_collada(trimesh.creation.box([20, 40, 60])).decode()
+    text = re.sub("<unit[^>]*>", "", text).replace("<up_axis>", '<unit meter="0.001"/><up_axis>')
+    text = re.sub("(</?)(?=[A-Za-z])", rf"\1{prefix}", text)
+    (tmp_path / "palm.dae").write_text(text.replace("xmlns=", "xmlns:c=") if prefix else text)
+    path = crane_file(tmp_path, BALL, '<mesh filename="palm.dae"/>')
+    (shape,) = Robot.from_urdf(path).description.links["palm"]
+    assert np.ptp(shape.vertices, axis=0) == pytest.approx([0.02, 0.04, 0.06])
 
 
 def test_an_srdf_exempts_a_pair(tmp_path):

@@ -59,7 +59,8 @@ def _triangles(content: bytes, path: Path) -> tuple[Floats, Floats]:
     kind, unit = path.suffix.lower()[1:], "1"
     if kind == "dae":
         require("collada", "robots")
-        declared = parse_xml(content, path).find("asset/unit")
+        entries = (x for section in parse_xml(content, path) for x in section)
+        declared = next((x for x in entries if x.tag.rpartition(":")[2] == "unit"), None)
         unit = unit if declared is None else declared.get("meter", unit)
     try:
         # Given only the bytes, trimesh opens no other file that they may name.

@@ -17,8 +17,8 @@ from bellgym.robots.xml_files import parse_xml
 MAX_MEGABYTES, MAX_LINKS, MAX_SHAPES, MAX_TRIANGLES = 8, 500, 2000, 4_000_000
 _JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 _THINNEST = 1e-9
-#: Comments, which ROS lets hold "--", and the line that names an encoding which is already undone.
-_ASIDES = re.compile(r"<!--.*?(?:-->|\Z)|<\?xml.*?(?:\?>|\Z)", re.DOTALL)
+#: Comments, which ROS lets hold "--"; raw text; and the line that names an encoding, now undone.
+_ASIDES = re.compile(r"<!--.*?(-->|\Z)|<!\[CDATA\[.*?(]]>|\Z)|<\?xml.*?(\?>|\Z)", re.DOTALL)
 
 
 def _has_macros(root: Element) -> bool:
@@ -26,7 +26,9 @@ def _has_macros(root: Element) -> bool:
     parts = [*root.findall("joint"), *root.findall("link/collision")]
     values = [value for part in parts for x in part.iter() for value in x.attrib.values()]
     elements = [*root, *root.findall("link/*"), *(x for part in parts for x in part.iter())]
-    return any("xacro" in x.tag for x in elements) or any("${" in x or "$(" in x for x in values)
+    prefixes = [f"{key[6:]}:" for key, x in root.items() if key[:6] == "xmlns:" and "xacro" in x]
+    has_calls = any(x.tag.startswith(("xacro:", *prefixes)) for x in elements)
+    return has_calls or any("${" in x or "$(" in x for x in values)
 
 
 def _robot_element(path: Path) -> Element:

@@ -25,7 +25,8 @@ class _Elements(ContentHandler):
 def parse_xml(content: bytes, path: Path) -> Element:
     """The root element of what was read from `path`, with its attributes but without text."""
     try:
-        sax.parseString(content.lstrip(), elements := _Elements())
+        # Python's parser skips a DTD that lies elsewhere, so naming one does no harm.
+        sax.parseString(content.lstrip(), elements := _Elements(), forbid_external=False)
     except DefusedXmlException:
         raise ValueError(
             f"{path} declares an XML entity. Entities are never expanded: write out their text."

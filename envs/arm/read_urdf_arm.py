@@ -102,9 +102,11 @@ def read_urdf_arm(settings: Mapping[str, Any], folder: Path) -> Arm:
     )
     if "held" in settings:
         thing = read_obstacle("arm.held", "the held object", settings["held"], folder)
-        robot = robot.holding(
-            thing, fields.items("arm.touching", settings.get("touching", []), "links", 0, 500)
-        )
+        touching = fields.items("arm.touching", settings.get("touching", []), "links", 0, 500)
+        collides = settings.get("self_collision", True)
+        robot = robot.holding(thing, touching if collides else list(description.links))
+    elif "touching" in settings:
+        raise ValueError("arm.touching is about an object in the tool, but there is no arm.held.")
     if (is_geared := np.isinf(robot.limits[:, 0]) & ~robot.kinematics.wraps).any():
         name = robot.joint_names[is_geared.argmax()]
         raise ValueError(
