@@ -1,5 +1,6 @@
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 from gymnasium import wrappers
 from helpers import corridor, grid
@@ -7,6 +8,7 @@ from numpy.testing import assert_allclose
 from pytest import approx  # noqa: PT013
 from scipy import sparse
 
+import bellgym
 from bellgym import Model, evaluate, evaluate_q, plan, solve
 from bellgym.agents import QLearning
 from bellgym.planning import policy_evaluation
@@ -136,3 +138,38 @@ def test_q_errors_default_to_the_agents_own_shaped_env_and_discount():
     agent = QLearning(env, 0.9, seed=0).learn(100_000)
     assert evaluate_q(agent).rmse < 1e-9
     assert evaluate_q(agent, grid()).bias < -40
+
+
+def ring(name):
+    """Only action 1 pays, and only in the last of three states. They are found out of order."""
+    places = [name(2), name(0), name(1)]
+
+    def outcomes(state, action):
+        following = places[(places.index(state) + 1) % 3]
+        yield 1, following, action if state == places[-1] else -action, False
+
+    return bellgym.Model.from_function(outcomes, {places[0]: 1}, 2)
+
+
+def test_a_function_gets_the_users_states_or_their_numbers_whichever_it_takes():
+    model = ring(lambda k: (k, "east"))
+    assert bellgym.evaluate(lambda state: int(state[0] == 1), model).is_optimal
+    assert bellgym.evaluate(lambda number: [0, 0, 1][number], model).is_optimal
+
+
+def test_a_function_that_could_take_either_is_refused():
+    model = ring(int)
+    with pytest.raises(ValueError, match="states or their numbers"):
+        bellgym.evaluate(lambda state: int(state == 1), model)
+    assert bellgym.evaluate([int(state == 1) for state in model.states], model).is_optimal
+
+
+def test_a_pandas_table_is_not_read_against_its_labels():
+    best = bellgym.solve(lake := gym.make("FrozenLake-v1"))
+    policy, q = pd.Series(best.policy), pd.DataFrame(best.q, columns=list("LDRU"))
+    assert bellgym.evaluate(policy, lake).is_optimal
+    assert bellgym.evaluate_q(q, lake).rmse < 1e-5
+    with pytest.raises(ValueError, match="sort_index"):
+        bellgym.evaluate(policy.sort_values(), lake)
+    with pytest.raises(ValueError, match="sort_index"):
+        bellgym.evaluate_q(q[::-1], lake)

@@ -18,6 +18,7 @@ Contract = TypeVar("Contract")
 
 #: The module that adapts each library. It is loaded only once the user has imported the library.
 ADAPTER_MODULES = {
+    "pandas": "bellgym.adapters.pandas_tables",
     "gymnasium": "bellgym.adapters.gymnasium_wrappers",
     "gymnasium.envs.toy_text": "bellgym.adapters.gymnasium_envs",
     "torch": "bellgym.adapters.torch_modules",

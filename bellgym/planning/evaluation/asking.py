@@ -22,6 +22,12 @@ def as_array(reply: Any) -> Array:
     return np.asarray(reply)
 
 
+@singledispatch
+def as_table(given: Any) -> Array:
+    """A whole policy or table of values, with a row for each state."""
+    return as_array(given)
+
+
 def accepted(function: Any, **options: Any) -> dict[str, Any]:
     """Those options that a function takes."""
     parameters = inspect.signature(function).parameters
@@ -59,6 +65,26 @@ def ask(function: Callable[[Any], Any], model: Model) -> Array:
             "would be a matter of luck. Return the action probabilities instead of sampling."
         )
     return table
+
+
+def ask_about_states(function: Callable[[Any], Any], model: Model) -> Array:
+    """As `ask`. If the states are the user's own values, it may want those, not numbers."""
+    if not model.labels or model.observation_space is not None:
+        return ask(function, model)
+    answers, errors = [], []
+    for reading in (lambda number: function(model.states[number]), function):
+        try:
+            answers.append(ask(reading, model))
+        except (TypeError, LookupError, AttributeError, ValueError) as error:
+            errors.append(error)
+    if not answers:
+        raise errors[0]
+    if not np.array_equal(answers[0], answers[-1]):
+        raise ValueError(
+            "The function could take this model's states or their numbers, and answers differently "
+            "for each. Pass a list instead: [function(state) for state in model.states]."
+        )
+    return answers[0]
 
 
 def _plain(reply: Any) -> Any:

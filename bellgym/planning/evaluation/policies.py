@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bellgym.core.arrays import Array, Floats
-from bellgym.planning.evaluation.asking import as_array, for_states
+from bellgym.planning.evaluation.asking import as_table, for_states
 from bellgym.planning.evaluation.readers import reader_of
 from bellgym.planning.model import Model
 from bellgym.planning.solvers.chain import one_hot
@@ -14,7 +14,7 @@ from bellgym.planning.sources.validity import first_where
 
 def action_probabilities(policy: Any, model: Model, deterministic: bool = True) -> Floats:
     """(S, A) the probability of each action in each state."""
-    table = as_array(reader_of(policy).policy_table(model, deterministic))
+    table = as_table(reader_of(policy).policy_table(model, deterministic))
     return _checked(for_states(table, model), model)
 
 

@@ -9,7 +9,7 @@ from bellgym.core import checks
 from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.display import Displayed
 from bellgym.core.errors import UnboundedValues
-from bellgym.planning.evaluation.asking import as_array, for_states
+from bellgym.planning.evaluation.asking import as_table, for_states
 from bellgym.planning.evaluation.gap import evaluate
 from bellgym.planning.evaluation.readers import problem_of, reader_of
 from bellgym.planning.model import Model
@@ -95,7 +95,7 @@ def evaluate_q(
     gamma = checks.discount(getattr(learner, "gamma", 0.99) if gamma is None else gamma)
     reader = reader_of(learner)
     model = reader.learned_model(problem_of(learner, problem))
-    q = _checked(for_states(as_array(reader.q_table(model)), model), model)
+    q = _checked(for_states(as_table(reader.q_table(model)), model), model)
     optimum, states = best_optimum(model, gamma), np.arange(model.n_states)
     greedy, optimal_q = model.best_legal_actions(q), q_values(model, gamma, optimum.values)
     if policy is None:

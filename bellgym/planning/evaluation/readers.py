@@ -10,7 +10,7 @@ import numpy as np
 from bellgym.core.arrays import Array, Ints
 from bellgym.core.support import load_adapters
 from bellgym.core.world import Class
-from bellgym.planning.evaluation.asking import accepted, ask, by_state, from_zero
+from bellgym.planning.evaluation.asking import accepted, ask, ask_about_states, by_state, from_zero
 from bellgym.planning.model import Model, model_of
 from bellgym.planning.observations import Shown
 
@@ -82,14 +82,18 @@ class PolicyReader:
             self.require_deterministic(deterministic)
             options = accepted(policy.predict, deterministic=True)
             return from_zero(ask(partial(policy.predict, **options), model), model)
-        return from_zero(ask(policy, model), model) if callable(policy) else policy
+        return from_zero(ask_about_states(policy, model), model) if callable(policy) else policy
 
     def q_table(self, model: Model) -> Any:
         """(S, A) The action values."""
         learner = self.policy
         if isinstance(learner, EstimatesQ):
             return by_state(model, lambda states: learner.q_values(model.present(states)))
-        return ask(learner, model) if callable(learner) else getattr(learner, "q", learner)
+        return (
+            ask_about_states(learner, model)
+            if callable(learner)
+            else getattr(learner, "q", learner)
+        )
 
     @property
     def has_critic(self) -> bool:
@@ -103,7 +107,7 @@ class PolicyReader:
             return by_state(model, lambda states: learner.v_values(model.present(states)))
         if isinstance(learner, EstimatesQ):
             raise only_action_values(learner)
-        return ask(learner, model) if callable(learner) else learner
+        return ask_about_states(learner, model) if callable(learner) else learner
 
     def learned_model(self, problem: Any) -> Model:
         """The model whose values the learner was to learn on this problem."""

@@ -9,7 +9,7 @@ from bellgym.core.arrays import Array, Floats, Ints
 from bellgym.core.display import Displayed
 from bellgym.core.errors import UnboundedValues
 from bellgym.planning.criteria import discount_for
-from bellgym.planning.evaluation.asking import as_array, for_states
+from bellgym.planning.evaluation.asking import as_table, for_states
 from bellgym.planning.evaluation.policies import action_probabilities
 from bellgym.planning.evaluation.readers import NamesCriterion, problem_of, reader_of
 from bellgym.planning.evaluation.visits import step_shares
@@ -139,5 +139,5 @@ def evaluate_v(
             "policy=, in any form that bellgym.evaluate takes."
         )
     chances = action_probabilities(learner if policy is None else policy, model, deterministic)
-    v = _checked(for_states(as_array(reader.v_table(model)), model), model)
+    v = _checked(for_states(as_table(reader.v_table(model)), model), model)
     return _compared(model, gamma, chances, v, criterion == "average")
