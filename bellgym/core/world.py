@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import gymnasium as gym
+from gymnasium.wrappers import StickyAction
 
 Env: TypeAlias = gym.Env[Any, Any]
 Class = TypeVar("Class", bound=type)
@@ -70,3 +71,16 @@ def layers(env: Env) -> Iterator[Env]:
     while isinstance(env, gym.Wrapper):
         stack.append(env := env.env)
     return reversed(stack)
+
+
+def require_same_actions(env: Env) -> None:
+    """Refuse an env whose `action_masks` lies under a wrapper that may rename the actions."""
+    for layer in reversed(list(layers(env))):
+        if hasattr(layer, "action_masks"):
+            return
+        if isinstance(layer, gym.ActionWrapper) and not isinstance(layer, StickyAction):
+            raise ValueError(
+                f"action_masks() is about the actions inside {type(layer).__name__}, which may "
+                "give them other meanings. Give that wrapper an action_masks of its own. If the "
+                'meanings stay, set env.action_masks = env.get_wrapper_attr("action_masks").'
+            )

@@ -89,6 +89,7 @@ class Exploration:
         self._enumerating_reset(lambda: search.find_starts(problem.seeds))
         with ExitStack() as bars:
             search.run(self._watcher(search, rehearsal, bars))
+        search.require_no_outer_state()
         knows_illegal = search.try_illegal_actions()
         limits = [self._sandbox.limit, search.clock_limit, *self._held_limits(search)]
         endings = list(search.last_snapshots.values())

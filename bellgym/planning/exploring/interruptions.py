@@ -17,6 +17,7 @@ def hidden_state(sign: str) -> Refusal:
     """The refusal for an env that does not do the same thing twice."""
     return Refusal(
         f"{sign}. So it has hidden state outside its attributes, such as a global variable, a "
-        "clock or a C object, or it draws from another generator than np_random, np.random and "
-        "random. Keep the state in attributes, and draw from self.np_random"
+        "class attribute, a clock or a C object, or it draws from another generator than "
+        "np_random, np.random and random. Keep the state on self, in plain values or NumPy "
+        "arrays, and draw from self.np_random"
     )

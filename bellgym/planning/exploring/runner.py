@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from bellgym.core.world import layers
+from bellgym.core.world import layers, require_same_actions
 from bellgym.planning.exploring.contents import PLAIN, Contents
 from bellgym.planning.exploring.counters import Matters, Path, Tally
 from bellgym.planning.exploring.draws import ContinuousNoise
@@ -160,9 +160,11 @@ class Runner:
         given = self._masker.action_masks() if self._masker else reply.info.get("action_mask")
         if given is None and isinstance(reply.observation, dict):
             given = reply.observation.get("action_mask")
-        if given is None or (mask := np.asarray(given, bool).reshape(self.n_actions)).all():
+        if given is None or (mask := np.asarray(given, bool)).all():
             return None
-        return mask.tobytes()
+        if self._masker:
+            require_same_actions(self.env)
+        return mask.reshape(self.n_actions).tobytes()
 
     def withhold(self) -> None:
         """Take out of the env all that is no part of its state."""

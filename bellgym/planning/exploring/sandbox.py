@@ -3,6 +3,7 @@
 import gc
 import io
 import random
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
@@ -18,7 +19,13 @@ from bellgym.core.world import Env, is_patched, layers
 from bellgym.planning.exploring.chance import Chance
 from bellgym.planning.exploring.interruptions import Refusal
 from bellgym.planning.exploring.snapshots import Snapshot, Snapshots
-from bellgym.planning.exploring.stand_ins import Generators, generator_behind, set_state, state_of
+from bellgym.planning.exploring.stand_ins import (
+    Generators,
+    TorchGenerator,
+    generator_behind,
+    set_state,
+    state_of,
+)
 from bellgym.planning.exploring.surroundings import surroundings
 
 _one_at_a_time = threading.RLock()  # The stand-ins for `random` and `np.random` are global.
@@ -115,7 +122,8 @@ class Sandbox:
         for variable in outside:
             met += variable.contents.met
             self.snapshots.named.update(variable.contents.ids)
-        for generator in filter(None, map(generator_behind, [random.random, np.random.rand, *met])):
+        real = [*map(generator_behind, [random.random, np.random.rand, *met])]
+        for generator in filter(None, [*real, sys.modules.get("torch") and TorchGenerator()]):
             self._real.append((generator, state := state_of(generator)))
             self._undo.callback(set_state, generator, state)
         library = self.generators.replacements()

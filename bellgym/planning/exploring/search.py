@@ -11,6 +11,7 @@ from bellgym.core.world import CONTINUES, FAILS, SUCCEEDS
 from bellgym.planning.exploring.counters import Matters
 from bellgym.planning.exploring.draws import Draw
 from bellgym.planning.exploring.interruptions import Refusal, hidden_state
+from bellgym.planning.exploring.outer_state import OuterState
 from bellgym.planning.exploring.runner import Reply, Runner
 from bellgym.planning.exploring.snapshots import Snapshot, key_of_snapshot
 from bellgym.planning.observations import each, stacked
@@ -68,6 +69,7 @@ class Search:
         self._key = key_function(self._space)
         self._sights: dict[Hashable, int] = {}
         self._limits: set[int | None] = set()
+        self._outer = OuterState(runner.sandbox.variables, runner.snapshots.sealed)
 
     def _sight(self, observation: Any) -> int:
         try:
@@ -96,6 +98,7 @@ class Search:
 
     def _step(self, snapshot: Snapshot, depth: int, action: int) -> Outcome:
         reply = self.runner.step(snapshot, action)
+        self._outer.note()
         is_over = reply.terminated or reply.truncated or depth + 1 == self._last_step
         if is_over:
             state = self._number(sight := self._sight(reply.observation), State(sight))
@@ -159,6 +162,20 @@ class Search:
         if self.try_action(self.states[number], action) != self.outcomes[number, action]:
             self.runner.snapshots.check_constants(self.runner.sandbox.base)
             raise hidden_state("the same step gave other outcomes when it was repeated")
+
+    def require_no_outer_state(self) -> None:
+        """Try everything again under the values that the steps have given to outer variables."""
+
+        def step(trial: int, state: State, action: int) -> Outcome:
+            assert state.snapshot is not None
+            self._outer.assume(trial)
+            self.runner.snapshots.touch()  # An attribute may refer to the same object.
+            return self._step(state.snapshot, state.depth, action)
+
+        for trial in self._outer.trials():
+            for (number, action), outcomes in self.outcomes.items():
+                if self._chance.ways(partial(step, trial, self.states[number], action)) != outcomes:
+                    raise hidden_state(f"its steps write to {self._outer.names}, and depend on it")
 
     def _visible(self, outcomes: Outcomes, cut_off: bool) -> dict[Any, float]:
         """What a player would see, or would if the episode were cut off here."""

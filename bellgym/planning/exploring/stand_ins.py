@@ -1,6 +1,7 @@
 """What takes the place of an env's generators while it is explored."""
 
 import random
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -41,6 +42,17 @@ def set_state(generator: Any, state: Any) -> None:
         generator.bit_generator.state = state
     elif state is not None:
         generator.__setstate__(state)
+
+
+class TorchGenerator:
+    """PyTorch's global generator, for those two functions. Nothing can stand in for it."""
+
+    def __getstate__(self) -> bytes:
+        return bytes(sys.modules["torch"].get_rng_state().numpy())
+
+    def __setstate__(self, state: bytes) -> None:
+        torch = sys.modules["torch"]
+        torch.set_rng_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
 
 
 class StandIn:

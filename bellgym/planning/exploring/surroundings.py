@@ -35,7 +35,7 @@ class Variable(NamedTuple):
 
 
 @cache
-def _is_users(module: str) -> bool:
+def is_users(module: str) -> bool:
     return not str(getattr(sys.modules.get(module), "__file__", "")).startswith(_LIBRARIES)
 
 
@@ -57,7 +57,7 @@ def _names_read(code: Any) -> Iterator[tuple[Any, str, Any]]:
     enclosed = attributes(code)
     for name, value in outer_variables(code).items():
         yield enclosed if name in enclosed else code.__globals__, name, value
-        if isinstance(value, ModuleType) and _is_users(value.__name__):
+        if isinstance(value, ModuleType) and is_users(value.__name__):
             members = sorted(vars(value).keys() & set(code.__code__.co_names))
             yield from ((vars(value), member, vars(value)[member]) for member in members)
 
@@ -89,5 +89,5 @@ def surroundings(
                 contents = Contents(value, sealed, set())
             namesakes.append(Variable(home, name, value, contents))
             reached = (x for x in contents.met if isinstance(x, type | FunctionType))
-            queue += (x for x in reached if x.__module__ == module or _is_users(module))
+            queue += (x for x in reached if x.__module__ == module or is_users(module))
     return found
