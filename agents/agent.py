@@ -57,7 +57,7 @@ class Agent(Rebuildable, RecordsEpisodes):
     def sense(self, observation: Any) -> Any:
         """Check one observation, and give it the type that the fused world's `observe` has."""
 
-    def perceive(self, observation: Any, info: dict[str, Any]) -> Any:
+    def perceive(self, observation: Any, info: dict[str, Any], is_terminal: bool = False) -> Any:
         """`sense` what a step from Python has given, and take note of its `info`."""
         return self.sense(observation)
 

@@ -6,8 +6,16 @@ import pytest
 from gymnasium import spaces
 from space_helpers import Labelled, huge, numbered, plain, q_from_log
 
-from bellgym import evaluate, evaluate_q, solve
-from bellgym.agents import EpsilonGreedy, LinearQ, QLearning, TDPrediction, Tiles
+from bellgym import Model, evaluate, evaluate_q, solve
+from bellgym.agents import (
+    DoubleQ,
+    EpsilonGreedy,
+    LinearQ,
+    MonteCarlo,
+    QLearning,
+    TDPrediction,
+    Tiles,
+)
 
 MASKS = np.array([[0, 1, 1], [1, 0, 0], [1, 1, 1], [0, 0, 1], [1, 1, 0]] * 30, np.int8)
 
@@ -99,3 +107,49 @@ def test_the_trial_for_default_features_takes_only_legal_actions():
     env = Labelled(spaces.Box(-np.inf, np.inf, (1,)), np.arange(20.0)[:, None], MASKS)
     (low,), (high,) = LinearQ(env).features.limits
     assert low < 0 < 19 < high
+
+
+class Shop(gym.Env):
+    """The actions pay 1, 2 and 10. The last is in stock half of the time, and then sold out."""
+
+    observation_space, action_space = spaces.Discrete(1), spaces.Discrete(3)
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {"action_mask": [1, 1, self.np_random.integers(2)]}
+
+    def step(self, action):
+        return 0, [1, 2, 10][action], True, False, {"action_mask": [1, 1, 0]}
+
+
+@pytest.mark.parametrize("method", [QLearning, DoubleQ, MonteCarlo, LinearQ])
+def test_an_action_keeps_its_value_while_it_is_illegal(method, tmp_path):
+    agent = method(Shop(), exploration=EpsilonGreedy(0.2), seed=0).learn(3000)
+    while np.isfinite(agent.q[0, 2]):
+        agent.learn(1)
+    agent.save(tmp_path / "a.npz")
+    agent = method.load(tmp_path / "a.npz", Shop())
+    assert agent.predict([0, 0], action_masks=[[1, 1, 1], [1, 1, 0]])[0].tolist() == [2, 1]
+    agent.exploration = EpsilonGreedy(0)
+    assert agent.learn(1000).episode_returns[-1000:].mean() == pytest.approx(6, abs=0.5)
+
+
+def test_a_method_under_an_action_wrapper_is_refused_until_the_wrapper_has_its_own():
+    env = gym.wrappers.TransformAction(Asked(numbered(20, MASKS)), lambda a: 2 - a, None)
+    for use in QLearning, Model.explore:
+        with pytest.raises(ValueError, match="about the actions inside TransformAction"):
+            use(env)
+    env.action_masks = lambda: env.env.action_masks()[::-1]
+    assert QLearning(env, seed=0).learn(300).num_timesteps == len(env.unwrapped.log)
+
+
+def test_a_predictor_follows_an_agent_as_it_was_and_within_the_masks():
+    points = np.arange(20, dtype=np.float32)[:, None] + 0.5
+    own, env = (Labelled(spaces.Box(0, 20, (1,)), points, MASKS) for _ in range(2))
+    predictor = TDPrediction(env, agent := LinearQ(own, seed=0), seed=0)
+    agent.learn(2000)
+    predictor.learn(300)
+    assert all(action == MASKS[state].argmax() for state, action, *_ in env.log)
+    assert np.array_equal(
+        predictor.predict(points, action_masks=MASKS[:20])[0], MASKS[:20].argmax(1)
+    )

@@ -240,3 +240,10 @@ def test_a_variable_that_compiling_has_frozen_cannot_be_changed_unnoticed():
     for learner in (agent, agent_class(grid())):
         with pytest.raises(ValueError, match="Make target a field"):
             learner.learn(10)
+
+
+def test_a_rate_that_is_chosen_again_goes_on_where_it_was():
+    plain, changed = (QLearning("FrozenLake-v1", seed=0).learn(5000) for _ in range(2))
+    changed.learning_rate = 0.1
+    changed.learning_rate = plain.learning_rate
+    assert np.array_equal(changed.learn(500).q, plain.learn(500).q)

@@ -156,11 +156,12 @@ class DiscreteAgent(AnsweringAgent):
     def sense(self, observation: Any) -> Any:
         return self.representation.sense(observation)
 
-    def perceive(self, observation: Any, info: dict[str, Any]) -> Any:
+    def perceive(self, observation: Any, info: dict[str, Any], is_terminal: bool = False) -> Any:
         sensed, masks = self.sense(observation), self.representation.masks
         if not self._has_seeded_env:
             masks.on_first_reset(info)
-        if masks.is_watching or "action_mask" in info:
+        # A terminal state may look like the one before it, whose last action has yet to be learned.
+        if (masks.is_watching or "action_mask" in info) and not is_terminal:
             masks.on_arrival(sensed, info)
         return sensed
 

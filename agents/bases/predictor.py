@@ -142,14 +142,14 @@ class Predictor(DiscreteAgent):
             chances.sense(observation)
         return super().sense(observation)
 
-    def perceive(self, observation: Any, info: dict[str, Any]) -> Any:
+    def perceive(self, observation: Any, info: dict[str, Any], is_terminal: bool = False) -> Any:
         masks = self.representation.masks
         if (mask := masks.legality.now(info)) is not None or self._may_be_restricted:
             self._may_be_restricted = mask is not None
             legal = masks.flags_of([True] * self.n_actions if mask is None else mask)
             for chances in self._policies:
                 chances.restrict(legal)
-        return super().perceive(observation, info)
+        return super().perceive(observation, info, is_terminal)
 
     def check_health(self) -> None:
         super().check_health()
@@ -171,7 +171,8 @@ class Predictor(DiscreteAgent):
         is_batch, space = self.representation.batch(observation).shape, self.env.observation_space
         if is_batch and not isinstance(observation, list):
             observation = each(space, observation)
-        chances = np.array(list(map(ask, observation))) if is_batch else ask(observation)
+        given = [observation] if action_masks is None else [observation, action_masks]
+        chances = np.array(list(map(ask, *given))) if is_batch else ask(*given)
         return draw_actions(chances, self._predict_rng) + self._first_action
 
     def policy_table(self, model: Model, deterministic: bool) -> Array:

@@ -1,5 +1,6 @@
 """A policy that the user gives, for an agent to follow."""
 
+import copy
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bellgym.agents.agent import Agent
 from bellgym.agents.parts.exploring_policies import draw_by_chance
 from bellgym.agents.protocols import Experience
 from bellgym.agents.runtime.memory import Memory
@@ -47,14 +49,15 @@ class Chances:
 
     Attributes:
         rows: A row for each state, or one for the current state.
-        ask: Gives an observation's row, if that has to be found in Python at each step.
+        ask: Gives the row for an observation and its mask, if Python must find it at each step.
         follows_arrivals: Whether it is "random", and must be told each state's legal actions.
     """
 
     def __init__(
         self, policy: Any, env: Env, n_states: int | None, n_actions: int, memory: Memory, name: str
     ) -> None:
-        self.ask: Callable[[Any], Floats] | None = None
+        self.ask: Callable[..., Floats] | None = None
+        self._legal: Bools | None = None
         self.follows_arrivals = False
         self._env, self._n_states, self._is_random = env, n_states, isinstance(policy, str)
         if isinstance(policy, np.ndarray):
@@ -80,10 +83,11 @@ class Chances:
     def sense(self, observation: Any) -> None:
         """The env now shows this observation."""
         if self.ask:
-            self.rows[0] = self.ask(observation)
+            self.rows[0] = self.ask(observation, self._legal)
 
     def restrict(self, legal: Bools) -> None:
         """The env now allows these actions."""
+        self._legal = None if legal.all() else legal[0]
         if self.follows_arrivals:
             self.rows[:] = legal / np.count_nonzero(legal)
 
@@ -117,6 +121,8 @@ def checked_policy(
             raise ValueError(
                 'Where states are not numbered, policy must be "random", an agent or a function.'
             )
+        if isinstance(policy, Agent):  # It may go on learning. The copy shares only its env.
+            return copy.deepcopy(policy, {id(policy.env): policy.env})
         return policy
     return read_only(_table(policy, env, Numbering(env.observation_space), n_actions))
 
@@ -169,14 +175,16 @@ def chances_in(answer: Any, n_actions: int, first_action: int = 0) -> Floats:
     return np.asarray(chances, float)
 
 
-def asking(policy: Any, env: Env, n_actions: int) -> Callable[[Any], Floats]:
+def asking(policy: Any, env: Env, n_actions: int) -> Callable[..., Floats]:
     """A function or an agent's greedy policy, as a function from an observation to π(· | s)."""
-    first = int(env.action_space.start)  # type: ignore[attr-defined]
+    first, takes_masks = int(env.action_space.start), False  # type: ignore[attr-defined]
     if isinstance(policy, Predicts):
+        takes_masks = bool(accepted(policy.predict, action_masks=None))
         policy = partial(policy.predict, **accepted(policy.predict, deterministic=True))
 
-    def ask(observation: Any) -> Floats:
-        answer = policy(observation)
+    def ask(observation: Any, legal: Any = None) -> Floats:
+        masks = {"action_masks": legal} if takes_masks and legal is not None else {}
+        answer = policy(observation, **masks)
         is_prediction = isinstance(answer, tuple) and answer[-1] is None
         return chances_in(answer[0] if is_prediction else answer, n_actions, first)
 

@@ -119,6 +119,11 @@ def positive_ramp(name: str, rate: object, most: float) -> Ramp:
 
 def step_sizes(rate: LearningRate, memory: Memory, shape: tuple[int, int], name: str) -> StepSizes:
     """The compiled step sizes of the table called `name`."""
+    # Without its counts, a rate that is chosen again would start at 1 and undo what was learned.
+    if not isinstance(rate, VisitDecay):
+        memory.keep(f"{name}_updates", shape, np.int64)
+    if not isinstance(rate, Kesten):
+        memory.keep(f"{name}_error_runs", shape)
     if isinstance(rate, VisitDecay):
         return VisitSteps(float(rate.omega), memory.array(f"{name}_updates", shape, np.int64))
     if isinstance(rate, Kesten):

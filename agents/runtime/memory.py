@@ -73,6 +73,7 @@ class Memory:
         self._scratch: dict[str, Array] = {}
         self._lists: dict[str, GrowingList] = {}
         self._saved_lists: list[str] = []
+        self._sparse: dict[str, dict[tuple[int, int], float]] = {}
         self._optional: list[str] = []
         self._adopted: dict[str, tuple[Array, bytes]] = {}
 
@@ -122,6 +123,18 @@ class Memory:
         self._arrays[name] = array
         self._optional += [name] * optional
         return array
+
+    def keep(self, name: str, shape: tuple[int, ...], dtype: type = float) -> None:
+        """Hold on to an earlier array, if there is one, that the present settings do not use."""
+        if self._earlier and name in self._earlier.arrays:
+            self.array(name, shape, dtype, valid=np.isfinite)
+
+    def sparse_table(self, name: str) -> dict[tuple[int, int], float]:
+        """Numbers by row and column, for use from Python. They are saved if there are any."""
+        rows = self._claim(name).arrays.get(name, np.zeros((0, 3)))
+        entries = _fitting(name, rows, np.zeros((len(rows), 3)), np.isfinite).tolist()
+        self._sparse[name] = {(int(row), int(column)): x for row, column, x in entries}
+        return self._sparse[name]
 
     def random(self, name: str) -> Random:
         """A stream of random numbers of its own, which follows from the agent's seed."""
@@ -220,10 +233,12 @@ class Memory:
     def arrays(self) -> dict[str, Array]:
         """All that is saved."""
         lists = {name: self._lists[name] for name in self._saved_lists}
+        sparse = {name: [(*at, x) for at, x in t.items()] for name, t in self._sparse.items()}
         return (
             {name: a for name, a in self._arrays.items() if name not in self._optional or a.any()}
             | (self.seen.arrays() if self.seen else {})
             | {name: rows.rows[: rows.size()] for name, rows in lists.items()}
+            | {name: np.array(entries, float) for name, entries in sparse.items() if entries}
             | {name: a for name, (a, at_first) in self._adopted.items() if _digest(a) != at_first}
         )
 

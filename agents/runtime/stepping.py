@@ -18,9 +18,9 @@ _TRIAL_STEPS = 12  # so that a rule which looks back has something to look at
 
 
 class SteppedWorld:
-    """A Gymnasium env as a world. `sense` turns an observation and its info into the learner's."""
+    """A Gymnasium env as a world. `sense` is the agent's `perceive`."""
 
-    def __init__(self, env: Env, sense: Callable[[Any, Any], Any]) -> None:
+    def __init__(self, env: Env, sense: Callable[..., Any]) -> None:
         self._env, self._sense = env, sense
         self._observation: Any = None
         space = env.action_space
@@ -34,7 +34,7 @@ class SteppedWorld:
         observation, reward, terminated, truncated, info = self._env.step(action)
         if not math.isfinite(reward):
             raise ValueError(f"The env gave the reward {reward}. Rewards must be finite.")
-        self._observation = self._sense(observation, info)
+        self._observation = self._sense(observation, info, terminated)
         # A plain tuple is several times quicker to make than an `Outcome`.
         return float(reward), FAILS if terminated else TIMES_OUT if truncated else CONTINUES
 

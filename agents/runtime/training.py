@@ -30,7 +30,7 @@ class Training:
     """
 
     def __init__(
-        self, env: Env, sense: Callable[[Any, Any], Any], seed: int | None, record: Record
+        self, env: Env, sense: Callable[..., Any], seed: int | None, record: Record
     ) -> None:
         self._learner: Learner | None = None
         self._fusion: Fusion | None = None

@@ -65,7 +65,7 @@ class StateFeatures(NumberedStates):
         self._stores = LinearStores(memory, self.n_features, demands.gamma)
         self._damping = _damping(demands)
         masks = memory.array("masks", (self.n_states, n_actions), valid=lambda masks: masks <= 0)
-        self.masks.cover(masks, 0.0)
+        self.masks.cover("masks", masks, 0.0)
         largest_square = float(matrix.multiply(matrix).sum(axis=1).max())
         indices = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
         self._rows = FeatureRows(*indices, matrix.data, largest_square, masks)
@@ -85,7 +85,10 @@ class StateFeatures(NumberedStates):
 
     def read(self, name: str, batch: Batch) -> Floats:
         rows: Floats = self._matrix[batch.states] @ self.weights[name]
-        return rows + self._rows.masks[batch.states] if name in self._masked else rows
+        if name in self._masked:
+            masks = self._rows.masks[batch.states]
+            return rows + self.masks.lift("masks", masks, batch.states, batch.legal)
+        return rows
 
     def notice_edits(self) -> None:
         self._stores.notice_edits()

@@ -11,7 +11,7 @@ from bellgym.agents.runtime.fusion import Fusion, fuse
 from bellgym.core.arrays import Bools, Floats
 from bellgym.core.countable import count_of
 from bellgym.core.spaces import Numbering
-from bellgym.core.world import Env, layers
+from bellgym.core.world import Env, layers, require_same_actions
 from bellgym.envs.shared.env import CompiledEnv
 
 
@@ -44,11 +44,13 @@ def legality_of(env: Env, n_states: int | None) -> Legality:
         return _legality_in_info(env, n_states)
     if (ask := env.get_wrapper_attr("action_masks")) is None:
         return Legality()
-    if not isinstance(base, CompiledEnv) or ask != base.action_masks:
+    is_ours = isinstance(base, CompiledEnv) and ask == base.action_masks
+    if is_ours and base.default_task.legal_actions(base.copies.states) is None:
+        return _legality_in_info(env, n_states)
+    require_same_actions(env)
+    if not is_ours:
         return Legality(None, ask, is_given=True)
     task = base.default_task
-    if task.legal_actions(base.copies.states) is None:
-        return _legality_in_info(env, n_states)
     is_in_order = task.can_be_fused() and getattr(task, "n_states", None) == n_states
     if n_states is None or not (is_in_order and _shows_the_states(env, n_states)):
         return Legality(None, ask, is_given=True)

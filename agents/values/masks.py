@@ -1,7 +1,7 @@
 """Keeping the values of illegal actions at −∞, whichever env the agent is on."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -77,20 +77,50 @@ def _rule_out(q: Floats, first_state: int, legal: Bools, initial_q: float) -> No
                 row[action] = initial_q
 
 
+@hot_loop
+def _next_change(row: Floats, legal: Bools, initial_q: float, after: int) -> int:
+    """The next action that is legal again, or illegal after some learning. It is -1 if none is."""
+    for action in range(after + 1, len(row)):
+        if legal[action] == (row[action] == -np.inf) and row[action] != initial_q:
+            return action
+    return -1
+
+
+class _Covered(NamedTuple):
+    table: Floats
+    initial: float
+    aside: dict[tuple[int, int], float]  # the values of actions that are legal only at times
+
+    def swap(self, state: int, legal: Bools) -> None:
+        row, action = self.table[state], -1
+        while (action := _next_change(row, legal, self.initial, action)) >= 0:
+            if legal[action]:
+                row[action] = self.aside.setdefault((state, action), self.initial)
+            else:
+                self.aside[state, action] = row[action]
+
+
 class StateMasks(Masks):
-    """Applies an env's masks to tables. An action that becomes legal starts at its first value."""
+    """Applies an env's masks to tables. An action keeps its value for when it is legal again."""
 
     def __init__(self, memory: Memory, n_states: int, n_actions: int) -> None:
         super().__init__(n_actions)
         self._shape = n_states, n_actions
-        self._tables: list[tuple[Floats, float]] = []
+        self._memory, self._tables = memory, dict[str, _Covered]()
         self._were_given = memory.array("has_masks", 1, bool)
         self._were_in_info = memory.array("has_masks_from_info", 1, bool, optional=True)
         self._latest: dict[int, Bools] = {}  # what states' rows are known to hold already
         self._is_exposed = False
 
-    def cover(self, table: Floats, initial: float) -> None:
-        self._tables.append((table, initial))
+    def cover(self, name: str, table: Floats, initial: float) -> None:
+        self._tables[name] = _Covered(table, initial, self._memory.sparse_table(f"{name}_aside"))
+
+    def lift(self, name: str, rows: Floats, states: Ints, legal: Bools | None) -> Floats:
+        """Rows from a table, with the values of actions that are legal now and were not lately."""
+        if legal is not None and name in self._tables and (aside := self._tables[name].aside):
+            for k, action in np.argwhere(legal & np.isneginf(rows)).tolist():
+                rows[k, action] = aside.get((int(states[k]), action), -np.inf)
+        return rows
 
     def follow(self, env: Env) -> None:
         self.legality = legality = legality_of(env, self._shape[0])
@@ -116,6 +146,8 @@ class StateMasks(Masks):
                 return
             mask = np.ones(self._n_actions, bool)
         if self._latest.get(state) is not (flags := self.flags_of(mask)):
+            for covered in self._tables.values():
+                covered.swap(state, flags[0])
             self._apply(state, flags)
             self._were_in_info[0] = self._info_had_masks = not self.legality.is_given
             self.is_watching = True
@@ -143,5 +175,5 @@ class StateMasks(Masks):
         """Apply a row of flags to each state from that one on."""
         if legal.shape[1:] != self._shape[1:] or first_state + len(legal) > self._shape[0]:
             raise ValueError(f"The env's masks have shape {legal.shape}, not {self._shape}.")
-        for table, initial in self._tables:
+        for table, initial, _ in self._tables.values():
             _rule_out(table, first_state, legal, initial)

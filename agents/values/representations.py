@@ -121,12 +121,13 @@ class Tables(NumberedStates):
         q = self._memory.array(name, shape, fill=initial, valid=lambda q: q < np.inf)
         self.weights[name] = q
         if masked:
-            self.masks.cover(q, initial)
+            self.masks.cover(name, q, initial)
         return Table(q, step_sizes(Kesten() if rate is None else rate, self._memory, shape, name))
 
     def read(self, name: str, batch: Batch) -> Floats:
         self.masks.restore(batch.states)
-        return self.weights[name].take(batch.states, axis=0)
+        rows = self.weights[name].take(batch.states, axis=0)
+        return self.masks.lift(name, rows, batch.states, batch.legal)
 
     def expose(self, name: str) -> Floats:
         self.masks.expose()
